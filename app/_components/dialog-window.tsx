@@ -1,0 +1,53 @@
+"use client";
+import clsx from "clsx";
+import { X } from "lucide-react";
+import { Dialog } from "radix-ui";
+import { useState } from "react";
+import type { DialogProps } from "./dialog";
+import { IconButton } from "./icon-button";
+
+export default function DialogWindow({ onClose, title, description, footer, onSubmit, size, children }: DialogProps) {
+  const [opener] = useState(() => document.activeElement as HTMLElement | null);
+  const Body = onSubmit ? "form" : "div";
+  return (
+    <Dialog.Root open onOpenChange={onClose}>
+      <Dialog.Portal>
+        <Dialog.Overlay className="fixed inset-0 z-40 flex items-end justify-center bg-scrim md:items-start md:px-6 md:pt-[10vh]">
+          <Dialog.Content
+            {...(!description && { "aria-describedby": undefined })}
+            onCloseAutoFocus={() => opener?.focus({ preventScroll: true })}
+            className={clsx(
+              "relative flex max-h-[90dvh] w-full animate-appear flex-col rounded-t-2xl border bg-surface pb-[env(safe-area-inset-bottom)] shadow-pop outline-none md:max-h-[80vh] md:rounded-xl",
+              size === "lg" ? "md:max-w-3xl" : "md:max-w-lg",
+            )}
+          >
+            <div className="wrap-anywhere py-4 pr-14 pl-5">
+              <Dialog.Title className="font-semibold text-[15px]">{title}</Dialog.Title>
+              {description && <Dialog.Description className="mt-1 text-muted">{description}</Dialog.Description>}
+            </div>
+            <Body
+              className="flex min-h-0 flex-col"
+              onSubmit={(event) => {
+                if (!onSubmit) return;
+                event.preventDefault();
+                event.stopPropagation();
+                onSubmit();
+              }}
+            >
+              {children && <div className="flex flex-col gap-4 overflow-y-auto px-5 pt-0.5 pb-5">{children}</div>}
+              {footer && (
+                <div className="flex flex-wrap justify-end gap-2 border-t px-5 py-3 max-md:*:grow">{footer}</div>
+              )}
+            </Body>
+            <IconButton
+              label="Close"
+              icon={X}
+              onClick={onClose}
+              className="absolute top-1 right-1 md:top-3 md:right-3"
+            />
+          </Dialog.Content>
+        </Dialog.Overlay>
+      </Dialog.Portal>
+    </Dialog.Root>
+  );
+}

@@ -1,0 +1,32 @@
+import { useWindowVirtualizer } from "@tanstack/react-virtual";
+import { useLayoutEffect, useRef, useState } from "react";
+
+/** Picks the rows of a fixed-height list that are near the viewport, and the space to leave for the others. */
+export function useVirtualRows<Row, List extends HTMLElement>(rows: readonly Row[], rowHeight: number) {
+  const listRef = useRef<List>(null);
+  const [listTop, setListTop] = useState(0);
+  useLayoutEffect(() => {
+    const measure = () => setListTop(Math.round((listRef.current?.getBoundingClientRect().top ?? 0) + scrollY));
+    const observer = new ResizeObserver(measure);
+    observer.observe(document.body);
+    measure();
+    return () => observer.disconnect();
+  }, []);
+
+  const items = useWindowVirtualizer({
+    count: rows.length,
+    estimateSize: () => rowHeight,
+    scrollMargin: listTop,
+    overscan: 8,
+    useFlushSync: false,
+  }).getVirtualItems();
+  const first = items[0]?.index ?? 0;
+  const end = first + items.length;
+  return {
+    listRef,
+    first,
+    visible: rows.slice(first, end),
+    above: first * rowHeight,
+    below: (rows.length - end) * rowHeight,
+  };
+}

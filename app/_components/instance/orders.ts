@@ -1,0 +1,26 @@
+import { Hourglass, Pause, Play, Trash2 } from "lucide-react";
+import { createStore } from "@/app/_lib/store";
+import { canMove } from "@/server/fleet/states";
+import type { InstanceView } from "@/server/fleet/view";
+
+export const ORDERS = {
+  start: { label: "Start", icon: Play, appliesTo: ({ state }: InstanceView) => state === "stopped" },
+  drain: { label: "Drain", icon: Hourglass, appliesTo: ({ state }: InstanceView) => canMove(state, "draining") },
+  stop: { label: "Stop", icon: Pause, appliesTo: ({ state }: InstanceView) => canMove(state, "stopped") },
+  kill: { label: "Kill", icon: Trash2, appliesTo: ({ state }: InstanceView) => canMove(state, "killed") },
+};
+export type Order = keyof typeof ORDERS;
+export const ORDER_NAMES = Object.keys(ORDERS) as Order[];
+
+export interface OrderRequest {
+  order: Order;
+  ids: number[];
+  onDone?: () => void;
+}
+
+// The shell shows the dialog, so that it outlives the row or palette that asked for it.
+const store = createStore<{ request: OrderRequest | null }>({ request: null });
+
+export const useOrderRequest = () => store.useSelector(({ request }) => request);
+export const askToConfirm = (request: OrderRequest) => store.set({ request });
+export const closeOrderRequest = () => store.set({ request: null });

@@ -1,0 +1,19 @@
+"use client";
+import { formatDateTime, formatDuration, formatRelative, NONE } from "@/app/_lib/format";
+import { useClock } from "@/app/_lib/use-now";
+
+/** "5m ago" or "in 3h", kept current, with the exact time on hover. */
+export function RelativeTime({ at, className }: { at: string | number | null | undefined; className?: string }) {
+  const text = useClock((now) => (at == null ? NONE : formatRelative(at, now)));
+  if (at == null) return NONE;
+  return (
+    <time dateTime={new Date(at).toISOString()} title={formatDateTime(at)} className={className}>
+      {text}
+    </time>
+  );
+}
+
+/** The time since a moment, kept current: "3m 20s". */
+export function Elapsed({ since }: { since: string }) {
+  return useClock((now) => formatDuration((now - Date.parse(since)) / 1000));
+}

@@ -1,0 +1,18 @@
+import { Activity, Bot, Boxes, HardDrive, Receipt, Server, Settings, Store, Users } from "lucide-react";
+
+/** In the order of the navigation. `key` follows "g" as a shortcut. */
+export const PAGES = [
+  { href: "/", label: "Fleet", icon: Server, key: "f" },
+  { href: "/offers", label: "Offers", icon: Store, key: "o" },
+  { href: "/autopilot", label: "Autopilot", icon: Bot, key: "u" },
+  { href: "/costs", label: "Costs", icon: Receipt, key: "c" },
+  { href: "/hosts", label: "Hosts", icon: HardDrive, key: "h" },
+  { href: "/activity", label: "Activity", icon: Activity, key: "a" },
+  { href: "/workloads", label: "Workloads", icon: Boxes, key: "w" },
+  { href: "/settings", label: "Settings", icon: Settings, key: "s" },
+  { href: "/people", label: "People", icon: Users, key: "p" },
+];
+export type Page = (typeof PAGES)[number];
+
+export const isCurrent = ({ href }: Page, pathname: string) =>
+  href === "/" ? pathname === "/" || pathname.startsWith("/instances/") : pathname.startsWith(href);

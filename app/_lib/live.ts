@@ -1,0 +1,118 @@
+import type { Query } from "@tanstack/react-query";
+import { useEffect } from "react";
+import { io, type Socket } from "socket.io-client";
+import type { FleetEvent } from "@/server/events/types";
+import type { InstanceView } from "@/server/fleet/view";
+import { type ClientMessages, type FleetStatus, type ServerMessages, SIGN_IN_REQUIRED } from "@/server/live/protocol";
+import { applyPatch, telemetryPatch } from "./fleet-patch";
+import { createStore } from "./store";
+import { goToSignIn, queryClient } from "./trpc";
+import { syncClock } from "./use-now";
+
+const RETRY_MS = 2000;
+/** A socket can look open after the device has slept; past this long out of sight it is not trusted. */
+const ASLEEP_MS = 30_000;
+
+interface LiveState {
+  /** `stale`: the connection is down, and what is on screen dates from `lostAt`. */
+  connection: "connecting" | "live" | "stale";
+  lostAt: number | null;
+  instances: InstanceView[] | undefined;
+  status: FleetStatus | undefined;
+}
+
+const store = createStore<LiveState>({
+  connection: "connecting",
+  lostAt: null,
+  instances: undefined,
+  status: undefined,
+});
+export const useLive = store.useSelector;
+
+/** Every managed instance that is live or was killed in the last day. Undefined until the first snapshot. */
+export const useInstances = () => useLive((live) => live.instances);
+export const useFleetStatus = () => useLive((live) => live.status);
+
+export interface EventListener {
+  onEvents(events: FleetEvent[]): void;
+  /** Events may have been missed, so whatever was fetched before now may be out of date. */
+  onGap(): void;
+}
+export const eventListeners = new Set<EventListener>();
+
+let cursor: number | undefined;
+
+/** The dashboard's one connection. A subscription made on it must be made again on each `connect`. */
+export const socket: Socket<ServerMessages, ClientMessages> = io({
+  // At once, so that the manager makes the snapshot while the page is still coming to life.
+  autoConnect: typeof window !== "undefined" && location.pathname !== "/sign-in",
+  transports: ["websocket", "polling"],
+  tryAllTransports: true,
+  // An attempt made without a signal hangs, and the next one waits for it.
+  timeout: 8000,
+  reconnectionDelay: 500,
+  reconnectionDelayMax: RETRY_MS,
+  auth: (send) => send({ after: cursor }),
+});
+
+const hasFailed = (query: Query) => query.state.status === "error";
+
+function restartFrom(seq: number) {
+  cursor = seq;
+  for (const listener of eventListeners) listener.onGap();
+}
+
+function markStale() {
+  const { connection, lostAt } = store.get();
+  store.set({ connection: "stale", lostAt: connection === "live" ? Date.now() : lostAt });
+  // Socket.IO retries by itself, except when the server turned it away.
+  if (!socket.active) setTimeout(() => socket.connect(), RETRY_MS);
+}
+
+export function reconnect() {
+  socket.disconnect().connect();
+}
+
+socket.on("connect", () => socket.emit("fleet:watch"));
+socket.on("disconnect", markStale);
+socket.on("connect_error", (error) => (error.message === SIGN_IN_REQUIRED ? goToSignIn() : markStale()));
+socket.on("reset", ({ seq }) => restartFrom(seq));
+socket.on("events", (events) => {
+  cursor = events.at(-1)?.seq ?? cursor;
+  for (const listener of eventListeners) listener.onEvents(events);
+});
+socket.on("fleet:snapshot", ({ seq, now, instances, status }) => {
+  syncClock(now);
+  const before = store.get();
+  store.set({ connection: "live", lostAt: null, instances, status });
+  if (!before.instances) restartFrom(cursor ?? seq);
+  if (before.connection === "stale") void queryClient.refetchQueries({ type: "active", predicate: hasFailed });
+});
+socket.on("fleet:patch", (patch) => {
+  const { instances } = store.get();
+  if (instances) store.set({ instances: applyPatch(instances, patch) });
+});
+socket.on("fleet:telemetry", (rows) => {
+  const { instances } = store.get();
+  if (instances) store.set({ instances: applyPatch(instances, telemetryPatch(rows)) });
+});
+socket.on("fleet:status", (changed) => {
+  const { status } = store.get();
+  if (status) store.set({ status: { ...status, ...changed } });
+});
+
+/** Renews the connection when the device wakes or comes back online. */
+export function useReconnectOnWake() {
+  useEffect(() => {
+    let hiddenAt = Date.now();
+    function onVisibilityChange() {
+      if (document.hidden) hiddenAt = Date.now();
+      else if (!socket.connected || Date.now() - hiddenAt > ASLEEP_MS) reconnect();
+    }
+
+    const mounted = new AbortController();
+    document.addEventListener("visibilitychange", onVisibilityChange, { signal: mounted.signal });
+    addEventListener("online", reconnect, { signal: mounted.signal });
+    return () => mounted.abort();
+  }, []);
+}

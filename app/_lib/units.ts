@@ -1,0 +1,13 @@
+import { useQuery } from "@tanstack/react-query";
+import { useCallback } from "react";
+import { useRefreshOn } from "./events";
+import { trpc } from "./trpc";
+
+export type UnitOf = (workload: string | null) => string;
+
+/** Looks up what a workload produces, such as "proofs". */
+export function useUnits(): UnitOf {
+  const { data } = useQuery(trpc.workloads.list.queryOptions());
+  useRefreshOn(["workload"], trpc.workloads.list.queryFilter());
+  return useCallback((workload) => data?.workloads.find(({ name }) => name === workload)?.unit ?? "units", [data]);
+}

@@ -1,0 +1,17 @@
+import type { EventType } from "@/server/events/types";
+
+export const EVENT_KINDS: Partial<Record<EventType, string>> = {
+  transition: "State changes",
+  teardown: "Teardowns",
+  note: "Notes on instances",
+  condition: "Warnings",
+  host: "Bans",
+  workload: "Workloads",
+  demand: "Demand",
+  scaler: "Scaler",
+  alert_channel: "Alert channels",
+  restore: "Restores",
+  import: "Imports",
+  settings: "Settings",
+  token: "Access",
+};

@@ -1,0 +1,33 @@
+import clsx from "clsx";
+import Link from "next/link";
+import { actorLabel, eventLook } from "@/app/_components/event-line";
+import { TONE_TEXT } from "@/app/_components/tone";
+import { formatTimeOfDay } from "@/app/_lib/format";
+import { instancePath } from "@/app/_lib/instance";
+import type { FleetEvent } from "@/server/events/types";
+
+/** An event in aligned columns, for a wide screen. */
+export function EventRow({ event }: { event: FleetEvent }) {
+  const { label, icon: Icon, tone } = eventLook(event);
+  const instanceId = "instanceId" in event ? event.instanceId : undefined;
+  return (
+    <li className="wrap-anywhere grid grid-cols-[4rem_3.5rem_minmax(0,1fr)_minmax(0,3fr)_6rem] gap-x-3 px-4 py-1.5 hover:bg-subtle/60">
+      <time dateTime={event.at} className="text-muted">
+        {formatTimeOfDay(event.at)}
+      </time>
+      <span>
+        {instanceId && (
+          <Link href={instancePath(instanceId)} prefetch={false} className="link">
+            #{instanceId}
+          </Link>
+        )}
+      </span>
+      <p className="flex gap-2 font-medium">
+        <Icon className={clsx("mt-0.75 size-3.5", TONE_TEXT[tone])} />
+        {label}
+      </p>
+      <p>{event.reason}</p>
+      <p className="text-right text-muted">{actorLabel(event.actor)}</p>
+    </li>
+  );
+}

@@ -1,0 +1,35 @@
+"use client";
+import { parseAsStringLiteral, useQueryState } from "nuqs";
+import { Card } from "@/app/_components/card";
+import { LogViewer } from "@/app/_components/logs/log-viewer";
+import { PageHeader } from "@/app/_components/page-header";
+import { Tabs } from "@/app/_components/tabs";
+import { MANAGER_LOG } from "@/server/logs/protocol";
+import { EventLog } from "./_components/event-log";
+
+const VIEWS = [
+  { value: "events", label: "Events" },
+  { value: "log", label: "Manager's log" },
+] as const;
+const viewParam = parseAsStringLiteral(VIEWS.map(({ value }) => value)).withDefault("events");
+
+export default function ActivityPage() {
+  const [view, setView] = useQueryState("view", viewParam);
+  return (
+    <>
+      <PageHeader title="Activity" />
+      <Tabs label="Activity views" options={VIEWS} value={view} onChange={setView} className="-mt-2" />
+      {view === "events" ? (
+        <EventLog />
+      ) : (
+        <Card className="overflow-clip">
+          <LogViewer
+            id={MANAGER_LOG}
+            emptyHint="Every replica's log appears here, except its debug lines."
+            className="h-[max(16rem,100dvh-22rem)] md:h-[calc(100dvh-13.5rem)]"
+          />
+        </Card>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,34 @@
+import { useQuery } from "@tanstack/react-query";
+import { ListChecks } from "lucide-react";
+import { EmptyState } from "@/app/_components/empty-state";
+import { EventLine } from "@/app/_components/event-line";
+import { QueryState } from "@/app/_components/query-state";
+import { Section } from "@/app/_components/section";
+import { useRefreshOn } from "@/app/_lib/events";
+import { trpc } from "@/app/_lib/trpc";
+
+export function Decisions({ workload }: { workload: string }) {
+  const query = useQuery(trpc.scaler.decisions.queryOptions({ workload }));
+  useRefreshOn(
+    ({ type, actor }) => type === "scaler" || type === "demand" || actor === "scaler" || actor === "agent",
+    trpc.scaler.decisions.queryFilter(),
+  );
+  return (
+    <Section title="Decisions" description="What the scaler and the agent did, and why" flush>
+      <QueryState query={query}>
+        {({ events }) =>
+          events.length === 0 ? (
+            <EmptyState icon={ListChecks} title="No decisions yet" />
+          ) : (
+            // biome-ignore lint/a11y/noNoninteractiveTabindex: a list that scrolls must be reachable by keyboard
+            <ul tabIndex={0} className="max-h-120 divide-y overflow-y-auto">
+              {events.map((event) => (
+                <EventLine key={event.seq} event={event} />
+              ))}
+            </ul>
+          )
+        }
+      </QueryState>
+    </Section>
+  );
+}

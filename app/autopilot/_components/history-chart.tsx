@@ -1,0 +1,62 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { QueryState } from "@/app/_components/query-state";
+import { Section } from "@/app/_components/section";
+import { Segmented } from "@/app/_components/segmented";
+import { Skeleton } from "@/app/_components/skeleton";
+import { TimeChart } from "@/app/_components/time-chart";
+import { useRefreshOnChange } from "@/app/_lib/events";
+import { formatNumber, formatRate } from "@/app/_lib/format";
+import { trpc } from "@/app/_lib/trpc";
+
+const RANGES = [
+  { value: "1", label: "1 hour" },
+  { value: "24", label: "24 hours" },
+  { value: "168", label: "7 days" },
+];
+const SAMPLE_MS = 15_000;
+
+export function HistoryChart({ workload, unit }: { workload: string; unit: string }) {
+  const [hours, setHours] = useState("1");
+  const query = useQuery(
+    trpc.scaler.history.queryOptions({ workload, hours: Number(hours) }, { placeholderData: keepPreviousData }),
+  );
+  useRefreshOnChange("scaler", trpc.scaler.history.queryFilter(), SAMPLE_MS);
+  const asRate = { format: (rate: number) => formatRate(rate, unit), formatTick: formatNumber };
+  return (
+    <Section
+      title="Target, capacity and queue"
+      className="grow"
+      actions={<Segmented label="Time range" value={hours} options={RANGES} onChange={setHours} />}
+    >
+      <QueryState query={query} skeleton={<Skeleton className="h-72" />}>
+        {({ points }) => (
+          <TimeChart
+            label="Target, capacity and queue over time"
+            height={270}
+            points={points}
+            series={[
+              { label: "Capacity", value: (point) => point.capacity, tone: "ok", ...asRate },
+              {
+                label: "With booting workers",
+                value: (point) => point.capacity + point.booting,
+                tone: "info",
+                shape: "line",
+                ...asRate,
+              },
+              { label: "Target", value: (point) => point.target, tone: "neutral", shape: "line", ...asRate },
+              {
+                label: "Queued",
+                value: (point) => point.queued,
+                tone: "warn",
+                shape: "line",
+                axis: "right",
+                format: (queued) => formatNumber(queued),
+              },
+            ]}
+          />
+        )}
+      </QueryState>
+    </Section>
+  );
+}

@@ -1,0 +1,86 @@
+import { Meter } from "@/app/_components/meter";
+import { Notice } from "@/app/_components/notice";
+import { RelativeTime } from "@/app/_components/relative-time";
+import { Stat, StatGroup } from "@/app/_components/stat";
+import type { Tone } from "@/app/_components/tone";
+import { formatDph, formatMoney, formatNumber, NONE, plural } from "@/app/_lib/format";
+import type { DemandStatus } from "@/server/demand/status";
+import type { ScalerStatus } from "@/server/scaler/status";
+
+const DEMAND_LOOKS: Record<DemandStatus, { label: string; tone?: Tone }> = {
+  none: { label: "No source" },
+  unknown: { label: "Unknown", tone: "warn" },
+  idle: { label: "Idle" },
+  busy: { label: "Busy" },
+  queued: { label: "Queued" },
+  workers_dead: { label: "No workers", tone: "danger" },
+};
+
+const rateFigure = (rate: number | null) => formatNumber(rate, rate && rate < 10 ? 1 : 0);
+
+function DemandHint({ demand }: Pick<ScalerStatus, "demand">) {
+  if (demand.status === "none") return "The target alone rules";
+  if (!demand.reportedAt) return "No reading yet";
+  if (!demand.stale && !demand.idleSince)
+    return `${formatNumber(demand.queued)} queued · ${formatNumber(demand.running)} running`;
+  return (
+    <>
+      {demand.stale ? "Last read" : "Work ended"}{" "}
+      <RelativeTime at={demand.stale ? demand.reportedAt : demand.idleSince} />
+    </>
+  );
+}
+
+export function Overview({ status }: { status: ScalerStatus }) {
+  const { demand, need, capacity, targetRate, maxDph, spareRate } = status;
+  const unit = `${status.unit}/h`;
+  const { label, tone } = DEMAND_LOOKS[demand.status];
+  function targetHint() {
+    if (targetRate === null) return "Not set";
+    if (need.rate < targetRate) return "Suspended while idle";
+    return spareRate > 0 ? `Plus ${rateFigure(spareRate)} spare, after lost workers` : "Held while there is demand";
+  }
+  return (
+    <>
+      {demand.workersDead && (
+        <Notice tone="danger" title={`${plural(demand.queued ?? 0, "task")} queued, and no worker is running.`}>
+          {status.bootingWorkers > 0 ? `${plural(status.bootingWorkers, "worker")} booting.` : "None is booting."}
+        </Notice>
+      )}
+      {demand.error && <Notice tone="warn">{demand.error}</Notice>}
+      <StatGroup>
+        <Stat label="Target" value={rateFigure(targetRate)} unit={targetRate !== null && unit} hint={targetHint()} />
+        <Stat
+          label="Capacity"
+          value={rateFigure(capacity)}
+          unit={unit}
+          hint={plural(status.runningWorkers, "running worker")}
+        >
+          {need.rate > 0 && (
+            <Meter
+              label="Capacity against the target"
+              value={capacity}
+              max={need.rate}
+              tone={capacity >= need.rate ? "ok" : "warn"}
+            />
+          )}
+        </Stat>
+        <Stat
+          label="On its way"
+          value={status.booting > 0 ? rateFigure(status.booting) : NONE}
+          unit={status.booting > 0 && unit}
+          hint={plural(status.bootingWorkers, "booting worker")}
+        />
+        <Stat label="Demand" value={label} tone={tone} hint={<DemandHint demand={demand} />} />
+        <Stat
+          label="Spend"
+          value={formatMoney(status.dph)}
+          unit="/h"
+          hint={maxDph === null ? "Only the account's cap applies" : `Limit ${formatDph(maxDph, 2)}`}
+        >
+          {maxDph !== null && <Meter label="Spend against the limit" value={status.dph} max={maxDph} />}
+        </Stat>
+      </StatGroup>
+    </>
+  );
+}

@@ -1,0 +1,123 @@
+import { useMutation } from "@tanstack/react-query";
+import { Check, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { Badge } from "@/app/_components/badge";
+import { Button } from "@/app/_components/button";
+import { Notice } from "@/app/_components/notice";
+import { RelativeTime } from "@/app/_components/relative-time";
+import { Section } from "@/app/_components/section";
+import { formatDph } from "@/app/_lib/format";
+import { useSession } from "@/app/_lib/session";
+import { api, queryClient, trpc } from "@/app/_lib/trpc";
+import type { Action } from "@/server/scaler/plan-types";
+import type { ScalerStatus } from "@/server/scaler/status";
+import { actionInWords } from "@/server/scaler/words";
+
+function ActionRow({ action, byAgent, children }: { action: Action; byAgent?: boolean; children: ReactNode }) {
+  return (
+    <li className="flex flex-wrap items-center gap-x-4 gap-y-2 px-4 py-2.5">
+      <div className="wrap-anywhere min-w-0 grow basis-64">
+        <p className="font-medium">
+          {actionInWords(action)} {byAgent && <Badge tone="violet">Agent</Badge>}
+        </p>
+        <p className="text-muted text-xs">{action.reason}</p>
+      </div>
+      <div className="flex gap-2 max-md:grow max-md:*:grow">{children}</div>
+    </li>
+  );
+}
+
+function whyEmpty({ mode, plan, need, demand, bootingWorkers }: ScalerStatus): string {
+  if (mode === "off") return "The autopilot is off. Set a target, then choose Suggest to see what it would do.";
+  if (!plan) return "Planning…";
+  if (bootingWorkers > 0) return "Nothing to do until the booting workers are ready.";
+  if (demand.status === "idle")
+    return need.rate > 0 ? "There is no work. The fleet shrinks if that lasts." : "There is no work.";
+  if (plan.obstacle) return "Nothing can be done for now.";
+  if (plan.actions.length > 0) return "Planning…";
+  return need.rate === 0 ? "Nothing is needed." : "The target is covered, and no offer is clearly cheaper.";
+}
+
+export function Plan({ status }: { status: ScalerStatus }) {
+  const { canOperate } = useSession();
+  const { plan, suggestions } = status;
+  const decide = useMutation({
+    async mutationFn({ verdict, ids }: { verdict: "approve" | "reject"; ids: number[] }) {
+      for (const id of ids) await api.scaler[verdict].mutate({ id });
+    },
+    onSettled: () => queryClient.invalidateQueries(trpc.scaler.get.queryFilter()),
+  });
+  const addedDph = suggestions.reduce((sum, { action }) => sum + (action.kind === "rent" ? action.dph : 0), 0);
+
+  return (
+    <Section
+      title="Plan"
+      flush
+      description={
+        plan && (
+          <>
+            Made <RelativeTime at={plan.at} />
+          </>
+        )
+      }
+      actions={
+        canOperate &&
+        suggestions.length > 1 && (
+          <Button
+            variant="primary"
+            size="sm"
+            loading={decide.isPending}
+            onClick={() => decide.mutate({ verdict: "approve", ids: suggestions.map(({ id }) => id) })}
+          >
+            Approve all {suggestions.length}
+            {addedDph > 0 && ` (+${formatDph(addedDph, 2)})`}
+          </Button>
+        )
+      }
+    >
+      {plan?.obstacle && (
+        <Notice tone="warn" className="mx-4 mt-3">
+          {plan.obstacle}
+        </Notice>
+      )}
+      {status.mode === "auto" && plan && plan.actions.length > 0 ? (
+        <ul className="divide-y">
+          {plan.actions.map((action) => (
+            <ActionRow key={actionInWords(action)} action={action}>
+              <Badge tone="ok">Ordered</Badge>
+            </ActionRow>
+          ))}
+        </ul>
+      ) : suggestions.length === 0 ? (
+        <p className="px-4 py-3 text-muted">{whyEmpty(status)}</p>
+      ) : (
+        <ul className="divide-y">
+          {suggestions.map(({ id, action, proposer }) => (
+            <ActionRow key={id} action={action} byAgent={proposer === "agent"}>
+              {canOperate && (
+                <>
+                  <Button
+                    size="sm"
+                    icon={Check}
+                    disabled={decide.isPending}
+                    onClick={() => decide.mutate({ verdict: "approve", ids: [id] })}
+                  >
+                    Approve
+                  </Button>
+                  <Button
+                    size="sm"
+                    icon={X}
+                    disabled={decide.isPending}
+                    onClick={() => decide.mutate({ verdict: "reject", ids: [id] })}
+                  >
+                    Reject
+                  </Button>
+                </>
+              )}
+            </ActionRow>
+          ))}
+        </ul>
+      )}
+    </Section>
+  );
+}

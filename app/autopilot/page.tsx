@@ -1,0 +1,94 @@
+"use client";
+import { useQuery } from "@tanstack/react-query";
+import { Bot } from "lucide-react";
+import { useQueryState } from "nuqs";
+import { ButtonLink } from "@/app/_components/button";
+import { Card } from "@/app/_components/card";
+import { EmptyState } from "@/app/_components/empty-state";
+import { PageHeader } from "@/app/_components/page-header";
+import { QueryState } from "@/app/_components/query-state";
+import { Select } from "@/app/_components/select";
+import { useRefreshOn, useRefreshOnChange } from "@/app/_lib/events";
+import { trpc } from "@/app/_lib/trpc";
+import { Conversation } from "./_components/conversation";
+import { Decisions } from "./_components/decisions";
+import { HistoryChart } from "./_components/history-chart";
+import { Overview } from "./_components/overview";
+import { Plan } from "./_components/plan";
+import { PolicyForm } from "./_components/policy-form";
+
+export default function AutopilotPage() {
+  const [chosen, choose] = useQueryState("workload");
+  const list = useQuery(trpc.scaler.list.queryOptions());
+  useRefreshOn(["scaler", "workload"], trpc.scaler.list.queryFilter());
+  const all = list.data ?? [];
+  const shown = all.find(({ workload }) => workload === chosen) ?? all.find(({ mode }) => mode !== "off") ?? all[0];
+
+  return (
+    <>
+      <PageHeader
+        title="Autopilot"
+        description="Holds a target rate on the cheapest machines that can deliver it."
+        actions={
+          shown && (
+            <Select
+              aria-label="Workload"
+              value={shown.workload}
+              onChange={(event) => choose(event.target.value)}
+              className="w-56"
+            >
+              {all.map(({ workload, mode }) => (
+                <option key={workload} value={workload}>
+                  {workload} ({mode})
+                </option>
+              ))}
+            </Select>
+          )
+        }
+      />
+      <QueryState query={list}>
+        {() =>
+          shown ? (
+            <WorkloadAutopilot key={shown.workload} workload={shown.workload} onChange={() => choose(shown.workload)} />
+          ) : (
+            <Card>
+              <EmptyState
+                icon={Bot}
+                title="No workloads yet"
+                action={<ButtonLink href="/workloads">Add a workload</ButtonLink>}
+              >
+                The autopilot scales one workload at a time.
+              </EmptyState>
+            </Card>
+          )
+        }
+      </QueryState>
+    </>
+  );
+}
+
+function WorkloadAutopilot({ workload, onChange }: { workload: string; onChange: () => void }) {
+  const query = useQuery(trpc.scaler.get.queryOptions({ workload }));
+  useRefreshOn((event) => "workload" in event && event.workload === workload, trpc.scaler.get.queryFilter());
+  useRefreshOnChange("scaler", trpc.scaler.get.queryFilter());
+  return (
+    <QueryState query={query}>
+      {(status) => (
+        <>
+          <Overview status={status} />
+          <div className="grid gap-4 lg:grid-cols-[minmax(0,1fr)_22rem]">
+            <div className="flex min-w-0 flex-col gap-4">
+              <Plan status={status} />
+              <HistoryChart workload={workload} unit={status.unit} />
+            </div>
+            <PolicyForm status={status} onSaved={onChange} />
+          </div>
+          <div className="grid gap-4 lg:grid-cols-2">
+            <Decisions workload={workload} />
+            <Conversation />
+          </div>
+        </>
+      )}
+    </QueryState>
+  );
+}

@@ -1,0 +1,109 @@
+import { useMutation } from "@tanstack/react-query";
+import { ShieldCheck } from "lucide-react";
+import { useState } from "react";
+import { Badge } from "@/app/_components/badge";
+import { Button } from "@/app/_components/button";
+import { ConfirmDialog } from "@/app/_components/confirm-dialog";
+import { type Column, DataTable } from "@/app/_components/data-table";
+import { EmptyState } from "@/app/_components/empty-state";
+import { actorLabel } from "@/app/_components/event-line";
+import { RelativeTime } from "@/app/_components/relative-time";
+import { plural } from "@/app/_lib/format";
+import { useSession } from "@/app/_lib/session";
+import { trpc } from "@/app/_lib/trpc";
+import { MAX_BANS_AT_ONCE } from "@/server/market/limits";
+import { MachineButton } from "./machine-button";
+import { matches } from "./machines";
+import { type Ban, useUnban } from "./use-bans";
+
+export function BanTable({ bans, search, onOpen }: { bans: Ban[]; search: string; onOpen: (id: number) => void }) {
+  const { canOperate } = useSession();
+  const unban = useUnban();
+  const unbanMany = useMutation(trpc.hosts.unbanMany.mutationOptions());
+  const [lifting, setLifting] = useState<number[]>();
+  const rows = bans.filter((ban) => matches(search, `m${ban.machineId}`, ban.reason, actorLabel(ban.author)));
+  const shownIds = rows.slice(0, MAX_BANS_AT_ONCE).map((ban) => ban.machineId);
+
+  const columns: Column<Ban>[] = [
+    {
+      key: "machine",
+      header: "Machine",
+      card: "title",
+      sortValue: (ban) => ban.machineId,
+      cell: (ban) => (
+        <span className="flex items-center gap-2">
+          <MachineButton machineId={ban.machineId} onOpen={onOpen} />
+          {ban.automatic && <Badge title="It blocks new rentals, and kills nothing">Automatic</Badge>}
+        </span>
+      ),
+    },
+    {
+      key: "reason",
+      header: "Reason",
+      card: "wide",
+      className: "wrap-anywhere w-1/2",
+      cell: (ban) => <p>{ban.reason}</p>,
+    },
+    { key: "author", header: "By", sortValue: (ban) => actorLabel(ban.author), cell: (ban) => actorLabel(ban.author) },
+    {
+      key: "at",
+      header: "Banned",
+      align: "right",
+      sortValue: (ban) => ban.createdAt,
+      cell: (ban) => <RelativeTime at={ban.createdAt} />,
+    },
+    {
+      key: "expires",
+      header: "Expires",
+      align: "right",
+      sortValue: (ban) => ban.expiresAt,
+      cell: (ban) => (ban.expiresAt ? <RelativeTime at={ban.expiresAt} /> : "Never"),
+    },
+  ];
+  if (canOperate) {
+    columns.push({
+      key: "actions",
+      header: "Actions",
+      card: "actions",
+      align: "right",
+      cell: ({ machineId }) => (
+        <Button size="sm" aria-label={`Unban machine ${machineId}`} onClick={() => unban(machineId)}>
+          Unban
+        </Button>
+      ),
+    });
+  }
+
+  return (
+    <>
+      <DataTable
+        label="Bans"
+        columns={columns}
+        rows={rows}
+        rowKey={(ban) => ban.machineId}
+        defaultSort={{ key: "at", descending: true }}
+        empty={
+          <EmptyState icon={ShieldCheck} title={search ? "No ban matches" : "No machine is banned"}>
+            A machine that fails its boot or benchmark is banned for a while by itself.
+          </EmptyState>
+        }
+      />
+      {canOperate && rows.length > 1 && (
+        <div className="flex justify-end border-t px-4 py-2">
+          <Button size="sm" variant="ghost" onClick={() => setLifting(shownIds)}>
+            Unban these {shownIds.length}
+          </Button>
+        </div>
+      )}
+      {lifting && (
+        <ConfirmDialog
+          title={`Unban ${plural(lifting.length, "machine")}`}
+          description="People and the autopilot can rent them again. The reasons stay only in the event log."
+          confirmLabel="Unban"
+          onConfirm={() => unbanMany.mutateAsync({ machineIds: lifting })}
+          onClose={() => setLifting(undefined)}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,91 @@
+import { Gauge, X } from "lucide-react";
+import Link from "next/link";
+import { Button } from "@/app/_components/button";
+import { Dialog } from "@/app/_components/dialog";
+import { EmptyState } from "@/app/_components/empty-state";
+import { actorLabel } from "@/app/_components/event-line";
+import { Notice } from "@/app/_components/notice";
+import { QueryState } from "@/app/_components/query-state";
+import { RelativeTime } from "@/app/_components/relative-time";
+import { formatDateTime, formatRate } from "@/app/_lib/format";
+import { gpuLabel, instancePath } from "@/app/_lib/instance";
+import { useSession } from "@/app/_lib/session";
+import { useUnits } from "@/app/_lib/units";
+import { type HostResult, useHostResults } from "./machines";
+import { type Ban, useUnban } from "./use-bans";
+
+type MachineDialogProps = { machineId: number; ban: Ban | undefined; onBan: () => void; onClose: () => void };
+
+export function MachineDialog({ machineId, ban, onBan, onClose }: MachineDialogProps) {
+  const { canOperate } = useSession();
+  const query = useHostResults(machineId);
+  const unban = useUnban();
+  const unitOf = useUnits();
+  return (
+    <Dialog
+      title={`Machine ${machineId}`}
+      onClose={onClose}
+      footer={
+        canOperate &&
+        (ban ? (
+          <Button onClick={() => unban(machineId)}>Unban</Button>
+        ) : (
+          <Button variant="danger-outline" onClick={onBan}>
+            Ban
+          </Button>
+        ))
+      }
+    >
+      {ban && (
+        <Notice
+          tone="danger"
+          title={`Banned by ${actorLabel(ban.author)}${ban.expiresAt ? ` until ${formatDateTime(ban.expiresAt)}` : ""}.`}
+        >
+          {ban.reason}
+        </Notice>
+      )}
+      <QueryState query={query}>
+        {({ results }) =>
+          results.length === 0 ? (
+            <EmptyState icon={Gauge} title="No benchmark or failure on record" />
+          ) : (
+            <ol aria-label="Benchmarks and failures" className="flex flex-col gap-3">
+              {results.map((result) => (
+                <ResultLine key={result.id} result={result} unit={unitOf(result.workload)} />
+              ))}
+            </ol>
+          )
+        }
+      </QueryState>
+    </Dialog>
+  );
+}
+
+function ResultLine({ result, unit }: { result: HostResult; unit: string }) {
+  const { rate, failure, suspect, workload, instanceId, at } = result;
+  return (
+    <li className="flex gap-2.5">
+      {failure ? <X className="mt-0.5 text-danger" /> : <Gauge className="mt-0.5 text-ok" />}
+      <div className="wrap-anywhere min-w-0 grow">
+        <p className="font-medium">
+          {[failure && "Failed", rate !== null && formatRate(rate, unit)].filter(Boolean).join(" at ")}
+        </p>
+        {failure && <p>{failure}</p>}
+        {suspect && <p className="text-warn">Far above like hardware, so estimates ignore it.</p>}
+        <p className="text-muted text-xs">
+          {gpuLabel(result)} · {workload ?? "any workload"}
+          {instanceId !== null && (
+            <>
+              {" "}
+              ·{" "}
+              <Link href={instancePath(instanceId)} prefetch={false} className="link">
+                #{instanceId}
+              </Link>
+            </>
+          )}
+        </p>
+      </div>
+      <RelativeTime at={at} className="shrink-0 text-muted text-xs leading-5" />
+    </li>
+  );
+}

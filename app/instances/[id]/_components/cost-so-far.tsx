@@ -1,0 +1,18 @@
+import { useQuery } from "@tanstack/react-query";
+import { Stat } from "@/app/_components/stat";
+import { useRefreshOn } from "@/app/_lib/events";
+import { formatMoney } from "@/app/_lib/format";
+import { trpc } from "@/app/_lib/trpc";
+import { useClock } from "@/app/_lib/use-now";
+import type { InstanceView } from "@/server/fleet/view";
+
+/** The ledger's total, run on at the present price between the instance's events. */
+export function CostSoFar({ instance: { id, billedDph } }: { instance: InstanceView }) {
+  const { data: cost, dataUpdatedAt, error } = useQuery(trpc.costs.instance.queryOptions({ id }));
+  useRefreshOn((event) => "instanceId" in event && event.instanceId === id, trpc.costs.instance.queryFilter({ id }));
+  const total = useClock(() =>
+    formatMoney(cost && cost.total + (billedDph * (Date.now() - dataUpdatedAt)) / 3_600_000),
+  );
+  const basis = cost && `${cost.estimated ? "Estimate" : "As billed"} · ${formatMoney(cost.bandwidth)} traffic`;
+  return <Stat label="Cost so far" value={total} hint={basis ?? (error && "Could not be loaded")} />;
+}

@@ -1,0 +1,55 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { memo, useState } from "react";
+import { QueryState } from "@/app/_components/query-state";
+import { Section } from "@/app/_components/section";
+import { Segmented } from "@/app/_components/segmented";
+import { type Series, TimeChart } from "@/app/_components/time-chart";
+import { formatNumber, formatRate, formatTick } from "@/app/_lib/format";
+import { isUp } from "@/app/_lib/instance";
+import { type Outputs, trpc } from "@/app/_lib/trpc";
+import { RANGES, type Range, useLiveHistory } from "@/app/_lib/use-live-history";
+import type { InstanceView } from "@/server/fleet/view";
+
+type Point = Outputs["history"]["instance"]["points"][number];
+
+const RATE: Series<Point>[] = [
+  { label: "Measured rate", value: ({ rate }) => rate, format: formatRate, formatTick, tone: "ok" },
+];
+const GPU: Series<Point>[] = [
+  { label: "GPU use, %", value: ({ gpuUtil }) => gpuUtil, format: (value) => formatNumber(value), tone: "accent" },
+  {
+    label: "Temperature, °C",
+    value: ({ gpuTemp }) => gpuTemp,
+    format: (value) => formatNumber(value),
+    tone: "warn",
+    shape: "line",
+  },
+];
+
+const Charts = memo(function Charts({ points }: { points: Point[] }) {
+  return (
+    <div className="grid gap-x-6 gap-y-4 sm:grid-cols-2">
+      <TimeChart label="Rate over time" points={points} series={RATE} height={130} />
+      <TimeChart label="GPU use and temperature over time" points={points} series={GPU} height={130} />
+    </div>
+  );
+});
+
+export function InstanceCharts({ instance }: { instance: InstanceView }) {
+  const { id, state, measuredRate, gpuUtil, gpuTemp } = instance;
+  const [range, setRange] = useState<Range>("24");
+  const hours = Number(range);
+  const query = useQuery(trpc.history.instance.queryOptions({ id, hours }, { placeholderData: keepPreviousData }));
+  const current = { rate: state === "running" ? measuredRate : null, gpuUtil, gpuTemp };
+  const points = useLiveHistory(query, isUp(instance) ? current : null, hours);
+  return (
+    <Section
+      title="History"
+      actions={<Segmented label="Time range" options={RANGES} value={range} onChange={setRange} className="-mr-2" />}
+    >
+      <QueryState query={{ data: points, error: query.error, refetch: query.refetch }}>
+        {(points) => <Charts points={points} />}
+      </QueryState>
+    </Section>
+  );
+}

@@ -1,0 +1,69 @@
+import { actorLabel } from "@/app/_components/event-line";
+import { Facts } from "@/app/_components/facts";
+import { Section } from "@/app/_components/section";
+import { formatDateTime, formatDph, formatMoney, formatNumber, formatPercent } from "@/app/_lib/format";
+import { gpuLabel, sshCommand } from "@/app/_lib/instance";
+import type { InstanceDetail } from "@/server/fleet/view";
+
+const amount = (value: number | null | undefined, unit: string, per = 1) =>
+  value == null ? null : `${formatNumber(value / per)} ${unit}`;
+const code = (text: string | null) => text && <code className="select-all text-xs">{text}</code>;
+
+export function InstanceFacts({ instance }: { instance: InstanceDetail }) {
+  const { hardware, network } = instance;
+  const ports = Object.entries(network?.ports ?? {}).map(([inside, outside]) => (
+    <div key={inside}>{`${inside} → ${outside}`}</div>
+  ));
+  return (
+    <>
+      <Section title="Rental">
+        <Facts
+          items={[
+            ["Vast id", instance.vastId],
+            ["Vast status", instance.vastStatus],
+            ["Machine", instance.machineId],
+            ["Host", instance.hostId],
+            ["Runner id", instance.runnerId],
+            ["Terms", instance.bid === null ? "On demand" : `Interruptible, bid ${formatDph(instance.bid)}`],
+            ["Pinned", instance.pinned ? "Yes" : "No"],
+            ["Origin", `${instance.origin} by ${actorLabel(instance.createdBy)}`],
+            ["Created", formatDateTime(instance.createdAt)],
+          ]}
+        />
+        {instance.vastMessage && (
+          <figure className="mt-3 border-t pt-3">
+            <figcaption className="mb-1 text-muted">Vast's status message</figcaption>
+            <pre className="wrap-anywhere whitespace-pre-wrap text-xs">{instance.vastMessage}</pre>
+          </figure>
+        )}
+      </Section>
+      <Section title="Hardware">
+        <Facts
+          items={[
+            ["GPU", gpuLabel(instance)],
+            ["VRAM", amount(hardware?.gpuRamMb, "GB", 1024)],
+            ["CPU", hardware?.cpuName],
+            ["Share of cores", amount(hardware?.cpuCores, "threads")],
+            ["Machine's RAM", amount(hardware?.cpuRamMb, "GB", 1024)],
+            ["Disk", amount(instance.diskGb, "GB")],
+            ["CUDA", hardware?.cudaVersion?.toFixed(1)],
+            ["Driver", hardware?.driverVersion],
+            ["Reliability", formatPercent(hardware?.reliability, 1)],
+          ]}
+        />
+      </Section>
+      <Section title="Network">
+        <Facts
+          items={[
+            ["Address", code(network?.ip ?? null)],
+            ["SSH", code(sshCommand(instance))],
+            ["Ports", ports.length > 0 ? ports : null],
+            ["Download", amount(hardware?.inetDown, "Mb/s")],
+            ["Upload", amount(hardware?.inetUp, "Mb/s")],
+            ["Download price", hardware?.inetDownCost == null ? null : `${formatMoney(hardware.inetDownCost, 4)}/GB`],
+          ]}
+        />
+      </Section>
+    </>
+  );
+}

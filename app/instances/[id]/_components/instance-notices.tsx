@@ -1,0 +1,52 @@
+import { Meter } from "@/app/_components/meter";
+import { Notice } from "@/app/_components/notice";
+import { RelativeTime } from "@/app/_components/relative-time";
+import { STATE_LOOKS } from "@/app/_components/state-badge";
+import { formatDph, formatPercent } from "@/app/_lib/format";
+import { troubleOf } from "@/app/_lib/instance";
+import { BOOTING_STATES } from "@/server/fleet/states";
+import type { InstanceDetail } from "@/server/fleet/view";
+
+/** Whatever sets this instance apart from one that is simply working. */
+export function InstanceNotices({ instance }: { instance: InstanceDetail }) {
+  const { state, teardown, progress, goneAt } = instance;
+  const trouble = troubleOf(instance);
+  const showsProgress = BOOTING_STATES.includes(state) && progress !== null;
+  return (
+    <>
+      {state === "killed" && (
+        <Notice tone={teardown === "pending" ? "warn" : "info"} title={`Killed: ${instance.killReason}`}>
+          <p className="text-muted">
+            {teardown === "pending" ? (
+              `Teardown pending: up to ${formatDph(instance.billedDph)} bills until Vast confirms that it is gone.`
+            ) : (
+              <>
+                It no longer bills
+                {goneAt && (
+                  <>
+                    : teardown was confirmed <RelativeTime at={goneAt} />
+                  </>
+                )}
+                .
+              </>
+            )}
+          </p>
+        </Notice>
+      )}
+      {trouble && <Notice tone="warn" title={trouble} />}
+      {state !== "killed" && state !== "running" && (
+        <Notice
+          title={STATE_LOOKS[state].meaning}
+          actions={
+            showsProgress && (
+              <span className="flex items-center gap-2 text-fg">
+                <Meter label="Progress" value={progress} tone="info" className="w-20 md:w-40" />
+                {formatPercent(progress)}
+              </span>
+            )
+          }
+        />
+      )}
+    </>
+  );
+}

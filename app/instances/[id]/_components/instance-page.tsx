@@ -1,0 +1,96 @@
+"use client";
+import { ChevronLeft, SearchX } from "lucide-react";
+import { ButtonLink } from "@/app/_components/button";
+import { Card } from "@/app/_components/card";
+import { EmptyState } from "@/app/_components/empty-state";
+import { StateTimer } from "@/app/_components/instance/state-timer";
+import { PageHeader } from "@/app/_components/page-header";
+import { QueryState } from "@/app/_components/query-state";
+import { StateBadge } from "@/app/_components/state-badge";
+import { gpuLabel } from "@/app/_lib/instance";
+import { errorCode } from "@/app/_lib/trpc";
+import type { InstanceDetail } from "@/server/fleet/view";
+import { CuzkPanel } from "./cuzk/cuzk-panel";
+import { InstanceActions } from "./instance-actions";
+import { InstanceCharts } from "./instance-charts";
+import { InstanceFacts } from "./instance-facts";
+import { InstanceLogs } from "./instance-logs";
+import { InstanceNotices } from "./instance-notices";
+import { InstanceStats } from "./instance-stats";
+import { Timeline } from "./timeline";
+import { useInstance } from "./use-instance";
+
+export function InstancePage({ id }: { id: number | null }) {
+  return (
+    <>
+      <ButtonLink
+        href="/"
+        size="sm"
+        variant="ghost"
+        icon={ChevronLeft}
+        className="-my-3 -ml-3 self-start md:-mt-1 md:-ml-2.5"
+      >
+        Fleet
+      </ButtonLink>
+      {id === null ? <Missing /> : <Lookup id={id} />}
+    </>
+  );
+}
+
+function Lookup({ id }: { id: number }) {
+  const query = useInstance(id);
+  if (errorCode(query.error) === "NOT_FOUND") return <Missing />;
+  return (
+    <>
+      {!query.data && <PageHeader title={`Instance #${id}`} />}
+      <QueryState query={query}>{(instance) => <Instance instance={instance} />}</QueryState>
+    </>
+  );
+}
+
+function Missing() {
+  return (
+    <>
+      <PageHeader title="Instance not found" />
+      <Card>
+        <EmptyState icon={SearchX} title="No instance has this number">
+          A killed instance is kept for the retention period set under Settings. To find one by its Vast id, search the
+          fleet.
+        </EmptyState>
+      </Card>
+    </>
+  );
+}
+
+function Instance({ instance }: { instance: InstanceDetail }) {
+  return (
+    <>
+      <PageHeader
+        title={`Instance #${instance.id}`}
+        badges={
+          <>
+            <StateBadge state={instance.state} />
+            <StateTimer instance={instance} />
+          </>
+        }
+        description={[instance.gpuName && gpuLabel(instance), instance.workload, instance.location]
+          .filter(Boolean)
+          .join(" · ")}
+        actions={<InstanceActions instance={instance} />}
+      />
+      <InstanceNotices instance={instance} />
+      <InstanceStats instance={instance} />
+      <div className="grid items-start gap-3 md:gap-4 xl:grid-cols-[minmax(0,1fr)_21rem]">
+        <div className="flex min-w-0 flex-col gap-3 md:gap-4">
+          <InstanceCharts instance={instance} />
+          <InstanceLogs instance={instance} />
+          <CuzkPanel instance={instance} />
+        </div>
+        <div className="flex min-w-0 flex-col gap-3 md:gap-4">
+          <Timeline instanceId={instance.id} />
+          <InstanceFacts instance={instance} />
+        </div>
+      </div>
+    </>
+  );
+}

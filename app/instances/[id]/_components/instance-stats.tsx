@@ -1,0 +1,59 @@
+import { Uptime } from "@/app/_components/instance/uptime";
+import { Stat, StatGroup } from "@/app/_components/stat";
+import { formatCostPerUnit, formatDph, formatMoney, formatNumber, NONE } from "@/app/_lib/format";
+import { costPerUnit, isGone, isUp } from "@/app/_lib/instance";
+import { useUnits } from "@/app/_lib/units";
+import { currentRate } from "@/server/fleet/summary";
+import type { InstanceDetail } from "@/server/fleet/view";
+import { CostSoFar } from "./cost-so-far";
+
+export function InstanceStats({ instance }: { instance: InstanceDetail }) {
+  const { benchRate, minRate, measuredRate, dphTotal, billedDph, gpuUtil, gpuTemp, memUsedGb } = instance;
+  const unit = useUnits()(instance.workload);
+  const rate = currentRate(instance);
+  const up = isUp(instance);
+  const joined = (...parts: (string | false)[]) => parts.filter(Boolean).join(" · ");
+  return (
+    <StatGroup className="sm:max-xl:*:basis-1/3">
+      <CostSoFar instance={instance} />
+      <Stat
+        label="Price"
+        value={formatMoney(dphTotal, 3)}
+        unit="/h"
+        hint={
+          isGone(instance)
+            ? "No longer billing"
+            : billedDph === dphTotal
+              ? `${formatMoney(dphTotal * 24)} a day`
+              : `${formatDph(billedDph)} while stopped`
+        }
+      />
+      <Stat
+        label={measuredRate === null ? "Benchmark rate" : "Measured rate"}
+        value={formatNumber(rate, 1)}
+        unit={rate !== null && `${unit}/h`}
+        hint={joined(
+          measuredRate !== null && benchRate !== null && `Benchmark ${formatNumber(benchRate, 1)}`,
+          minRate !== null && `Needs ${formatNumber(minRate, Number.isInteger(minRate) ? 0 : 1)}`,
+        )}
+      />
+      <Stat label="Cost per unit" value={formatCostPerUnit(costPerUnit(instance))} hint={!!rate && "At this rate"} />
+      <Stat
+        label="GPU use"
+        value={up && gpuUtil !== null ? `${formatNumber(gpuUtil)}%` : NONE}
+        hint={
+          up &&
+          joined(
+            gpuTemp !== null && `${formatNumber(gpuTemp)}°C`,
+            memUsedGb !== null && `${formatNumber(memUsedGb)} GB RAM`,
+          )
+        }
+      />
+      <Stat
+        label={instance.killedAt ? "Lifetime" : "Uptime"}
+        value={<Uptime instance={instance} />}
+        hint="Since it was requested"
+      />
+    </StatGroup>
+  );
+}

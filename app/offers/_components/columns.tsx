@@ -1,0 +1,236 @@
+import { Ban, Eye, EyeOff, TriangleAlert, Undo2 } from "lucide-react";
+import Link from "next/link";
+import { Badge } from "@/app/_components/badge";
+import { Button } from "@/app/_components/button";
+import { Checkbox } from "@/app/_components/checkbox";
+import type { Column } from "@/app/_components/data-table";
+import { Menu } from "@/app/_components/menu";
+import { formatDph, formatMoney, formatNumber, formatPercent, NONE } from "@/app/_lib/format";
+import { gpuLabel, instancePath } from "@/app/_lib/instance";
+import { basisText, canRent, costText, type OfferRow, rateText } from "./offer";
+
+interface OfferActions {
+  selected: OfferRow[];
+  /** No more offers can be selected. */
+  full: boolean;
+  mayDeploy: boolean;
+  mayBan: boolean;
+  onSelect(offer: OfferRow, on: boolean): void;
+  onDeploy(offer: OfferRow): void;
+  onHide(machineId: number): void;
+  onBan(machineId: number): void;
+  onUnban(machineId: number): void;
+}
+
+const amount = (value: number | null, unit: string) => (value === null ? NONE : `${formatNumber(value)} ${unit}`);
+/** Vast gives VRAM in MiB, and its filter takes a GB of RAM as 1000 MB. */
+const gigabytes = (megabytes: number | null, perGb: number) =>
+  amount(megabytes === null ? null : megabytes / perGb, "GB");
+
+function figure(
+  key: string,
+  header: string,
+  sortValue: (offer: OfferRow) => number | null,
+  cell: Column<OfferRow>["cell"],
+) {
+  return { key, header, sortValue, cell, align: "right" } satisfies Column<OfferRow>;
+}
+
+function Title({ offer }: { offer: OfferRow }) {
+  const { warnings } = offer.estimate;
+  return (
+    <div data-offer={offer.id} className="md:whitespace-nowrap">
+      <span className="font-medium">{gpuLabel(offer)}</span>
+      <div className="flex items-center gap-x-1.5 font-normal text-muted text-xs max-md:flex-wrap">
+        <Link
+          href={`/hosts?machine=${offer.machineId}`}
+          prefetch={false}
+          title="This machine's record"
+          className="hover:underline"
+        >
+          m{offer.machineId}
+        </Link>
+        {offer.badHost && (
+          <Badge tone="danger" icon={Ban} title={offer.banReason ?? undefined}>
+            Banned
+          </Badge>
+        )}
+        {offer.hidden && <Badge icon={EyeOff}>Hidden</Badge>}
+        {warnings.length > 0 && !offer.badHost && (
+          <span title={warnings.join(" ")} className="flex items-center gap-1 text-warn">
+            <TriangleAlert className="size-3" /> May fail
+          </span>
+        )}
+      </div>
+    </div>
+  );
+}
+
+const FACTS: Column<OfferRow>[] = [
+  {
+    key: "gpu",
+    header: "GPU",
+    card: "title",
+    sortValue: (offer) => `${offer.gpuName} ${offer.numGpus}`,
+    cell: (offer) => <Title offer={offer} />,
+  },
+  figure(
+    "cost",
+    "Cost/unit",
+    (offer) => offer.estimate.costPerUnit,
+    ({ estimate }) => (
+      <span title={basisText(estimate)} className="font-medium">
+        {costText(estimate)}
+      </span>
+    ),
+  ),
+  figure(
+    "rate",
+    "Rate",
+    (offer) => offer.estimate.rate,
+    ({ estimate }) => <span title={basisText(estimate)}>{rateText(estimate)}</span>,
+  ),
+  figure(
+    "price",
+    "Price",
+    (offer) => offer.dphTotal,
+    (offer) => <span title={`With ${formatDph(offer.dphStorage)} for the disk`}>{formatDph(offer.dphTotal)}</span>,
+  ),
+  figure(
+    "fetch",
+    "Data cost",
+    (offer) => offer.estimate.downloadCost,
+    (offer) => (
+      <span title={`Paid once, to download the workload's data at ${formatMoney(offer.inetDownCost, 4)} a GB`}>
+        {formatMoney(offer.estimate.downloadCost)}
+      </span>
+    ),
+  ),
+  figure(
+    "vram",
+    "VRAM",
+    (offer) => offer.gpuRamMb,
+    (offer) => gigabytes(offer.gpuRamMb, 1024),
+  ),
+  figure(
+    "ram",
+    "RAM",
+    (offer) => offer.cpuRamMb,
+    (offer) => gigabytes(offer.cpuRamMb, 1000),
+  ),
+  {
+    key: "cpu",
+    header: "CPU share",
+    sortValue: (offer) => offer.cpuCores,
+    className: "whitespace-nowrap pl-4",
+    cell: ({ cpuCores, cpuCoresTotal, cpuName }) => (
+      <>
+        {formatNumber(cpuCores)}
+        <span className="text-muted">{cpuCoresTotal !== null && ` of ${formatNumber(cpuCoresTotal)}`}</span>
+        <p title={cpuName ?? undefined} className="max-w-28 truncate text-muted text-xs">
+          {cpuName}
+        </p>
+      </>
+    ),
+  },
+  figure(
+    "pcie",
+    "PCIe",
+    (offer) => offer.pcieBandwidth ?? offer.pcieGen,
+    ({ pcieBandwidth, pcieGen }) => (
+      <>
+        {pcieGen === null ? NONE : `Gen ${pcieGen}`}
+        {pcieBandwidth !== null && <p className="text-muted text-xs">{amount(pcieBandwidth, "GB/s")}</p>}
+      </>
+    ),
+  ),
+  figure(
+    "down",
+    "Download",
+    (offer) => offer.inetDown,
+    (offer) => amount(offer.inetDown, "Mb/s"),
+  ),
+  figure(
+    "reliability",
+    "Reliability",
+    (offer) => offer.reliability,
+    (offer) => formatPercent(offer.reliability, 1),
+  ),
+  {
+    key: "location",
+    header: "Location",
+    sortValue: (offer) => offer.location,
+    className: "pl-4",
+    cell: ({ location }) => (
+      <p title={location ?? undefined} className="truncate md:max-w-24 2xl:max-w-48">
+        {location ?? NONE}
+      </p>
+    ),
+  },
+];
+
+function Actions({ offer, actions }: { offer: OfferRow; actions: OfferActions }) {
+  const { id, machineId, rentedAs, badHost, hidden } = offer;
+  return (
+    <div className="flex items-center justify-end gap-1">
+      {rentedAs !== undefined && (
+        <Link href={instancePath(rentedAs)} prefetch={false} className="link text-xs">
+          Ours: #{rentedAs}
+        </Link>
+      )}
+      {actions.mayDeploy && canRent(offer) && (
+        <Button size="sm" aria-label={`Deploy offer ${id}`} onClick={() => actions.onDeploy(offer)}>
+          Deploy
+        </Button>
+      )}
+      <Menu
+        label={`Actions for offer ${id}`}
+        items={[
+          {
+            label: hidden ? "Stop hiding this machine" : "Hide this machine",
+            icon: hidden ? Eye : EyeOff,
+            onSelect: () => actions.onHide(machineId),
+          },
+          actions.mayBan &&
+            (badHost
+              ? { label: "Unban this machine", icon: Undo2, onSelect: () => actions.onUnban(machineId) }
+              : { label: "Ban this machine", icon: Ban, danger: true, onSelect: () => actions.onBan(machineId) }),
+        ]}
+      />
+    </div>
+  );
+}
+
+export function offerColumns(actions: OfferActions): Column<OfferRow>[] {
+  const select: Column<OfferRow> = {
+    key: "select",
+    header: "Select",
+    headerCell: <span className="sr-only">Select</span>,
+    card: "lead",
+    className: "w-0 pr-0 pl-2!",
+    cell(offer) {
+      const checked = actions.selected.includes(offer);
+      return (
+        <Checkbox
+          hideLabel
+          label={`Select offer ${offer.id}`}
+          checked={checked}
+          disabled={!canRent(offer) || (actions.full && !checked)}
+          onChange={(on) => actions.onSelect(offer, on)}
+        />
+      );
+    },
+  };
+  return [
+    ...(actions.mayDeploy ? [select] : []),
+    ...FACTS,
+    {
+      key: "actions",
+      header: "Actions",
+      card: "actions",
+      align: "right",
+      className: "sticky right-0 bg-inherit pr-2! [&:is(th)]:bg-surface",
+      cell: (offer) => <Actions offer={offer} actions={actions} />,
+    },
+  ];
+}

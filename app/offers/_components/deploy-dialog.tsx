@@ -1,0 +1,129 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { Button } from "@/app/_components/button";
+import { Dialog } from "@/app/_components/dialog";
+import { Notice } from "@/app/_components/notice";
+import { NumberField } from "@/app/_components/number-field";
+import { QueryState } from "@/app/_components/query-state";
+import { formatCostPerUnit, formatPercent, plural } from "@/app/_lib/format";
+import { numberText, readNumber } from "@/app/_lib/number-text";
+import { trpc } from "@/app/_lib/trpc";
+import { useSettled } from "@/app/_lib/use-settled";
+import { BID_MARGIN } from "@/server/market/bids";
+import { bid as bidSchema, rate as rateSchema } from "@/server/workloads/schema";
+import { DeployProgress } from "./deploy-progress";
+import { DeployReview } from "./deploy-review";
+import type { Offer, Workload } from "./offer";
+import { useDeploys } from "./use-deploys";
+import type { Search } from "./use-search";
+
+type DeployDialogProps = { offers: Offer[]; workload: Workload; search: Search; onClose: () => void };
+
+function usualGate({ minRate, maxCostPerUnit }: Workload): string {
+  if (minRate !== null) return `Left empty, it is the workload's ${minRate}.`;
+  if (maxCostPerUnit !== null)
+    return `Left empty, it is the rate at which a unit costs ${formatCostPerUnit(maxCostPerUnit)}.`;
+  return "Left empty, there is none.";
+}
+
+export function DeployDialog({ offers, workload, search: { diskGb, interruptible }, onClose }: DeployDialogProps) {
+  const [rateText, setRateText] = useState("");
+  const [bidText, setBidText] = useState(interruptible ? numberText(workload.bid) : "");
+  const [settledRate, settledBid] = [useSettled(rateText), useSettled(bidText)];
+  const minRate = readNumber(settledRate, rateSchema);
+  const bid = readNumber(settledBid, bidSchema);
+  const { outcomes, send } = useDeploys();
+
+  const terms = { workload: workload.name, diskGb, minRate: minRate.value };
+  const review = useQuery(
+    trpc.offers.review.queryOptions(
+      { ...terms, offerIds: offers.map(({ id }) => id), interruptible, bid: bid.value },
+      { placeholderData: keepPreviousData, gcTime: 0, enabled: outcomes.length === 0 },
+    ),
+  );
+  const quotes = review.data?.offers ?? [];
+  // What is deployed is what is on screen, so the button waits for the figures to follow the fields.
+  const current = rateText === settledRate && bidText === settledBid && !review.isPlaceholderData;
+  const ready = current && quotes.length > 0 && !minRate.error && !bid.error;
+  const title = `Deploy ${workload.name}`;
+
+  if (outcomes.length > 0) {
+    const refused = outcomes.filter(({ error }) => error).map(({ order }) => order);
+    return (
+      <Dialog
+        size="lg"
+        title={title}
+        description="You can close this. The instances go on starting."
+        onClose={onClose}
+        footer={
+          <>
+            {refused.length > 0 && <Button onClick={() => send(refused)}>Try {refused.length} again</Button>}
+            <Button variant="primary" onClick={onClose}>
+              Done
+            </Button>
+          </>
+        }
+      >
+        <DeployProgress offers={offers} outcomes={outcomes} />
+      </Dialog>
+    );
+  }
+
+  return (
+    <Dialog
+      size="lg"
+      title={title}
+      description={`${workload.image}, ${diskGb} GB of disk, ${interruptible ? "interruptible" : "on demand"}. Billing starts when Vast rents it.`}
+      onClose={onClose}
+      footer={
+        <>
+          {/* Focus on a field would raise a phone's keyboard over the figures. */}
+          <Button autoFocus onClick={onClose}>
+            Cancel
+          </Button>
+          <Button
+            variant="primary"
+            disabled={!ready}
+            onClick={() =>
+              send(quotes.map(({ id, bid, dphTotal }) => ({ ...terms, offerId: id, bid, maxPrice: dphTotal })))
+            }
+          >
+            Deploy {plural(review.data ? quotes.length : offers.length, "instance")}
+          </Button>
+        </>
+      }
+    >
+      {workload.pausedAt && (
+        <Notice tone="warn" title="This workload is paused.">
+          {workload.pauseReason}
+        </Notice>
+      )}
+      {review.data?.overBudget && (
+        <Notice tone="danger" title="This will be refused.">
+          {review.data.overBudget}.
+        </Notice>
+      )}
+      <QueryState query={review}>{() => <DeployReview offers={offers} quotes={quotes} />}</QueryState>
+      <div className="grid gap-3 sm:grid-cols-2">
+        <NumberField
+          label="Minimum rate"
+          unit={`${workload.unit}/h`}
+          value={rateText}
+          onChange={setRateText}
+          error={minRate.error}
+          hint={`A worker that benchmarks below it is killed. ${usualGate(workload)}`}
+        />
+        {interruptible && (
+          <NumberField
+            label="Bid"
+            unit="$/h"
+            value={bidText}
+            onChange={setBidText}
+            error={bid.error}
+            hint={`For each rental, without its disk. Left empty, it is ${formatPercent(BID_MARGIN)} over each minimum. A higher bidder stops the rental.`}
+          />
+        )}
+      </div>
+    </Dialog>
+  );
+}

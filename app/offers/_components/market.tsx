@@ -1,0 +1,185 @@
+import clsx from "clsx";
+import { Rocket, SearchX, SlidersHorizontal } from "lucide-react";
+import { parseAsBoolean, parseAsString, useQueryStates } from "nuqs";
+import { useMemo, useState } from "react";
+import { Button, ButtonLink } from "@/app/_components/button";
+import { DataTable } from "@/app/_components/data-table";
+import { EmptyState } from "@/app/_components/empty-state";
+import { Notice } from "@/app/_components/notice";
+import { QueryState } from "@/app/_components/query-state";
+import { RelativeTime } from "@/app/_components/relative-time";
+import { Section } from "@/app/_components/section";
+import { SelectionBar } from "@/app/_components/selection-bar";
+import { Switch } from "@/app/_components/switch";
+import { plural } from "@/app/_lib/format";
+import { useSession } from "@/app/_lib/session";
+import { useIsPhone } from "@/app/_lib/use-media-query";
+import { BanDialog } from "@/app/hosts/_components/ban-dialog";
+import { useUnban } from "@/app/hosts/_components/use-bans";
+import { MAX_OFFERS_AT_ONCE } from "@/server/market/limits";
+import { offerColumns } from "./columns";
+import { DeployDialog } from "./deploy-dialog";
+import { canRent, type OfferRow, type Workload } from "./offer";
+import { PriceRateChart } from "./price-rate-chart";
+import { SearchForm } from "./search-form";
+import { useOfferRows } from "./use-offer-rows";
+import { useSearch } from "./use-search";
+
+const VIEW = {
+  sort: parseAsString.withDefault("cost"),
+  desc: parseAsBoolean.withDefault(false),
+  all: parseAsBoolean.withDefault(false),
+};
+
+/** Rows are opaque, so that the pinned actions cover what scrolls beneath them. */
+const SELECTED_ROW = "bg-[color-mix(in_srgb,var(--color-accent)_6%,var(--color-surface))]!";
+
+export function Market({ workloads }: { workloads: Workload[] }) {
+  const { canOperate } = useSession();
+  const { workload, search, query, submit, chooseWorkload } = useSearch(workloads);
+  const { rows, toggleHidden } = useOfferRows(query.data?.offers);
+  const [view, setView] = useQueryStates(VIEW);
+  const [selectedIds, setSelectedIds] = useState<number[]>([]);
+  const [deploying, setDeploying] = useState<OfferRow[]>();
+  const [banning, setBanning] = useState<number>();
+  const [openOnPhone, setOpenOnPhone] = useState(false);
+  const isPhone = useIsPhone();
+  const unban = useUnban();
+
+  const usable = useMemo(() => rows.filter((offer) => !offer.badHost && !offer.hidden), [rows]);
+  const shown = view.all ? rows : usable;
+  const setAside = rows.length - usable.length;
+  const selected = selectedIds.flatMap((id) => shown.find((offer) => offer.id === id && canRent(offer)) ?? []);
+  const full = selected.length >= MAX_OFFERS_AT_ONCE;
+  const mayDeploy = canOperate && workload !== undefined;
+  const unit = workload?.unit ?? "units";
+
+  const columns = offerColumns({
+    selected,
+    full,
+    mayDeploy,
+    mayBan: canOperate,
+    onSelect: (offer, on) =>
+      setSelectedIds([...selectedIds.filter((id) => id !== offer.id), ...(on ? [offer.id] : [])]),
+    onDeploy: (offer) => setDeploying([offer]),
+    onHide: toggleHidden,
+    onBan: setBanning,
+    onUnban: unban,
+  });
+
+  return (
+    <>
+      {!workload && (
+        <Notice
+          title="There is no workload yet."
+          actions={
+            canOperate && (
+              <ButtonLink size="sm" href="/workloads">
+                Make one
+              </ButtonLink>
+            )
+          }
+        >
+          A deploy needs one, to know which image to run.
+        </Notice>
+      )}
+      <Button
+        icon={SlidersHorizontal}
+        aria-expanded={openOnPhone}
+        onClick={() => setOpenOnPhone(!openOnPhone)}
+        className="md:hidden"
+      >
+        Filters and chart
+        <span className="max-w-32 truncate font-normal text-muted">{workload?.name}</span>
+      </Button>
+      <div
+        className={clsx(
+          "grid gap-3 md:gap-4 xl:grid-cols-[minmax(0,2fr)_minmax(0,1fr)]",
+          !openOnPhone && "max-md:hidden",
+        )}
+      >
+        <SearchForm
+          key={JSON.stringify(search)}
+          workloads={workloads}
+          search={search}
+          searching={query.isFetching}
+          onSearch={(next) => {
+            setOpenOnPhone(false);
+            void submit(next);
+          }}
+          onWorkload={chooseWorkload}
+        />
+        {(openOnPhone || !isPhone) && (
+          <PriceRateChart
+            offers={usable}
+            unit={unit}
+            onPick={mayDeploy ? (offer) => setDeploying([offer]) : undefined}
+          />
+        )}
+      </div>
+      {query.data && query.error && (
+        <Notice tone="warn" title="The search failed, so these offers may be out of date.">
+          {query.error.message}
+        </Notice>
+      )}
+      <Section
+        flush
+        title={query.data ? plural(shown.length, "offer") : "Offers"}
+        description={
+          query.data && (
+            <>
+              Found <RelativeTime at={query.dataUpdatedAt} />. ≈ marks an estimate from like hardware. Cost per unit
+              includes start-up.
+            </>
+          )
+        }
+        actions={
+          setAside > 0 && (
+            <Switch
+              label={`Show banned and hidden (${setAside})`}
+              checked={view.all}
+              onChange={(all) => setView({ all })}
+            />
+          )
+        }
+      >
+        <QueryState query={query}>
+          {() => (
+            <DataTable
+              label="Offers"
+              columns={columns}
+              rows={shown}
+              rowKey={(offer) => offer.id}
+              rowClassName={(offer) => (selected.includes(offer) ? SELECTED_ROW : "bg-surface md:hover:bg-subtle!")}
+              sort={{ key: view.sort, descending: view.desc }}
+              onSort={({ key, descending }) => setView({ sort: key, desc: descending })}
+              pageSize={50}
+              empty={
+                <EmptyState icon={SearchX} title="No offer matches">
+                  {setAside > 0
+                    ? "Every match is on a banned or hidden machine."
+                    : "Loosen the filter, or search again later."}
+                </EmptyState>
+              }
+            />
+          )}
+        </QueryState>
+      </Section>
+      {selected.length > 0 && (
+        <SelectionBar
+          label="Selected offers"
+          summary={`${selected.length} selected${full ? ", the most at once" : ""}`}
+          onClear={() => setSelectedIds([])}
+        >
+          <Button variant="primary" icon={Rocket} onClick={() => setDeploying(selected)}>
+            Deploy selected
+          </Button>
+        </SelectionBar>
+      )}
+      {deploying && workload && (
+        <DeployDialog offers={deploying} workload={workload} search={search} onClose={() => setDeploying(undefined)} />
+      )}
+      {banning !== undefined && <BanDialog machineId={banning} onClose={() => setBanning(undefined)} />}
+    </>
+  );
+}

@@ -1,0 +1,21 @@
+import { formatCostPerUnit, formatRate, plural } from "@/app/_lib/format";
+import type { Outputs } from "@/app/_lib/trpc";
+import type { Estimate } from "@/server/market/estimate";
+
+export type Offer = Outputs["offers"]["search"]["offers"][number];
+export type Workload = Outputs["workloads"]["list"]["workloads"][number];
+
+/** An offer, with what has happened to it since the search. */
+export type OfferRow = Offer & { hidden: boolean; rentedAs: number | undefined };
+
+export const canRent = (offer: OfferRow) => !offer.badHost && offer.rentedAs === undefined;
+
+const mark = ({ basis }: Estimate) => (basis === "hardware" ? "≈ " : "");
+export const rateText = (estimate: Estimate) => mark(estimate) + formatRate(estimate.rate);
+export const costText = (estimate: Estimate) => mark(estimate) + formatCostPerUnit(estimate.costPerUnit);
+
+export function basisText({ basis, samples }: Estimate): string {
+  if (basis === "machine") return `Measured: ${plural(samples, "benchmark")} of this machine`;
+  if (basis === "hardware") return `Estimated from ${plural(samples, "machine")} with the same GPUs`;
+  return "No machine with these GPUs has been benchmarked yet";
+}

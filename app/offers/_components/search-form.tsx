@@ -1,0 +1,103 @@
+import { Search as SearchIcon } from "lucide-react";
+import { useState } from "react";
+import { Button } from "@/app/_components/button";
+import { Card } from "@/app/_components/card";
+import { Field } from "@/app/_components/field";
+import { NumberField } from "@/app/_components/number-field";
+import { Select } from "@/app/_components/select";
+import { numberText, readNumber } from "@/app/_lib/number-text";
+import { diskGb } from "@/server/workloads/schema";
+import { filterProblem } from "./filter-controls";
+import { FilterEditor } from "./filter-editor";
+import type { Workload } from "./offer";
+import type { Search } from "./use-search";
+
+type SearchFormProps = {
+  workloads: Workload[];
+  search: Search;
+  searching: boolean;
+  onSearch: (search: Search) => void;
+  onWorkload: (name: string) => void;
+};
+
+/** Vast allows ten searches a minute, so a search is sent only when it is asked for. */
+export function SearchForm({ workloads, search, searching, onSearch, onWorkload }: SearchFormProps) {
+  const [filter, setFilter] = useState(search.filter);
+  const [diskText, setDiskText] = useState(numberText(search.diskGb));
+  const [interruptible, setInterruptible] = useState(search.interruptible);
+  const workload = workloads.find(({ name }) => name === search.workload);
+  const disk = readNumber(diskText, diskGb);
+  const valid = !disk.error && !filterProblem(filter);
+
+  function submit() {
+    if (valid && !searching) onSearch({ ...search, filter, interruptible, diskGb: disk.value ?? workload?.diskGb });
+  }
+
+  return (
+    <Card>
+      <form
+        aria-label="Search offers"
+        className="flex h-full flex-col"
+        onSubmit={(event) => {
+          event.preventDefault();
+          submit();
+        }}
+      >
+        <div className="grow p-4">
+          <FilterEditor filter={filter} onChange={setFilter} onEnter={submit} />
+        </div>
+        <div className="grid grid-cols-2 items-start gap-3 border-t px-4 py-3 md:flex md:flex-wrap">
+          <Field label="Workload" className="md:w-40">
+            <Select
+              value={search.workload ?? ""}
+              disabled={!workload}
+              onChange={(event) => onWorkload(event.target.value)}
+            >
+              {!workload && <option value="">None yet</option>}
+              {workloads.map(({ name }) => (
+                <option key={name} value={name}>
+                  {name}
+                </option>
+              ))}
+            </Select>
+          </Field>
+          <Field label="Pricing" className="md:w-32">
+            <Select value={String(interruptible)} onChange={(event) => setInterruptible(event.target.value === "true")}>
+              <option value="false">On demand</option>
+              <option value="true">Interruptible</option>
+            </Select>
+          </Field>
+          <NumberField
+            label="Disk"
+            unit="GB"
+            value={diskText}
+            onChange={setDiskText}
+            error={disk.error}
+            className="md:w-24"
+          />
+          <div className="mt-5.5 flex flex-wrap justify-end gap-2 md:ml-auto">
+            {workload && filter !== workload.filter && (
+              <Button
+                variant="ghost"
+                onClick={() => setFilter(workload.filter)}
+                className="max-md:order-last max-md:grow"
+              >
+                Reset filter
+              </Button>
+            )}
+            <Button
+              type="submit"
+              variant="primary"
+              icon={SearchIcon}
+              loading={searching}
+              disabled={!valid}
+              className="max-md:w-full"
+            >
+              Search
+            </Button>
+          </div>
+        </div>
+      </form>
+    </Card>
+  );
+}

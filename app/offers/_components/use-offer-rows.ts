@@ -1,0 +1,43 @@
+import { useMemo, useState } from "react";
+import { useInstances } from "@/app/_lib/live";
+import { useBans } from "@/app/hosts/_components/use-bans";
+import type { Offer, OfferRow } from "./offer";
+
+const HIDDEN_KEY = "hiddenMachines";
+
+/** Hiding is a matter of taste, so it stays in this browser; a ban is for everyone. */
+function useHiddenMachines() {
+  const [hidden, setHidden] = useState(() => new Set(localStorage.getItem(HIDDEN_KEY)?.split(",").map(Number)));
+  function toggle(machineId: number) {
+    const next = new Set(hidden);
+    if (!next.delete(machineId)) next.add(machineId);
+    localStorage.setItem(HIDDEN_KEY, [...next].join(","));
+    setHidden(next);
+  }
+  return [hidden, toggle] as const;
+}
+
+/** Lays live bans and rentals over a search's result, so that neither costs another search. */
+export function useOfferRows(offers: Offer[] | undefined) {
+  const bans = useBans().data?.bans;
+  const instances = useInstances();
+  const [hidden, toggleHidden] = useHiddenMachines();
+  // As text, so that telemetry, which changes `instances` every few seconds, redraws nothing.
+  const rentals = JSON.stringify(
+    instances?.flatMap(({ id, offerId, state }) => (state === "killed" ? [] : [[offerId, id]])) ?? [],
+  );
+
+  const rows = useMemo(() => {
+    const reasons = new Map(bans?.map(({ machineId, reason }) => [machineId, reason]));
+    const rented = new Map<number, number>(JSON.parse(rentals));
+    return (offers ?? []).map(
+      (offer): OfferRow => ({
+        ...offer,
+        ...(bans && { badHost: reasons.has(offer.machineId), banReason: reasons.get(offer.machineId) ?? null }),
+        hidden: hidden.has(offer.machineId),
+        rentedAs: rented.get(offer.id),
+      }),
+    );
+  }, [offers, bans, hidden, rentals]);
+  return { rows, toggleHidden };
+}

@@ -1,0 +1,18 @@
+"use client";
+import { useQuery } from "@tanstack/react-query";
+import { useRefreshOn } from "@/app/_lib/events";
+import { trpc } from "@/app/_lib/trpc";
+import { PageHeader } from "../_components/page-header";
+import { QueryState } from "../_components/query-state";
+import { Market } from "./_components/market";
+
+export default function OffersPage() {
+  const workloads = useQuery(trpc.workloads.list.queryOptions());
+  useRefreshOn(["workload"], trpc.workloads.list.queryFilter());
+  return (
+    <>
+      <PageHeader title="Offers" />
+      <QueryState query={workloads}>{(data) => <Market workloads={data.workloads} />}</QueryState>
+    </>
+  );
+}

@@ -1,0 +1,7 @@
+import type { Role } from "@/server/auth/roles";
+
+export const ROLE_LOOKS: Record<Role, { label: string; meaning: string }> = {
+  viewer: { label: "Viewer", meaning: "Sees the fleet, and can change nothing." },
+  operator: { label: "Operator", meaning: "Can do everything, including spend money and make tokens." },
+  demand: { label: "Demand", meaning: "For a script: it can report demand and nothing else." },
+};

@@ -1,0 +1,116 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Plus } from "lucide-react";
+import { useState } from "react";
+import { Badge } from "@/app/_components/badge";
+import { Button } from "@/app/_components/button";
+import { ConfirmDialog } from "@/app/_components/confirm-dialog";
+import { type Column, DataTable } from "@/app/_components/data-table";
+import { EmptyState } from "@/app/_components/empty-state";
+import { QueryState } from "@/app/_components/query-state";
+import { RelativeTime } from "@/app/_components/relative-time";
+import { Section } from "@/app/_components/section";
+import { Switch } from "@/app/_components/switch";
+import { toast } from "@/app/_components/toast";
+import { useRefreshOn } from "@/app/_lib/events";
+import { useSession } from "@/app/_lib/session";
+import { type Outputs, trpc } from "@/app/_lib/trpc";
+import { NewTokenDialog } from "./new-token-dialog";
+import { ROLE_LOOKS } from "./roles";
+
+type Token = Outputs["tokens"]["list"]["tokens"][number];
+
+export function Tokens() {
+  const ownId = useSession().session?.tokenId;
+  const query = useQuery(trpc.tokens.list.queryOptions());
+  useRefreshOn(["token"], trpc.tokens.list.queryFilter());
+  const revoke = useMutation(trpc.tokens.revoke.mutationOptions({ onSuccess: () => toast.success("Token revoked") }));
+  const [creating, setCreating] = useState(false);
+  const [revoking, setRevoking] = useState<Token>();
+  const [showRevoked, setShowRevoked] = useState(false);
+  const revokedCount = query.data?.tokens.filter((token) => token.revokedAt).length ?? 0;
+
+  function actionFor(token: Token) {
+    if (token.revokedAt)
+      return (
+        <span className="text-muted text-xs">
+          Revoked <RelativeTime at={token.revokedAt} />
+        </span>
+      );
+    if (token.fromEnvironment) return <span className="text-muted text-xs">Set by ADMIN_TOKEN</span>;
+    return (
+      <Button size="sm" variant="danger-outline" aria-label={`Revoke ${token.name}`} onClick={() => setRevoking(token)}>
+        Revoke
+      </Button>
+    );
+  }
+
+  const columns: Column<Token>[] = [
+    {
+      key: "name",
+      header: "Name",
+      card: "title",
+      className: "wrap-anywhere w-2/5",
+      cell: (token) => (
+        <>
+          <span className={token.revokedAt ? "text-muted line-through" : "font-medium"}>{token.name}</span>
+          {token.id === ownId && (
+            <Badge tone="accent" className="ml-2">
+              You
+            </Badge>
+          )}
+        </>
+      ),
+    },
+    {
+      key: "role",
+      header: "Role",
+      cell: ({ role }) => <span title={ROLE_LOOKS[role].meaning}>{ROLE_LOOKS[role].label}</span>,
+    },
+    { key: "created", header: "Created", cell: (token) => <RelativeTime at={token.createdAt} /> },
+    { key: "actions", header: "Actions", card: "actions", align: "right", cell: actionFor },
+  ];
+
+  return (
+    <Section
+      flush
+      title="Tokens"
+      description="One for each person or script. Events name who acted."
+      actions={
+        <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
+          New token
+        </Button>
+      }
+    >
+      <QueryState query={query}>
+        {({ tokens }) => (
+          <DataTable
+            label="Tokens"
+            columns={columns}
+            rows={tokens.filter((token) => showRevoked || !token.revokedAt)}
+            rowKey={(token) => token.id}
+            empty={<EmptyState title="No token yet" />}
+          />
+        )}
+      </QueryState>
+      {revokedCount > 0 && (
+        <Switch
+          label={`Show revoked (${revokedCount})`}
+          checked={showRevoked}
+          onChange={setShowRevoked}
+          className="border-t px-4 py-2"
+        />
+      )}
+      {creating && <NewTokenDialog onClose={() => setCreating(false)} />}
+      {revoking && (
+        <ConfirmDialog
+          danger
+          title={`Revoke ${revoking.name}`}
+          description={`Browsers and scripts that use it are cut off at once${revoking.id === ownId ? ", this browser included" : ""}. It cannot be undone.`}
+          confirmLabel="Revoke token"
+          onConfirm={() => revoke.mutateAsync({ id: revoking.id })}
+          onClose={() => setRevoking(undefined)}
+        />
+      )}
+    </Section>
+  );
+}

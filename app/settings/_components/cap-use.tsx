@@ -1,0 +1,33 @@
+import { Meter } from "@/app/_components/meter";
+import { formatDph, formatNumber } from "@/app/_lib/format";
+import { isGone } from "@/app/_lib/instance";
+import { useInstances } from "@/app/_lib/live";
+import { sum } from "@/server/fleet/spend";
+
+/** The fleet as it is, against the caps as they are typed. */
+export function CapUse({ maxDph, maxInstances }: { maxDph: number; maxInstances: number }) {
+  const billing = useInstances()?.filter((instance) => !isGone(instance));
+  const dph = billing && sum(billing, (instance) => instance.billedDph);
+  const uses = [
+    { label: "Spend now", value: dph, max: maxDph, text: `${formatDph(dph, 2)} of ${formatDph(maxDph, 2)}` },
+    {
+      label: "Instances now",
+      value: billing?.length,
+      max: maxInstances,
+      text: `${formatNumber(billing?.length)} of ${formatNumber(maxInstances)}`,
+    },
+  ];
+  return (
+    <div className="mb-5 grid gap-x-6 gap-y-3 sm:grid-cols-2">
+      {uses.map(({ label, value, max, text }) => (
+        <div key={label} className="flex flex-col gap-1.5">
+          <div className="flex justify-between text-xs">
+            <span className="text-muted">{label}</span>
+            {text}
+          </div>
+          <Meter label={label} value={value ?? 0} max={max} />
+        </div>
+      ))}
+    </div>
+  );
+}

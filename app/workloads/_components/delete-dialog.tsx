@@ -1,0 +1,43 @@
+import { useMutation } from "@tanstack/react-query";
+import Link from "next/link";
+import { useRouter } from "next/navigation";
+import { ConfirmDialog } from "@/app/_components/confirm-dialog";
+import { Notice } from "@/app/_components/notice";
+import { toast } from "@/app/_components/toast";
+import { plural } from "@/app/_lib/format";
+import { useInstances } from "@/app/_lib/live";
+import { trpc } from "@/app/_lib/trpc";
+
+export function DeleteDialog({ name, onClose }: { name: string; onClose: () => void }) {
+  const router = useRouter();
+  const live = useInstances()?.filter(({ workload, state }) => workload === name && state !== "killed").length ?? 0;
+  const remove = useMutation(
+    trpc.workloads.delete.mutationOptions({
+      onSuccess() {
+        toast.success(`Workload ${name} deleted`);
+        router.replace("/workloads");
+      },
+    }),
+  );
+  return (
+    <ConfirmDialog
+      danger
+      title={`Delete ${name}`}
+      description="Its settings, scripts and secrets are lost for good."
+      confirmLabel="Delete workload"
+      disabled={live > 0}
+      onConfirm={() => remove.mutateAsync({ name })}
+      onClose={onClose}
+    >
+      {live > 0 && (
+        <Notice tone="warn" title={`It has ${plural(live, "live instance")}.`}>
+          Kill {live === 1 ? "it" : "them"} first, under{" "}
+          <Link href={`/?${new URLSearchParams({ workload: name })}`} className="link">
+            Fleet
+          </Link>
+          .
+        </Notice>
+      )}
+    </ConfirmDialog>
+  );
+}

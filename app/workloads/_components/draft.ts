@@ -1,0 +1,139 @@
+import { z } from "zod";
+import { capitalize } from "@/app/_lib/format";
+import { numberText, readNumber } from "@/app/_lib/number-text";
+import type { Inputs } from "@/app/_lib/trpc";
+import { filterProblem } from "@/app/offers/_components/filter-controls";
+import type { Workload } from "@/app/offers/_components/offer";
+import { DEFAULT_DEADLINES, type Deadlines } from "@/server/fleet/states";
+import { workloadInput } from "@/server/workloads/schema";
+
+type SaveInput = Inputs["workloads"]["save"];
+/** A stored workload, or a preset. */
+export type Start = Partial<Workload> | Partial<SaveInput>;
+
+export interface Variable {
+  key: number;
+  name: string;
+  value: string;
+  secret: boolean;
+  /** Its secret value is on the server. Left empty, the value stays as it is. */
+  stored: boolean;
+}
+
+export const PHASES = Object.keys(DEFAULT_DEADLINES) as (keyof Deadlines)[];
+const NUMBERS = ["diskGb", "dataGb", "minRate", "maxCostPerUnit", "bid", "selfStopMinutes"] as const;
+const MINUTES = z.number().min(0.01).max(43_200);
+
+function textsOf(start: Start) {
+  const minutes = (seconds?: number) => numberText(seconds && Number((seconds / 60).toFixed(3)));
+  const numbers = Object.fromEntries([
+    ...NUMBERS.map((name) => [name, numberText(start[name])]),
+    ...PHASES.map((phase) => [`deadlines.${phase}`, minutes(start.deadlines?.[phase])]),
+  ]) as Record<(typeof NUMBERS)[number] | `deadlines.${keyof Deadlines}`, string>;
+  return {
+    ...numbers,
+    name: start.name ?? "",
+    image: start.image ?? "",
+    unit: start.unit ?? "",
+    filter: start.filter ?? "",
+    onstart: start.onstart ?? "",
+    statusUrl: start.statusUrl ?? "",
+    ports: start.ports?.join(", ") ?? "",
+    "commands.setup": start.commands?.setup ?? "",
+    "commands.benchmark": start.commands?.benchmark ?? "",
+    "commands.run": start.commands?.run ?? "",
+    "registry.server": start.registry?.server ?? "",
+    "registry.username": start.registry?.username ?? "",
+    "registry.password": "",
+  };
+}
+
+/** Each is named by its path in the saved input, so that the schema's complaints find their field. */
+export type TextName = keyof ReturnType<typeof textsOf>;
+export type Draft = Record<TextName, string> & { variables: Variable[] };
+/** By field; a variable's is under `env.<key>`. */
+export type Errors = Record<string, string>;
+
+export function toDraft(start: Start): Draft {
+  const variables = Object.entries(start.env ?? {}).map(([name, value], key) => ({
+    key,
+    name,
+    value: value ?? "",
+    secret: !start.plainEnv?.includes(name),
+    stored: value === null,
+  }));
+  return { ...textsOf(start), variables };
+}
+
+function readVariables(variables: Variable[], errors: Errors) {
+  const env = new Map<string, string | null>();
+  const plainEnv: string[] = [];
+  for (const { key, name: typed, value, secret, stored } of variables) {
+    const name = typed.trim();
+    if (!name && !value) continue;
+    const keeps = stored && value === "";
+    const problem = workloadInput.shape.plainEnv.safeParse([name]).error?.issues[0]?.message;
+    if (problem) errors[`env.${key}`] = capitalize(problem);
+    else if (env.has(name)) errors[`env.${key}`] = `${name} is set twice`;
+    else if (keeps && !secret) errors[`env.${key}`] = "Enter the value again to make it readable";
+    else {
+      env.set(name, keeps ? null : value);
+      if (!secret) plainEnv.push(name);
+    }
+  }
+  return { env: Object.fromEntries(env), plainEnv };
+}
+
+/** The draft as `workloads.save` takes it, checked with the server's own schema. */
+export function readDraft(draft: Draft): { input: SaveInput; errors: Errors } {
+  const errors: Errors = {};
+  function number(name: TextName, schema: z.ZodType) {
+    const { value, error } = readNumber(draft[name], schema);
+    if (error) errors[name] = error;
+    return value;
+  }
+  const optional = (name: (typeof NUMBERS)[number]) => number(name, workloadInput.shape[name]) ?? null;
+  const deadlines = PHASES.flatMap((phase) => {
+    const minutes = number(`deadlines.${phase}`, MINUTES);
+    return minutes === undefined ? [] : [[phase, Math.round(minutes * 60)]];
+  });
+  const commands = (["setup", "benchmark", "run"] as const).map((name) => [name, draft[`commands.${name}`]] as const);
+  const login = {
+    server: draft["registry.server"],
+    username: draft["registry.username"],
+    password: draft["registry.password"] || null,
+  };
+
+  const input: SaveInput = {
+    name: draft.name.trim(),
+    image: draft.image,
+    unit: draft.unit.trim() || "units",
+    filter: draft.filter.trim(),
+    diskGb: optional("diskGb") ?? undefined,
+    dataGb: optional("dataGb") ?? 0,
+    minRate: optional("minRate"),
+    maxCostPerUnit: optional("maxCostPerUnit"),
+    bid: optional("bid"),
+    selfStopMinutes: optional("selfStopMinutes"),
+    onstart: draft.onstart,
+    statusUrl: draft.statusUrl.trim() || null,
+    ports: draft.ports
+      .replace(/\s*\/\s*/g, "/")
+      .split(/[\s,;]+/)
+      .filter(Boolean),
+    commands: Object.fromEntries(commands.filter(([, script]) => script.trim())),
+    deadlines: Object.fromEntries(deadlines),
+    registry: login.username.trim() || login.password ? login : null,
+    ...readVariables(draft.variables, errors),
+  };
+
+  for (const name of ["name", "image", "diskGb"] as const) if (!draft[name].trim()) errors[name] = "This is needed";
+  const badFilter = filterProblem(draft.filter);
+  if (badFilter) errors.filter = badFilter;
+  for (const { path, message } of workloadInput.safeParse(input).error?.issues ?? []) {
+    const variable = path[0] === "env" && draft.variables.find(({ name }) => name.trim() === path[1]);
+    const field = variable ? `env.${variable.key}` : path.filter((part) => typeof part === "string").join(".");
+    errors[field] ??= capitalize(message);
+  }
+  return { input, errors };
+}

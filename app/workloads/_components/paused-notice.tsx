@@ -1,0 +1,32 @@
+import { useMutation } from "@tanstack/react-query";
+import { Button } from "@/app/_components/button";
+import { Notice } from "@/app/_components/notice";
+import { useSession } from "@/app/_lib/session";
+import { trpc } from "@/app/_lib/trpc";
+import type { Workload } from "@/app/offers/_components/offer";
+
+export function PausedNotice({ workload: { name, pausedAt, pauseReason } }: { workload: Workload }) {
+  const { canOperate } = useSession();
+  const resume = useMutation(trpc.workloads.resume.mutationOptions());
+  if (!pausedAt) return null;
+  return (
+    <Notice
+      tone="warn"
+      title="Automatic rentals are paused."
+      actions={
+        canOperate && (
+          <Button
+            size="sm"
+            aria-label={`Resume ${name}`}
+            loading={resume.isPending}
+            onClick={() => resume.mutate({ name })}
+          >
+            Resume
+          </Button>
+        )
+      }
+    >
+      {pauseReason}
+    </Notice>
+  );
+}

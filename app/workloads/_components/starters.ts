@@ -1,0 +1,13 @@
+import { PRESETS } from "@/server/workloads/presets";
+
+const BLANK = {
+  key: "blank",
+  title: "Any image",
+  description: "Give a setup, benchmark and run command. The manager's worker script runs them and reports back.",
+  workload: { diskGb: 20, unit: "units" },
+};
+
+export const STARTERS = [BLANK, ...Object.entries(PRESETS).map(([key, preset]) => ({ key, ...preset }))];
+
+export const workloadPath = (name: string) => `/workloads?${new URLSearchParams({ name })}`;
+export const offersPath = (workload: string) => `/offers?${new URLSearchParams({ workload })}`;

@@ -1,0 +1,87 @@
+import { Plus, Trash2 } from "lucide-react";
+import { Button } from "@/app/_components/button";
+import { Checkbox } from "@/app/_components/checkbox";
+import { IconButton } from "@/app/_components/icon-button";
+import { Input } from "@/app/_components/input";
+import { Section } from "@/app/_components/section";
+import { Textarea } from "@/app/_components/textarea";
+import type { Errors, Variable } from "./draft";
+
+type VariablesProps = { variables: Variable[]; errors: Errors; onChange: (variables: Variable[]) => void };
+
+export function Variables({ variables, errors, onChange }: VariablesProps) {
+  const nextKey = Math.max(-1, ...variables.map(({ key }) => key)) + 1;
+  const add = () => onChange([...variables, { key: nextKey, name: "", value: "", secret: true, stored: false }]);
+  const edit = (key: number, change: Partial<Variable>) =>
+    onChange(variables.map((each) => (each.key === key ? { ...each, ...change } : each)));
+
+  return (
+    <Section
+      title="Environment"
+      description="A secret can be replaced but never read back. A machine's owner can read every variable."
+      actions={
+        <Button size="sm" icon={Plus} onClick={add}>
+          Add variable
+        </Button>
+      }
+    >
+      {variables.length === 0 && (
+        <p className="text-muted">None. The manager adds VAST_MANAGER_URL, VAST_MANAGER_TOKEN and MIN_RATE itself.</p>
+      )}
+      <div className="flex flex-col gap-4 sm:gap-2">
+        {variables.map(({ key, name, value, secret, stored }, index) => {
+          const error = errors[`env.${key}`];
+          return (
+            <fieldset
+              key={key}
+              aria-label={`Variable ${index + 1}`}
+              className="grid min-w-0 grid-cols-[1fr_auto_auto] items-start gap-2 sm:grid-cols-[2fr_3fr_auto_auto]"
+            >
+              <Input
+                aria-label="Name"
+                aria-invalid={error ? true : undefined}
+                placeholder="NAME"
+                value={name}
+                // A stored secret is kept by its name.
+                readOnly={stored}
+                spellCheck={false}
+                autoComplete="off"
+                className="font-mono md:text-xs"
+                onChange={(event) => edit(key, { name: event.target.value })}
+              />
+              {/* A text area, since an input would drop the line breaks of a pasted key. */}
+              <Textarea
+                aria-label="Value"
+                rows={1}
+                placeholder={stored ? "Stored. Type to replace" : "Value"}
+                value={value}
+                spellCheck={false}
+                autoCapitalize="none"
+                autoComplete="off"
+                className={`field-sizing-content max-h-40 min-h-11 resize-none font-mono max-md:py-2 max-sm:order-1 max-sm:col-span-full md:min-h-8 md:py-1.25 md:text-xs md:leading-5 ${secret && value ? "not-focus:[-webkit-text-security:disc]" : ""}`}
+                onChange={(event) => edit(key, { value: event.target.value })}
+              />
+              <Checkbox
+                label="Secret"
+                checked={secret}
+                onChange={(secret) => edit(key, { secret })}
+                className="px-1 md:mt-0.5"
+              />
+              <IconButton
+                label={`Remove ${name || "this variable"}`}
+                icon={Trash2}
+                onClick={() => onChange(variables.filter((each) => each.key !== key))}
+                className="md:mt-0.5"
+              />
+              {error && (
+                <p role="alert" className="order-2 col-span-full text-danger text-xs">
+                  {error}
+                </p>
+              )}
+            </fieldset>
+          );
+        })}
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,116 @@
+import { useMutation } from "@tanstack/react-query";
+import { ChevronLeft, Store, Trash2 } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { useState } from "react";
+import { Button, ButtonLink } from "@/app/_components/button";
+import { Notice } from "@/app/_components/notice";
+import { PageHeader } from "@/app/_components/page-header";
+import { focusFirstError, SaveBar } from "@/app/_components/save-bar";
+import { toast } from "@/app/_components/toast";
+import { useSession } from "@/app/_lib/session";
+import { queryClient, trpc } from "@/app/_lib/trpc";
+import type { Workload } from "@/app/offers/_components/offer";
+import { DeleteDialog } from "./delete-dialog";
+import { type Draft, readDraft, type Start, toDraft } from "./draft";
+import { EditorFields } from "./editor-fields";
+import { Enrolment } from "./enrolment";
+import { PausedNotice } from "./paused-notice";
+import { offersPath, workloadPath } from "./starters";
+
+type WorkloadEditorProps = { start: Start; stored?: Workload; workloads: Workload[] };
+
+/** Edits lie over the stored workload, so fields that were not touched follow other people's changes. */
+export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps) {
+  const { session, canOperate } = useSession();
+  const router = useRouter();
+  const [edits, setEdits] = useState<Partial<Draft>>({});
+  const [submitted, setSubmitted] = useState(false);
+  const [deleting, setDeleting] = useState(false);
+
+  const original = toDraft(start);
+  const draft = { ...original, ...edits };
+  const { input, errors } = readDraft(draft);
+  const dirty = !stored || JSON.stringify(draft) !== JSON.stringify(original);
+
+  const save = useMutation(
+    trpc.workloads.save.mutationOptions({
+      meta: { inlineError: true },
+      async onSuccess({ name }) {
+        await queryClient.invalidateQueries(trpc.workloads.list.queryFilter());
+        toast.success(`Workload ${name} saved`);
+        if (stored) discard();
+        else router.replace(workloadPath(name));
+      },
+    }),
+  );
+  const saving = save.isPending || (!stored && save.isSuccess);
+  // Saving is by name, so a new workload with a used name would overwrite that one.
+  if (!stored && !saving && workloads.some(({ name }) => name.toLowerCase() === input.name.toLowerCase())) {
+    errors.name = "A workload with this name exists";
+  }
+  const invalid = Object.keys(errors).length > 0;
+
+  function discard() {
+    setEdits({});
+    setSubmitted(false);
+    save.reset();
+    if (!stored) router.push("/workloads");
+  }
+
+  return (
+    <>
+      <PageHeader
+        title={stored?.name ?? "New workload"}
+        actions={
+          <>
+            <ButtonLink href="/workloads" variant="ghost" icon={ChevronLeft}>
+              All
+            </ButtonLink>
+            {stored && (
+              <ButtonLink href={offersPath(stored.name)} prefetch={false} icon={Store}>
+                Offers
+              </ButtonLink>
+            )}
+            {stored && canOperate && (
+              <Button variant="danger-outline" icon={Trash2} onClick={() => setDeleting(true)}>
+                Delete
+              </Button>
+            )}
+          </>
+        }
+      />
+      {session && !canOperate && <Notice>Only an operator can change a workload or read its scripts.</Notice>}
+      {stored && <PausedNotice workload={stored} />}
+      <form
+        aria-label="Workload"
+        onSubmit={(event) => {
+          event.preventDefault();
+          setSubmitted(true);
+          if (invalid) focusFirstError();
+          else if (dirty) save.mutate(input);
+        }}
+      >
+        <fieldset disabled={!canOperate || saving} className="flex min-w-0 flex-col gap-3 md:gap-4">
+          <EditorFields
+            draft={draft}
+            errors={submitted ? errors : {}}
+            stored={stored}
+            showScripts={canOperate}
+            onEdit={(edit) => setEdits({ ...edits, ...edit })}
+          />
+          {stored && <Enrolment workload={stored} />}
+          {dirty && canOperate && (
+            <SaveBar
+              label={stored ? "Save" : "Create"}
+              saving={saving}
+              error={submitted && invalid ? "Correct the marked fields." : save.error?.message}
+              untouched={Object.keys(edits).length === 0}
+              onDiscard={discard}
+            />
+          )}
+        </fieldset>
+      </form>
+      {deleting && stored && <DeleteDialog name={stored.name} onClose={() => setDeleting(false)} />}
+    </>
+  );
+}

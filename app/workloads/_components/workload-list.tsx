@@ -1,0 +1,106 @@
+import { Boxes, Pencil, Plus, Store } from "lucide-react";
+import Link from "next/link";
+import { ButtonLink } from "@/app/_components/button";
+import { Card } from "@/app/_components/card";
+import { EmptyState } from "@/app/_components/empty-state";
+import { PageHeader } from "@/app/_components/page-header";
+import { Section } from "@/app/_components/section";
+import { formatCostPerUnit, formatDph, formatNumber, formatRate } from "@/app/_lib/format";
+import { useInstances } from "@/app/_lib/live";
+import { useSession } from "@/app/_lib/session";
+import type { Workload } from "@/app/offers/_components/offer";
+import { summarize } from "@/server/fleet/summary";
+import { PausedNotice } from "./paused-notice";
+import { offersPath, STARTERS, workloadPath } from "./starters";
+
+export function WorkloadList({ workloads }: { workloads: Workload[] }) {
+  const { canOperate } = useSession();
+  return (
+    <>
+      <PageHeader title="Workloads" />
+      {workloads.length === 0 && (
+        <Card>
+          <EmptyState icon={Boxes} title="No workload yet">
+            A workload names the image to run, the machines that suit it and the rate that they must reach.
+          </EmptyState>
+        </Card>
+      )}
+      {workloads.map((workload) => (
+        <WorkloadCard key={workload.name} workload={workload} canOperate={canOperate} />
+      ))}
+      {canOperate && (
+        <section aria-labelledby="new-workload" className="mt-2">
+          <h2 id="new-workload" className="mb-2 font-semibold">
+            New workload
+          </h2>
+          <div className="grid gap-3 sm:grid-cols-2">
+            {STARTERS.map(({ key, title, description }) => (
+              <Link
+                key={key}
+                href={`/workloads?new=${key}`}
+                prefetch={false}
+                className="flex gap-2.5 rounded-lg border border-line-strong border-dashed p-4 hover:bg-surface"
+              >
+                <Plus className="mt-0.5 text-muted" />
+                <span>
+                  <span className="block font-medium">{title}</span>
+                  <span className="text-muted text-xs normal-nums">{description}</span>
+                </span>
+              </Link>
+            ))}
+          </div>
+        </section>
+      )}
+    </>
+  );
+}
+
+function gateText({ minRate, maxCostPerUnit, unit }: Workload): string {
+  if (minRate !== null) return formatRate(minRate, unit);
+  return maxCostPerUnit === null ? "None" : `${formatCostPerUnit(maxCostPerUnit)} a unit`;
+}
+
+function WorkloadCard({ workload, canOperate }: { workload: Workload; canOperate: boolean }) {
+  const { name, image, filter, unit, bid, diskGb } = workload;
+  const instances = useInstances()?.filter((instance) => instance.workload === name) ?? [];
+  const { counts, dphTotal, rate } = summarize(instances);
+  const facts = [
+    ["Running", `${counts.running} of ${instances.length - counts.killed}`],
+    ["Rate", formatRate(rate, unit)],
+    ["Spend", formatDph(dphTotal, 2)],
+    ["Benchmark gate", gateText(workload)],
+    ["Pricing", bid === null ? "On demand" : `Bid ${formatDph(bid)}`],
+    ["Disk", `${formatNumber(diskGb)} GB`],
+  ];
+  return (
+    <Section
+      title={name}
+      description={<span className="wrap-anywhere">{image}</span>}
+      actions={
+        <>
+          <ButtonLink size="sm" href={offersPath(name)} prefetch={false} icon={Store}>
+            Offers
+          </ButtonLink>
+          <ButtonLink size="sm" href={workloadPath(name)} prefetch={false} icon={canOperate ? Pencil : undefined}>
+            {canOperate ? "Edit" : "View"}
+          </ButtonLink>
+        </>
+      }
+    >
+      <div className="flex flex-col gap-3">
+        <PausedNotice workload={workload} />
+        <dl className="grid grid-cols-2 gap-3 sm:grid-cols-3 lg:grid-cols-6">
+          {facts.map(([label, value]) => (
+            <div key={label} className="wrap-anywhere">
+              <dt className="text-muted text-xs">{label}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
+        </dl>
+        {filter && (
+          <code className="wrap-anywhere rounded-md bg-subtle px-2.5 py-1.5 text-muted text-xs">{filter}</code>
+        )}
+      </div>
+    </Section>
+  );
+}

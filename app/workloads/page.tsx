@@ -1,0 +1,44 @@
+"use client";
+import { useQuery } from "@tanstack/react-query";
+import { parseAsString, useQueryStates } from "nuqs";
+import { ButtonLink } from "@/app/_components/button";
+import { EmptyState } from "@/app/_components/empty-state";
+import { PageHeader } from "@/app/_components/page-header";
+import { QueryState } from "@/app/_components/query-state";
+import { useRefreshOn } from "@/app/_lib/events";
+import { trpc } from "@/app/_lib/trpc";
+import type { Workload } from "@/app/offers/_components/offer";
+import { STARTERS } from "./_components/starters";
+import { WorkloadEditor } from "./_components/workload-editor";
+import { WorkloadList } from "./_components/workload-list";
+
+export default function WorkloadsPage() {
+  const query = useQuery(trpc.workloads.list.queryOptions());
+  useRefreshOn(["workload"], trpc.workloads.list.queryFilter());
+  return (
+    <div className="mx-auto flex w-full max-w-4xl flex-col gap-3 md:gap-4">
+      {!query.data && <PageHeader title="Workloads" />}
+      <QueryState query={query}>{({ workloads }) => <View workloads={workloads} />}</QueryState>
+    </div>
+  );
+}
+
+function View({ workloads }: { workloads: Workload[] }) {
+  const [params] = useQueryStates({ name: parseAsString, new: parseAsString });
+  const starter = STARTERS.find(({ key }) => key === params.new);
+  if (starter) return <WorkloadEditor key={starter.key} start={starter.workload} workloads={workloads} />;
+  if (params.name === null) return <WorkloadList workloads={workloads} />;
+
+  const stored = workloads.find(({ name }) => name.toLowerCase() === params.name?.toLowerCase());
+  if (stored)
+    return <WorkloadEditor key={`stored ${stored.name}`} start={stored} stored={stored} workloads={workloads} />;
+  return (
+    <>
+      <PageHeader title="Workloads" />
+      <EmptyState
+        title={`There is no workload named “${params.name}”`}
+        action={<ButtonLink href="/workloads">All workloads</ButtonLink>}
+      />
+    </>
+  );
+}

@@ -1,0 +1,14 @@
+import type { NextConfig } from "next";
+
+const config: NextConfig = {
+  poweredByHeader: false,
+  devIndicators: false,
+  // The address that the manager prints. Next allows only localhost by itself.
+  allowedDevOrigins: ["127.0.0.1"],
+  agentRules: false,
+  experimental: { agentUpgrade: false },
+  // `npm run typecheck` does this; repeating it would double the time an install takes.
+  typescript: { ignoreBuildErrors: true },
+};
+
+export default config;

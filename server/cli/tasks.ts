@@ -1,0 +1,49 @@
+import { type inferRouterInputs, TRPCError } from "@trpc/server";
+import { z } from "zod";
+import type { Person } from "../auth/callers";
+import { issueSignInLink } from "../auth/passes";
+import type { Role } from "../auth/roles";
+import { HOUR } from "../clock";
+import { Refusal } from "../errors";
+import { describeIssues } from "../http/json";
+import { type AppRouter, appRouter } from "../routers";
+import type { Services } from "../services";
+
+/** Whoever can read the database's files, or knows its URL, has an operator's power already. */
+const COMMAND_LINE: Person = { kind: "person", name: "command line", role: "operator", tokenId: null };
+
+/** What commands do with stored data. A task runs in whichever process has the database, so it deals only in JSON. */
+function createTasks(services: Services) {
+  const api = appRouter.createCaller({ services, identify: async () => COMMAND_LINE });
+  return {
+    ping: async () => ({}),
+    async status() {
+      const { checklist: _, ...status } = await api.fleet.status();
+      return { installationId: services.installationId, ...(await api.instances.summary()), ...status };
+    },
+    listTokens: () => api.tokens.list(),
+    revokeToken: (id: number) => api.tokens.revoke({ id }),
+    async import(request: inferRouterInputs<AppRouter>["legacy"]["import"]) {
+      if (services.config.demo || !services.config.vast.apiKey) {
+        throw new Refusal("PRECONDITION_FAILED", "An import checks its workers against Vast. Set VAST_API_KEY first.");
+      }
+      return api.legacy.import(request);
+    },
+    async createToken(request: { name: string; role: Role }) {
+      const token = await api.tokens.create(request);
+      const link = token.role === "demand" ? null : await issueSignInLink(services, token.id, HOUR);
+      return { ...token, signInPath: link?.path ?? null };
+    },
+  };
+}
+export type Tasks = ReturnType<typeof createTasks>;
+export type TaskName = keyof Tasks;
+
+export async function runTask(services: Services, name: TaskName, input: unknown): Promise<object> {
+  const task = createTasks(services)[name] as ((input: unknown) => Promise<object>) | undefined;
+  if (!task) throw new Refusal("NOT_FOUND", "The running manager is of another version. Restart it.");
+  return task(input).catch((error) => {
+    const cause = error instanceof TRPCError ? error.cause : error;
+    throw cause instanceof z.ZodError ? new Refusal("BAD_REQUEST", describeIssues(cause)) : (cause ?? error);
+  });
+}

@@ -1,0 +1,29 @@
+export const CONDITION_KINDS = {
+  hold: { title: "Kills are on hold", severity: "critical" },
+  teardown_stuck: { title: "A teardown will not confirm", severity: "critical" },
+  order_stuck: { title: "Vast has not taken a stop or start", severity: "critical" },
+  credit_spent: { title: "Credit is spent", severity: "critical" },
+  key_refused: { title: "Vast refuses the API key", severity: "critical" },
+  vast_unreachable: { title: "Vast's data is stale", severity: "critical" },
+  workers_dead: { title: "Work is queued and no worker is running", severity: "critical" },
+  low_credit: { title: "Credit is low", severity: "warning" },
+  credit_unknown: { title: "Credit cannot be read", severity: "warning" },
+  orphaned: { title: "Rentals of ours have no record", severity: "warning" },
+  workload_paused: { title: "Automatic rentals are paused", severity: "warning" },
+  cap_reached: { title: "A cap is reached", severity: "warning" },
+  alerts_failing: { title: "Alerts are not getting through", severity: "warning" },
+  restored: { title: "A restore is being checked against Vast", severity: "critical" },
+  restored_booting: { title: "Restored instances may be further on", severity: "warning" },
+  snapshot_failed: { title: "A snapshot failed", severity: "warning" },
+  start_failed: { title: "A start was cancelled", severity: "warning" },
+} as const satisfies Record<string, { title: string; severity: "critical" | "warning" }>;
+export type ConditionKind = keyof typeof CONDITION_KINDS;
+
+export interface ConditionView {
+  key: string;
+  kind: ConditionKind;
+  message: string;
+  instanceId: number | null;
+  workload: string | null;
+  since: string;
+}

@@ -1,0 +1,37 @@
+import { systemClock } from "../clock";
+import { claimInstallation, openDatabase } from "../db/open";
+import { type Manager, type ManagerOptions, startManager } from "../manager";
+import { startSimulator } from "../simulator";
+import { DEMO_PACE } from "./pace";
+import { clearEarlierDemo, seedDemo } from "./seed";
+
+/** The manager on its own simulator, at a quickened pace, with a fleet under way. */
+export async function startDemo(options: ManagerOptions): Promise<Manager> {
+  const database = await openDatabase(options.config);
+  const simulator = await startSimulator({
+    machines: 160,
+    credit: 420,
+    workers: true,
+    pace: DEMO_PACE,
+    bootSeconds: 240,
+  });
+  let manager: Manager | undefined;
+  async function close() {
+    await simulator.close();
+    await manager?.close();
+    await database.close();
+  }
+
+  try {
+    // First, since it refuses a database that holds a live fleet.
+    await claimInstallation(database.db, true);
+    await clearEarlierDemo({ db: database.db, clock: systemClock });
+    const vast = { url: simulator.url, apiKey: simulator.apiKey, pacing: false };
+    manager = await startManager({ ...options, database, config: { ...options.config, vast } });
+    await seedDemo(manager.services, simulator);
+    return { ...manager, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

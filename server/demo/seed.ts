@@ -1,0 +1,77 @@
+import { costs, instances, unmanaged } from "../db/schema";
+import { Refusal } from "../errors";
+import type { Store } from "../events/append";
+import { type Actor, SYSTEM } from "../events/types";
+import { benchmarkGate } from "../fleet/benchmark-gate";
+import { deploy } from "../fleet/deploy";
+import { findInstances, isLive } from "../fleet/instances";
+import { kill } from "../fleet/kill";
+import { confirmTeardowns } from "../fleet/teardown";
+import { searchOffers } from "../market/offers";
+import type { Services } from "../services";
+import { updateSettings } from "../settings/settings";
+import type { Simulator } from "../simulator";
+import { PRESETS } from "../workloads/presets";
+import { findWorkload, saveWorkload } from "../workloads/workloads";
+import { startDemoAutopilot } from "./autopilot";
+
+const ALREADY_RUNNING = 9;
+const STILL_BOOTING = 3;
+const VISITOR: Actor = { kind: "operator", name: "demo" };
+
+/** The simulator starts empty and hands out the same ids again, so the last run's rentals are closed and forget theirs. */
+export async function clearEarlierDemo(store: Store): Promise<void> {
+  for (const instance of await findInstances(store.db, isLive)) {
+    await kill(store, instance, { actor: SYSTEM, code: "ordered", reason: "The demo was restarted" });
+  }
+  await confirmTeardowns(store, undefined);
+  await store.db.update(instances).set({ vastId: null });
+  await store.db.update(costs).set({ vastId: null, closed: true });
+  await store.db.delete(unmanaged);
+}
+
+async function demoWorkload(services: Services) {
+  const { workload } = PRESETS.cuzk;
+  const stored = await findWorkload(services.db, workload.name);
+  if (stored) return stored;
+  await updateSettings(services, VISITOR, { graceSeconds: 15 });
+  const deadlines = { loading: 60, registered: 180, params_done: 90, bench_done: 30, running: 60, draining: 60 };
+  return saveWorkload(services, VISITOR, { ...workload, image: "example/cuzk-worker:latest", deadlines });
+}
+
+/** Evenly through a list sorted by price, for a mix of hardware. */
+function spread<Item>(items: Item[], count: number): Item[] {
+  const step = Math.max(1, Math.floor(items.length / count));
+  return items.filter((_, index) => index % step === 0).slice(0, count);
+}
+
+export async function seedDemo(services: Services, simulator: Simulator): Promise<void> {
+  const workload = await demoWorkload(services);
+  simulator.addRental({ label: "notebook", image: "pytorch/pytorch:latest", dph_total: 0.19 });
+
+  const offers = (await searchOffers(services, { workload: workload.name })).filter((offer) => !offer.badHost);
+  const onePerMachine = [...new Map(offers.map((offer) => [offer.machineId, offer])).values()];
+  const sound = onePerMachine.filter(({ id, dphTotal }) => {
+    const traits = simulator.traits(id);
+    return traits && !traits.defect && traits.trueRate > 1.1 * (benchmarkGate(workload, dphTotal) ?? 0);
+  });
+  const veterans = spread(sound, ALREADY_RUNNING);
+  const newcomers = spread(
+    onePerMachine.filter((offer) => !veterans.includes(offer)),
+    STILL_BOOTING,
+  );
+
+  const hurried = new Set<number | undefined>(veterans.map((offer) => offer.id));
+  const stopHurrying = services.feed.subscribe((events) => {
+    if (!events.some((event) => event.type === "transition" && event.to === "loading")) return;
+    for (const { id, offerId } of simulator.rentals()) if (hurried.delete(offerId)) simulator.fastForward(id);
+    if (hurried.size === 0) stopHurrying();
+  });
+  for (const offer of [...veterans, ...newcomers]) {
+    await deploy(services, VISITOR, { offerId: offer.id, workload: workload.name }).catch((error) => {
+      // A visitor may have lowered the caps in an earlier run.
+      if (!(error instanceof Refusal)) throw error;
+    });
+  }
+  await startDemoAutopilot(services, workload.name);
+}

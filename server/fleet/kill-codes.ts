@@ -1,0 +1,40 @@
+interface KillKind {
+  /** A verdict on health, which the hold on mass kills can delay. */
+  health?: true;
+  /** Goes on the machine's record. On a worker that never ran, it also counts towards pausing the workload. */
+  failure?: true;
+  /** Earns the machine an expiring ban, if the worker never ran. */
+  bans?: true;
+}
+
+const kinds = {
+  ordered: {},
+  drained: {},
+  bad_host: {},
+  over_cap: {},
+  not_rented: {},
+  not_started: {},
+  outbid: {},
+  reaped: {},
+  expired: { health: true },
+  disappeared: { health: true },
+  exited: { health: true, failure: true },
+  offline: { health: true, failure: true },
+  crash_loop: { health: true, failure: true },
+  silent: { health: true, failure: true },
+  loading_deadline: { health: true, failure: true, bans: true },
+  registered_deadline: { health: true, failure: true, bans: true },
+  params_done_deadline: { health: true, failure: true, bans: true },
+  bench_done_deadline: { health: true, failure: true },
+  pull_error: { failure: true, bans: true },
+  container_error: { failure: true, bans: true },
+  benchmark: { failure: true, bans: true },
+  worker_failed: { failure: true, bans: true },
+} satisfies Record<string, KillKind>;
+
+export type KillCode = keyof typeof kinds;
+export const KILL_KINDS: Record<KillCode, KillKind> = kinds;
+
+export function badHostKill(machineId: number, banReason: string) {
+  return { code: "bad_host", reason: `Machine ${machineId} is a bad host: ${banReason}` } as const;
+}

@@ -1,0 +1,48 @@
+import { isRaised } from "../conditions/conditions";
+import { publicUrlProblem } from "../config";
+import type { Workload } from "../db/schema";
+import { Refusal } from "../errors";
+import type { Store } from "../events/append";
+import { isSpent, lastKnownCredit, readInventory, refreshCredit } from "../monitor/account";
+import type { Services } from "../services";
+
+/** Returns the URL that workers will call. */
+export function requireReachableManager({ config }: Services): string {
+  const problem = publicUrlProblem(config);
+  if (problem || !config.publicUrl) throw new Refusal("PRECONDITION_FAILED", `${problem}. Set it and restart.`);
+  return config.publicUrl;
+}
+
+async function wasCreditSpent({ db }: Store): Promise<boolean> {
+  const known = await lastKnownCredit(db);
+  return known !== null && isSpent(known);
+}
+
+/** Goes by the last read and never calls Vast, so it can run in a transaction. */
+export async function requireCreditOnRecord(store: Store): Promise<void> {
+  if (await wasCreditSpent(store)) {
+    throw new Refusal("PRECONDITION_FAILED", "The Vast account has no credit left. Top it up first.");
+  }
+}
+
+export async function requireCredit(services: Services): Promise<void> {
+  if (!(await wasCreditSpent(services))) return;
+  // Ask again, so that a top-up counts at once.
+  await refreshCredit(services);
+  await requireCreditOnRecord(services);
+}
+
+/** Why the scaler and the agent may not rent now, or null if they may. An operator still can. */
+export async function automaticRentalBlock(store: Store, workload: Workload | undefined): Promise<string | null> {
+  if (workload?.pausedAt) return `Automatic rentals of ${workload.name} are paused: ${workload.pauseReason}`;
+  if (!(await readInventory(store)).known) return "Vast's list of instances is unknown";
+  if (await isRaised(store.db, { kind: "hold" })) return "Kills are on hold, and the held workers may recover";
+  if (await isRaised(store.db, { kind: "restored" })) return "A restore is being checked against Vast";
+  if (await isRaised(store.db, { kind: "orphaned" })) return "Rentals of ours have no record, and may meet the need";
+  return null;
+}
+
+export async function requireAutomaticRentals(store: Store, workload: Workload | undefined): Promise<void> {
+  const block = await automaticRentalBlock(store, workload);
+  if (block) throw new Refusal("PRECONDITION_FAILED", block);
+}

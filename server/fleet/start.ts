@@ -1,0 +1,53 @@
+import { clearCondition, raiseCondition } from "../conditions/conditions";
+import type { Instance } from "../db/schema";
+import type { Store } from "../events/append";
+import { type Actor, isAutopilot, MONITOR } from "../events/types";
+import type { Services } from "../services";
+import { findWorkload } from "../workloads/workloads";
+import { getInstance } from "./instances";
+import { requireAutomaticRentals, requireCredit } from "./may-spend";
+import { passMoneyGate, purchasing } from "./money-gate";
+import { who, wrongState } from "./orders";
+import { freshOrder } from "./stop";
+import { transition } from "./transition";
+
+export interface StartOptions {
+  reason?: string;
+  /** A further check, made in the transaction that saves the start. It throws a Refusal. */
+  check?(locked: Store, instance: Instance): Promise<void>;
+}
+
+/** Starting an instance that is up, or on its way, does nothing. */
+export async function start(services: Services, actor: Actor, id: number, options: StartOptions = {}): Promise<void> {
+  await requireCredit(services);
+  await purchasing(services, async (locked) => {
+    const instance = await getInstance(locked.db, id);
+    if (instance.state === "killed" || instance.state === "draining") throw wrongState(instance, "started");
+    if (instance.state !== "stopped") return;
+    if (isAutopilot(actor)) {
+      await requireAutomaticRentals(locked, await findWorkload(locked.db, instance.workload ?? ""));
+    }
+    const { machineId, dphTotal } = instance;
+    await passMoneyGate(locked, { machineId, dphTotal, instanceId: id, step: "start" });
+    await options.check?.(locked, instance);
+    // A stop that is still waiting goes out first: a container that never went down would not register again.
+    const order = instance.pendingOrder === "stop" ? "restart" : "start";
+    await transition(locked, instance, {
+      to: "loading",
+      actor,
+      reason: options.reason ?? `Started by ${who(actor)}`,
+      set: { ...freshOrder(order), starting: "ordered", lastHeartbeatAt: null, restarts: 0 },
+    });
+    await clearCondition(locked, { kind: "start_failed", instanceId: id }, actor);
+  });
+}
+
+/** Back to `stopped`, with its disk intact. The stop also cancels a start that Vast has queued. */
+export async function abandonStart(locked: Store, instance: Instance, reason: string): Promise<void> {
+  await transition(locked, instance, { to: "stopped", actor: MONITOR, reason, set: freshOrder("stop") });
+  await raiseCondition(locked, {
+    kind: "start_failed",
+    instanceId: instance.id,
+    message: `Instance ${instance.id}: ${reason}`,
+  });
+}

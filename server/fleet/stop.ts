@@ -1,0 +1,30 @@
+import type { Instance } from "../db/schema";
+import { Refusal } from "../errors";
+import type { Store } from "../events/append";
+import type { Actor } from "../events/types";
+import { requireMayRemove, who, withInstance, wrongState } from "./orders";
+import { canMove } from "./states";
+import { transition } from "./transition";
+
+/** Marks a stop or start as not yet sent, for the monitor's act step. */
+export const freshOrder = (order: Instance["pendingOrder"]) => ({
+  pendingOrder: order,
+  attempts: 0,
+  nextAttemptAt: null,
+  lastError: null,
+});
+
+export function stop(store: Store, actor: Actor, id: number, reason?: string): Promise<void> {
+  return withInstance(store, id, async (locked, instance) => {
+    if (instance.state === "stopped") return;
+    if (!canMove(instance.state, "stopped")) throw wrongState(instance, "stopped");
+    if (instance.vastId === null) throw new Refusal("CONFLICT", `Vast has not confirmed instance ${id} yet`);
+    await requireMayRemove(locked, actor, [instance]);
+    await transition(locked, instance, {
+      to: "stopped",
+      actor,
+      reason: reason ?? `Stopped by ${who(actor)}`,
+      set: freshOrder("stop"),
+    });
+  });
+}

@@ -1,0 +1,16 @@
+import { Refusal } from "../errors";
+import type { Route } from "../feature";
+import type { Services } from "../services";
+import { API_PREFIX, handleApi } from "./api";
+import type { Pages } from "./pages";
+
+/** tRPC goes ahead of Next, which is four times slower at it and would load its own copy of every module. */
+export function dispatch(services: Services, routes: Map<string, Route>, pages: Pages | undefined): Route {
+  return async (request, response, url) => {
+    if (url.pathname.startsWith(API_PREFIX)) return handleApi(services, request, response, url);
+    const route = routes.get(`${request.method} ${url.pathname}`);
+    if (route) return route(request, response, url);
+    if (pages && (request.method === "GET" || request.method === "HEAD")) return pages.handle(request, response);
+    throw new Refusal("NOT_FOUND", `There is no route ${request.method} ${url.pathname}`);
+  };
+}

@@ -1,0 +1,54 @@
+import { anyoneSignedIn, issueSignInLink } from "./auth/passes";
+import { serveControl } from "./cli/control";
+import { HOUR, SECOND } from "./clock";
+import type { Config } from "./config";
+import { startDemo } from "./demo/demo";
+import { isOpenDemo } from "./http/access";
+import { type Manager, startManager } from "./manager";
+
+/** Long enough for a create that is out to be answered. Whatever is cut off is picked up at the next start. */
+const SHUTDOWN_PATIENCE_MS = 8 * SECOND;
+export const SHORTEST_SAFE_TOKEN = 16;
+
+/** Runs the manager in the foreground until SIGINT or SIGTERM. */
+export async function serve(config: Config, { dev = false, dashboard = true } = {}): Promise<void> {
+  const pages = !dashboard ? "none" : dev ? "dev" : "built";
+  const manager = await (config.demo ? startDemo : startManager)({ config, pages });
+  const { log, database } = manager.services;
+  const control = config.databaseUrl
+    ? undefined
+    : await serveControl(manager.services, config.publicUrl ?? manager.url);
+
+  for (const signal of ["SIGINT", "SIGTERM"]) {
+    process.once(signal, async () => {
+      log.info(`Shutting down on ${signal}`);
+      setTimeout(() => process.exit(0), SHUTDOWN_PATIENCE_MS);
+      await control?.close();
+      await manager.close();
+      process.exit(0);
+    });
+  }
+  // Rentals go on billing, so one stray failure must not take their monitor down.
+  process.on("unhandledRejection", (err) => log.error({ err }, "An unexpected failure"));
+
+  log.info({ url: manager.url, demo: config.demo, database: database.kind }, "Ready");
+  if (config.adminToken && config.adminToken.length < SHORTEST_SAFE_TOKEN) {
+    log.warn(`ADMIN_TOKEN is under ${SHORTEST_SAFE_TOKEN} characters, and could be guessed`);
+  }
+  // Not through the log, which masks secrets and is shown to viewers.
+  process.stdout.write(`\n${(await welcome(manager)).join("\n")}\n\n`);
+}
+
+async function welcome({ url, services, operatorToken }: Manager): Promise<string[]> {
+  const { config } = services;
+  const lines = [`vast-manager is running at ${url}`];
+  if (config.demo) {
+    lines.push("This is a demo on a simulated Vast: nothing is rented. To go live, set VAST_API_KEY and use `serve`.");
+  }
+  if (operatorToken.madeNow) lines.push(`Operator token (shown this once): ${operatorToken.madeNow}`);
+  if (!isOpenDemo(config) && !(await anyoneSignedIn(services))) {
+    const { path } = await issueSignInLink(services, operatorToken.id, HOUR);
+    lines.push(`Sign in (works once, for an hour): ${config.publicUrl ?? url}${path}`);
+  }
+  return lines;
+}

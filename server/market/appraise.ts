@@ -1,0 +1,62 @@
+import { budgetBlock } from "../costs/budget";
+import type { Workload } from "../db/schema";
+import { DEMO_PACE } from "../demo/pace";
+import { priceOf } from "../fleet/deploy";
+import { perHour } from "../fleet/spend";
+import type { Services } from "../services";
+import { readSettings } from "../settings/settings";
+import { deadlinesOf, getWorkload } from "../workloads/workloads";
+import { suggestedBid } from "./bids";
+import { createEstimator, type Estimator } from "./estimate";
+import { listHostResults } from "./host-results";
+import { type OfferSearch, searchOffers } from "./offers";
+
+const RESULTS_CONSIDERED = 10_000;
+
+async function estimatorFor({ db, config }: Services, workload: Workload | undefined): Promise<Estimator> {
+  if (!workload) return createEstimator([], { dataGb: null, minRate: null, maxCostPerUnit: null });
+  const results = await listHostResults(db, { workload: workload.name, limit: RESULTS_CONSIDERED });
+  // The demo's deadlines are in real seconds, and its downloads in simulated ones.
+  const registered = deadlinesOf(workload).registered * (config.demo ? DEMO_PACE : 1);
+  return createEstimator(results, { ...workload, deadlines: { registered } });
+}
+
+/** Without a workload there is no unit of work, so no rate is estimated. */
+export async function searchWithEstimates(services: Services, search: OfferSearch) {
+  const offers = await searchOffers(services, search);
+  const workload = search.workload === undefined ? undefined : await getWorkload(services.db, search.workload);
+  const { estimate } = await estimatorFor(services, workload);
+  return offers.map((offer) => ({ ...offer, estimate: estimate(offer) }));
+}
+
+export interface ReviewRequest {
+  offerIds: number[];
+  workload: string;
+  diskGb?: number;
+  minRate?: number;
+  interruptible: boolean;
+  /** Without it, each interruptible offer gets a bid a little over its own floor. */
+  bid?: number;
+}
+
+/** What deploying each offer would cost now, and why it might fail. Offers that are gone are left out. */
+export async function reviewOffers(services: Services, request: ReviewRequest) {
+  const workload = await getWorkload(services.db, request.workload);
+  const pricing = { diskGb: request.diskGb ?? workload.diskGb, interruptible: request.interruptible };
+  const quotes = await Promise.all(request.offerIds.map((id) => services.market.quote(id, pricing)));
+  const estimator = await estimatorFor(services, { ...workload, minRate: request.minRate ?? workload.minRate });
+
+  const offers = quotes.flatMap((quote) => {
+    if (!quote) return [];
+    const { offer } = quote;
+    const bid = request.interruptible ? (request.bid ?? suggestedBid(offer)) : null;
+    const dphTotal = priceOf(offer, bid);
+    const estimate = estimator.estimate({ ...offer, dphTotal });
+    if (bid !== null && offer.minBid !== null && bid < offer.minBid) {
+      estimate.warnings.push(`The bid is under this offer's minimum of ${perHour(offer.minBid)}.`);
+    }
+    return [{ id: offer.id, bid, dphTotal, estimate }];
+  });
+  const { dailyBudget } = await readSettings(services.db);
+  return { offers, overBudget: await budgetBlock(services, dailyBudget) };
+}

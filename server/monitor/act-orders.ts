@@ -1,0 +1,43 @@
+import { and, eq, isNotNull } from "drizzle-orm";
+import { type Instance, instances } from "../db/schema";
+import { withInstance } from "../fleet/orders";
+import { abandonStart } from "../fleet/start";
+import { freshOrder } from "../fleet/stop";
+import type { Services } from "../services";
+import { isVastError, type VastError } from "../vast/errors";
+import { retryLater, workThrough } from "./retries";
+
+/** Sends each saved stop and start. Both are safe to repeat. */
+export function sendOrders(services: Services): Promise<void> {
+  const ordered = and(isNotNull(instances.pendingOrder), isNotNull(instances.vastId));
+  return workThrough(services, ordered, 1, async (row) => {
+    const starting = row.pendingOrder === "start";
+    try {
+      await services.vast.setState(row.vastId ?? 0, starting ? "running" : "stopped");
+      await markSent(services, row, row.pendingOrder === "restart" ? { pendingOrder: "start" } : {});
+    } catch (error) {
+      if (!isVastError(error)) throw error;
+      if (!starting || !isVastError(error, "queued", "no_credit", "refused"))
+        await retryLater(services, row, error.message);
+      // Its worker has called, so an earlier try has worked.
+      else if (!row.starting) await markSent(services, row);
+      else if (error.kind === "queued") await markSent(services, row, { starting: "queued" });
+      else await cancelStart(services, row, error);
+    }
+    return [row];
+  });
+}
+
+/** If the row has moved on meanwhile, it may carry a newer order, which stays pending. */
+async function markSent({ db, clock }: Services, row: Instance, also: Partial<Instance> = {}): Promise<void> {
+  await db
+    .update(instances)
+    .set({ ...freshOrder(null), orderSentAt: clock.now(), ...also })
+    .where(and(eq(instances.id, row.id), eq(instances.version, row.version)));
+}
+
+function cancelStart(services: Services, row: Instance, error: VastError): Promise<void> {
+  return withInstance(services, row.id, async (locked, instance) => {
+    if (instance.version === row.version) await abandonStart(locked, instance, `Start cancelled: ${error.message}`);
+  });
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { latestSeq } from "../events/read";
+import type { Actor } from "../events/types";
+import { adopt } from "../fleet/adopt";
+import { drain } from "../fleet/drain";
+import { getInstance, listInstances } from "../fleet/instances";
+import { orderKill } from "../fleet/kill";
+import { pin } from "../fleet/pin";
+import { start } from "../fleet/start";
+import { stop } from "../fleet/stop";
+import { summarize } from "../fleet/summary";
+import { listUnmanaged } from "../fleet/unmanaged";
+import { toDetail } from "../fleet/view";
+import type { Services } from "../services";
+import { workloadName } from "../workloads/schema";
+import { reasonText, rowId, vastNumber } from "./inputs";
+import { operatorProcedure, router, viewerProcedure } from "./trpc";
+import { workerReports } from "./worker-reports";
+
+const byId = z.object({ id: rowId });
+
+/** A procedure that saves an order for one instance, and answers with its state afterwards. */
+const order = (save: (services: Services, actor: Actor, id: number, reason?: string) => Promise<void>) =>
+  operatorProcedure.input(byId.extend({ reason: reasonText.optional() })).mutation(async ({ ctx, input }) => {
+    await save(ctx.services, ctx.actor, input.id, input.reason || undefined);
+    return { id: input.id, state: (await getInstance(ctx.services.db, input.id)).state };
+  });
+
+export const instancesRouter = router({
+  list: viewerProcedure.query(async ({ ctx }) => {
+    // Read first, so that following events from `seq` may repeat a change but never misses one.
+    const seq = await latestSeq(ctx.services.db);
+    return { seq, instances: await listInstances(ctx.services) };
+  }),
+  summary: viewerProcedure.query(async ({ ctx }) => summarize(await listInstances(ctx.services))),
+  get: viewerProcedure
+    .input(byId)
+    .query(async ({ ctx, input }) => toDetail(await getInstance(ctx.services.db, input.id))),
+  unmanaged: viewerProcedure.query(async ({ ctx }) => ({ unmanaged: await listUnmanaged(ctx.services) })),
+
+  kill: order(orderKill),
+  stop: order(stop),
+  start: order((services, actor, id, reason) => start(services, actor, id, { reason })),
+  drain: order(drain),
+  pin: operatorProcedure.input(byId.extend({ pinned: z.boolean().default(true) })).mutation(async ({ ctx, input }) => {
+    await pin(ctx.services, ctx.actor, input.id, input.pinned);
+    return input;
+  }),
+  adopt: operatorProcedure
+    .input(z.object({ vastId: vastNumber, workload: workloadName.optional() }))
+    .mutation(async ({ ctx, input }) => ({ id: (await adopt(ctx.services, ctx.actor, input)).id })),
+
+  ...workerReports,
+});

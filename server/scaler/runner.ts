@@ -1,0 +1,161 @@
+import { eq } from "drizzle-orm";
+import { MINUTE, msBetween } from "../clock";
+import { publicUrlProblem } from "../config";
+import { budgetBlock } from "../costs/budget";
+import { scalers, type Workload } from "../db/schema";
+import { messageOf, Refusal } from "../errors";
+import { appendEvent, exclusively } from "../events/append";
+import type { Actor } from "../events/types";
+import { automaticRentalBlock } from "../fleet/may-spend";
+import { commitments } from "../fleet/money-gate";
+import { activeBans } from "../market/bad-hosts";
+import type { MarketOffer } from "../market/offer";
+import { searchOffers } from "../market/offers";
+import { isSpent, lastKnownCredit } from "../monitor/account";
+import type { Services } from "../services";
+import { readSettings } from "../settings/settings";
+import { storable } from "../text";
+import { findWorkload } from "../workloads/workloads";
+import { toCandidates } from "./candidates";
+import { isDependable, meets } from "./capacity";
+import { recordSample } from "./history";
+import { autoMode, perform } from "./perform";
+import { plan, rentingGoal } from "./plan";
+import type { Plan } from "./plan-types";
+import { readSituation, roomOf, type Situation } from "./situation";
+import { expireSuggestions, listSuggestions, syncSuggestions } from "./suggestions";
+import { actionInWords } from "./words";
+
+const SCALER: Actor = { kind: "scaler" };
+/** Vast allows ten searches a minute, so a fleet that lacks nothing looks for bargains only now and then. */
+const BARGAIN_HUNT_MS = 5 * MINUTE;
+const SKIP_REFUSED_OFFER_MS = 5 * MINUTE;
+/** Rounds of planning in one run. A further round replaces offers that turned out to be gone. */
+const MAX_ROUNDS = 3;
+
+async function rentalBlock(services: Services, workload: Workload): Promise<string | null> {
+  const credit = await lastKnownCredit(services.db);
+  const block =
+    publicUrlProblem(services.config) ??
+    (credit !== null && isSpent(credit) ? "The Vast account has no credit left" : null) ??
+    (await budgetBlock(services, (await readSettings(services.db)).dailyBudget)) ??
+    (await automaticRentalBlock(services, workload));
+  return block && `Nothing can be rented. ${block}.`;
+}
+
+async function makePlan(
+  services: Services,
+  situation: Situation,
+  offers: MarketOffer[],
+  rentalsBlocked: string | null,
+): Promise<Plan> {
+  const { db, clock } = services;
+  const [caps, committed, own] = [await readSettings(db), await commitments(services), roomOf(situation)];
+  const rejected = (await listSuggestions(db, situation.workload.name))
+    .filter(({ status }) => status === "rejected")
+    .map(({ action }) => action);
+  const spared = new Set(
+    rejected.flatMap((action) => (action.kind === "drain" || action.kind === "cancel" ? action.instanceId : [])),
+  );
+  const unwanted = new Set([
+    ...rejected.flatMap((action) => (action.kind === "rent" ? action.machineId : [])),
+    ...(await activeBans(db, clock.now())).map((ban) => ban.machineId),
+  ]);
+  // Bans are read afresh, because the offers may be minutes old.
+  const allowed = offers.map((offer) => ({ ...offer, badHost: unwanted.has(offer.machineId) }));
+  return plan({
+    ...situation,
+    workers: situation.workers.map((worker) => (spared.has(worker.id) ? { ...worker, pinned: true } : worker)),
+    candidates: toCandidates(allowed, situation),
+    room: {
+      dph: Math.min(own.dph, caps.maxDph - committed.dph),
+      instances: Math.min(own.instances, caps.maxInstances - committed.count),
+    },
+    rentalsBlocked,
+  });
+}
+
+function saveReport(services: Services, workload: string, latest: Plan, logObstacle: boolean): Promise<void> {
+  return exclusively(services, async (locked) => {
+    const itself = eq(scalers.workload, workload);
+    const [stored] = await locked.db.select().from(scalers).where(itself);
+    const report = { ...latest, at: locked.clock.now().toISOString() };
+    await locked.db.update(scalers).set({ report }).where(itself);
+    if (!logObstacle || !latest.obstacle || latest.obstacle === stored?.report?.obstacle) return;
+    await appendEvent(locked, SCALER, { type: "scaler", workload, action: "waiting", reason: latest.obstacle });
+  });
+}
+
+/** Plans for one workload and, in auto mode, carries the plan out. Its runs must not overlap. */
+export function createRunner(services: Services, name: string) {
+  const { clock } = services;
+  const refusedOffers = new Map<number, Date>();
+  let search: { at: Date; of: string; offers: MarketOffer[] } | undefined;
+  let refusals = new Set<string>();
+
+  /** Returns why the market could not be read, or null. */
+  async function refreshOffers(situation: Situation): Promise<string | null> {
+    const { workload, workers, policy } = situation;
+    const { goal } = rentingGoal(situation);
+    const of = JSON.stringify([workload.filter, workload.diskGb, workload.bid, policy]);
+    const recent = search?.of === of && msBetween(search.at, clock.now()) < BARGAIN_HUNT_MS;
+    if (meets(workers.filter(isDependable), goal) && (recent || goal.rate === 0)) return null;
+    try {
+      search = { at: clock.now(), of, offers: await searchOffers(services, { workload: name }) };
+      return null;
+    } catch (error) {
+      return services.redact(`Offers cannot be searched: ${messageOf(error)}`);
+    }
+  }
+
+  /** Returns the plan as it went: what was done, and what stood in the way. */
+  async function carryOut(workload: Workload, planned: Plan): Promise<Plan> {
+    const outcome: Plan = { actions: [], obstacle: planned.obstacle };
+    const loggedRefusals = refusals;
+    refusals = new Set();
+    for (const action of planned.actions) {
+      if (services.signal.aborted) break;
+      try {
+        await perform(services, SCALER, workload, action, autoMode(workload));
+        outcome.actions.push(action);
+      } catch (error) {
+        const reason = storable(services.redact(`${actionInWords(action)}: ${messageOf(error)}`));
+        outcome.obstacle = reason;
+        refusals.add(reason);
+        if (!loggedRefusals.has(reason)) {
+          await appendEvent(services, SCALER, { type: "scaler", workload: name, action: "refused", reason });
+        }
+        if (action.kind !== "rent") continue;
+        // Unless the fault is this offer's own, it would stop the other rentals too.
+        if (!(error instanceof Refusal) || error.code === "PRECONDITION_FAILED") break;
+        refusedOffers.set(action.offerId, clock.now());
+      }
+    }
+    return outcome;
+  }
+
+  return async function run(): Promise<void> {
+    const workload = await findWorkload(services.db, name);
+    if (!workload) return;
+    const before = await readSituation(services, workload);
+    await recordSample(services, before);
+    if (before.policy.mode === "off") return;
+
+    await expireSuggestions(services, name);
+    for (const [offerId, at] of refusedOffers) {
+      if (msBetween(at, clock.now()) >= SKIP_REFUSED_OFFER_MS) refusedOffers.delete(offerId);
+    }
+    const blocked = (await rentalBlock(services, workload)) ?? (await refreshOffers(before));
+    for (let round = 1; round <= MAX_ROUNDS && !services.signal.aborted; round++) {
+      // Read again: the search may have waited its turn at Vast.
+      const situation = await readSituation(services, workload);
+      const offers = (search?.offers ?? []).filter(({ id }) => !refusedOffers.has(id));
+      const latest = await makePlan(services, situation, offers, blocked);
+      if (situation.policy.mode === "suggest") await syncSuggestions(services, name, latest.actions);
+      const refusedBefore = refusedOffers.size;
+      const outcome = situation.policy.mode === "auto" ? await carryOut(workload, latest) : latest;
+      await saveReport(services, name, outcome, outcome.obstacle === latest.obstacle);
+      if (refusedOffers.size === refusedBefore) return;
+    }
+  };
+}

@@ -1,0 +1,89 @@
+import { EventEmitter, setMaxListeners } from "node:events";
+import type { Logger } from "pino";
+import { type Clock, systemClock } from "./clock";
+import type { Config } from "./config";
+import type { Database } from "./db/database";
+import { claimInstallation } from "./db/open";
+import type { Store } from "./events/append";
+import { type EventFeed, followEvents } from "./events/feed";
+import { type Access, createAccess } from "./http/access";
+import { createLog, type LogLines } from "./log";
+import { createMarket, type Market } from "./market/market";
+import { createRedactor, type Redactor } from "./redact";
+import { createVastClient, type VastClient } from "./vast/client";
+import { createPacer } from "./vast/pacing";
+import type { VastCalls } from "./vast/transport";
+import { learnWorkloadSecrets } from "./workloads/secrets";
+
+/** What every feature is given. */
+export interface Services extends Store {
+  config: Config;
+  database: Database;
+  installationId: string;
+  access: Access;
+  feed: EventFeed;
+  vast: VastClient;
+  vastCalls: VastCalls;
+  market: Market;
+  log: Logger;
+  logLines: LogLines;
+  redact: Redactor;
+  /** Aborts at shutdown, and for the leader's work when it stops leading. */
+  signal: AbortSignal;
+  /** A copy whose `signal` and Vast client also end when `signal` aborts. */
+  until(signal: AbortSignal): Services;
+}
+
+export interface ServiceParts {
+  config: Config;
+  database: Database;
+  signal: AbortSignal;
+  clock?: Clock;
+  fetch?: typeof fetch;
+}
+
+export async function createServices(parts: ServiceParts): Promise<Services> {
+  const { config, database, clock = systemClock } = parts;
+  const { db } = database;
+  const redact = createRedactor();
+  redact.learn(config.vast.apiKey, config.adminToken, config.databaseUrl, config.llm?.apiKey);
+  const { log, logLines } = createLog(config.logLevel, redact);
+
+  const installationId = await claimInstallation(db, config.demo);
+  await learnWorkloadSecrets(db, redact);
+  const feed = await followEvents(database, log);
+  // Another replica may have saved a workload.
+  feed.subscribe((events) => {
+    if (!events.some((event) => event.type === "workload" && event.action === "saved")) return;
+    learnWorkloadSecrets(db, redact).catch((err) => log.warn({ err }, "Workloads cannot be read"));
+  });
+
+  const vastCalls: VastCalls = new EventEmitter();
+  const pacer = createPacer(db, clock, config.vast.pacing);
+  const connectVast = (signal: AbortSignal) =>
+    createVastClient({ ...config.vast, pacer, clock, redact, signal, calls: vastCalls, fetch: parts.fetch ?? fetch });
+  const market = createMarket(connectVast(parts.signal), clock);
+
+  const access = createAccess({ db, clock }, config);
+  const shared = {
+    config,
+    access,
+    database,
+    db,
+    clock,
+    installationId,
+    feed,
+    vastCalls,
+    market,
+    log,
+    logLines,
+    redact,
+  };
+  function scopedTo(signal: AbortSignal): Services {
+    // Every call that is under way listens to it.
+    setMaxListeners(0, signal);
+    const until = (other: AbortSignal) => scopedTo(AbortSignal.any([signal, other]));
+    return { ...shared, signal, vast: connectVast(signal), until };
+  }
+  return scopedTo(parts.signal);
+}

@@ -1,0 +1,29 @@
+import { z } from "zod";
+
+export const settingsSchema = z.strictObject({
+  /** How long an instance must look missing, exited or offline before it is killed. */
+  graceSeconds: z.number().min(1).max(86_400),
+  maxDph: z.number().min(0).max(1_000_000),
+  maxInstances: z.number().int().min(0).max(100_000),
+  reapUnregistered: z.boolean(),
+  /** How long a machine stays banned after a failed boot or benchmark. */
+  autoBanHours: z.number().min(0).max(8_760),
+  /** Warn when the credit would last less than this at the present spend. */
+  lowCreditHours: z.number().min(0).max(8_760),
+  /** How long events and killed instances are kept. */
+  retentionDays: z.number().min(1).max(3_650),
+  /** Dollars a day (UTC) after which new rentals are refused. */
+  dailyBudget: z.number().min(0).max(10_000_000).nullable(),
+});
+export type Settings = z.infer<typeof settingsSchema>;
+
+export const DEFAULT_SETTINGS: Settings = {
+  graceSeconds: 180,
+  maxDph: 10,
+  maxInstances: 50,
+  reapUnregistered: false,
+  autoBanHours: 24,
+  lowCreditHours: 12,
+  retentionDays: 30,
+  dailyBudget: null,
+};

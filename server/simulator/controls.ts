@@ -1,0 +1,135 @@
+import { type Account, ALL_STOPPED, runningStatuses } from "./account";
+import { DEFAULT_DISK_GB, type Offer, type OfferRow, type OfferSpec, offerRow, type Row, type Traits } from "./offer";
+import type { Rental, RentalFields } from "./rental";
+
+export type RentalSpec = Partial<RentalFields & Traits> & {
+  image?: string;
+  env?: Record<string, string>;
+  onstart?: string;
+  dph_total?: number;
+};
+
+const STATUS_FIELDS = ["actual_status", "intended_status", "cur_state", "next_state"];
+
+/** What a test or the demo can see of the account, and do to it behind the manager's back. */
+export function createControls(account: Account) {
+  const { market, ledger } = account;
+
+  /** Brings the account up to the clock before and after `action`. */
+  function settled<Args extends unknown[], Result>(action: (...args: Args) => Result) {
+    return (...args: Args): Result => {
+      ledger.settle();
+      const result = action(...args);
+      ledger.settle();
+      return result;
+    };
+  }
+
+  function onRental<Args extends unknown[]>(action: (rental: Rental, ...args: Args) => unknown) {
+    return settled((id: number, ...args: Args): void => {
+      const rental = account.live.get(id);
+      if (!rental) throw new Error(`The simulator has no live rental ${id}`);
+      action(rental, ...args);
+    });
+  }
+
+  function show(offer: Offer): OfferRow {
+    return offerRow(offer, { diskGb: DEFAULT_DISK_GB, bid: false, now: account.now });
+  }
+
+  function patch(rental: Rental, fields: Row): void {
+    const changes = { ...fields };
+    if (typeof fields.dph_total === "number" && !("dph_base" in fields)) {
+      changes.dph_base = fields.dph_total - rental.storageDph;
+    }
+    if (STATUS_FIELDS.some((field) => field in fields)) account.interrupt(rental, changes);
+    else account.update(rental, changes);
+  }
+
+  function setOffline(rental: Rental, offline: boolean): void {
+    rental.offline = offline;
+    account.update(rental);
+  }
+
+  return {
+    /** Puts an offer on sale, on a machine of its own unless `machine_id` is given. */
+    addOffer: settled((spec: OfferSpec = {}) => show(market.add(spec))),
+    /** Someone else rents it. */
+    removeOffer: (id: number): void => void market.open.delete(id),
+    /** The offers on sale, priced for the default disk. */
+    offers: settled(() => [...market.open.values()].map(show)),
+    /** What Vast does not tell about an offer on sale. */
+    traits: (offerId: number): Traits | undefined => market.open.get(offerId)?.traits,
+
+    /** A rental made by hand or by another manager; running, unless the spec says otherwise. */
+    addRental: settled((spec: RentalSpec = {}) => {
+      const { id, image = "ubuntu:24.04", env, onstart, disk_space = 50, ...rest } = spec;
+      const { trueRate, defect, defectAfterSeconds, machine_id, ...fields } = rest;
+      const offer = market.build({ trueRate, defect, defectAfterSeconds, machine_id });
+      const rental = account.open(offer, { image, env, onstart, disk: disk_space }, id);
+      const stopped = fields.actual_status === "exited" || fields.actual_status === "stopped";
+      patch(rental, { ...runningStatuses(image), ...(stopped && ALL_STOPPED), ...fields });
+      return rental;
+    }),
+    /** The rentals that are not yet destroyed. */
+    rentals: settled(() => [...account.live.values()]),
+    /** Undefined once destroyed. */
+    rental: settled((id: number) => account.live.get(id)),
+    /** Every rental ever made. */
+    history: settled(() => [...account.history]),
+
+    /** Sets raw fields of the row. A change of status also ends a boot that is under way. */
+    patch: onRental(patch),
+    exit: onRental((rental) => account.exit(rental)),
+    offline: onRental((rental) => setOffline(rental, true)),
+    /** Reconnects an offline host; otherwise restarts a container that is down. */
+    recover: onRental((rental) => {
+      if (rental.offline) setOffline(rental, false);
+      else account.interrupt(rental, runningStatuses(rental.image));
+    }),
+    /** Destroyed by someone else. */
+    vanish: onRental((rental) => account.destroy(rental, 0)),
+    outbid: onRental((rental) => {
+      account.stop(rental);
+      rental.gpusTaken = true;
+    }),
+    resume: onRental((rental) => {
+      rental.gpusTaken = false;
+      account.start(rental);
+      account.finishBoot(rental);
+    }),
+    /** Lets a stopped rental's GPUs to someone else, so that a start is queued. */
+    takeGpus: onRental((rental) => {
+      rental.gpusTaken = true;
+    }),
+    /** A start that is still queued now goes ahead. */
+    freeGpus: onRental((rental) => {
+      rental.gpusTaken = false;
+      if (rental.row.cur_state === "stopped" && rental.row.next_state === "running") account.start(rental);
+    }),
+    /** Omits it from the next `listings` unfiltered listings, and from filtered ones meanwhile. */
+    hideFromList: onRental((rental, listings: number = Infinity) => {
+      rental.hiddenThrough = account.listings + listings;
+    }),
+    setContainerLog: onRental((rental, text: string) => {
+      rental.containerLog = text;
+    }),
+    /** Changes how fast its worker really works. */
+    setRate: onRental((rental, rate: number) => {
+      rental.traits.trueRate = rate;
+    }),
+    /** Boots it now, and has its worker pass its remaining phases at once. */
+    fastForward: onRental((rental) => {
+      rental.hurried = true;
+      account.finishBoot(rental);
+      account.update(rental);
+    }),
+
+    credit: settled(() => ledger.credit),
+    setCredit: settled((credit: number) => account.setCredit(credit)),
+    /** What the account pays per hour now, traffic aside. */
+    billingDph: settled(() =>
+      [...account.live.values()].reduce((sum, { billing }) => sum + billing.gpu + billing.disk, 0),
+    ),
+  };
+}

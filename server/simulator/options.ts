@@ -1,0 +1,68 @@
+import type { Clock } from "../clock";
+
+export interface SimulatorOptions {
+  clock?: Clock;
+  seed?: number;
+  apiKey?: string;
+  port?: number;
+  /** Size of the generated market; 0 leaves it empty. */
+  machines?: number;
+  credit?: number;
+  /** Enforce Vast's documented thresholds. */
+  rateLimits?: boolean;
+  /** Run a worker in each rental that is given a manager's URL and token. Workers keep real time, whatever the clock. */
+  workers?: boolean;
+  /** Simulated seconds per clock second. It speeds up boots, defects and workers' phases, not billing or rate limits. */
+  pace?: number;
+  /** Simulated seconds from a create to `running`; 0 means at once. */
+  bootSeconds?: number;
+  /** Real seconds for a worker's phases, in place of the paced ones. */
+  phaseSeconds?: Partial<Record<"fetch" | "benchmark" | "start", number>>;
+  /** Real seconds between a worker's heartbeats, and between its retries. */
+  heartbeatSeconds?: number;
+  quirks?: Partial<Quirks>;
+}
+
+/** Behaviour on which reports about Vast differ, or that only some accounts meet. All can be changed at any time. */
+export function defaultQuirks() {
+  return {
+    /** How many full listings omit a new rental. */
+    unlistedListings: 0,
+    /** Show-one also answers null for a rental that the list omits. */
+    showOmitsUnlisted: false,
+    /** A filtered list sees an offline rental under the status that it had before. */
+    offlineInvisibleToFilter: false,
+    /** The v0 list still answers 200. */
+    v0ListWorks: false,
+    searchIgnoresFilter: false,
+    /** A `dph_total` filter sees the price at the default disk size, not at `allocated_storage`. */
+    priceFilterIgnoresDisk: false,
+    /** An on-demand rental's compute price over the quoted one. */
+    listedPriceFactor: 1,
+    /** Create answers `success: false` with a `new_contract` that is never scheduled. */
+    createUnscheduled: false,
+    offerGoneStatus: 400 as 400 | 404,
+    wrongKeyStatus: 404 as 401 | 404,
+    /** What a stopped rental reads. */
+    stoppedStatus: "exited" as "exited" | "stopped",
+    /** The error for destroying what is already gone. */
+    goneError: "no_such_instance" as "no_such_instance" | "not_found",
+    /** Clock seconds for which a rental stays listed, and billed, after an accepted destroy. */
+    destroySeconds: 0,
+    /** Bulk destroy reports success but skips every second id. */
+    bulkDestroyPartial: false,
+    /** Clock seconds after which Vast restarts a container whose main process ended; null for never. */
+    restartAfterExitSeconds: null as number | null,
+    /** Such a container's GPUs are billed while it is down. */
+    exitedBillsCompute: false,
+    /** Rentals stopped for lack of credit start by themselves after a top-up. */
+    restartAfterTopUp: false,
+    /** Images that fail to pull on every machine. */
+    brokenImages: [] as string[],
+    /** Download billed for each image pull. */
+    imageGb: 5,
+    /** How many fetches of a log's `result_url` are refused before it is ready. */
+    logUploadTries: 2,
+  };
+}
+export type Quirks = ReturnType<typeof defaultQuirks>;

@@ -1,0 +1,175 @@
+import { z } from "zod";
+import { HOUR, SECOND, systemClock } from "../../clock";
+import { withTimeout } from "../../timeout";
+import type { Account } from "../account";
+import type { SimulatorOptions } from "../options";
+import { noise } from "../random";
+import type { Rental } from "../rental";
+import { logPhase, logWork, PARAMETERS_GB, type Phase } from "./cuzk-logs";
+import { cuzkStatus, type Prover } from "./cuzk-status";
+import type { LogFiles } from "./log-files";
+
+export type WorkerTiming = Pick<SimulatorOptions, "pace" | "phaseSeconds" | "heartbeatSeconds">;
+
+const REQUEST_TIMEOUT_MS = 15 * SECOND;
+const INPUT_GB_PER_PROOF = 0.05;
+const replySchema = z.object({
+  result: z.object({ data: z.object({ state: z.string().optional(), wantStatus: z.boolean().optional() }) }),
+});
+
+/** One boot of a CuZK worker. It reports to the manager over HTTP, in real time. */
+export class Worker {
+  readonly boot: number;
+  private readonly stopping = new AbortController();
+  private nap = new AbortController();
+  private draining = false;
+  private wantStatus = false;
+
+  constructor(
+    private readonly account: Account,
+    private readonly rental: Rental,
+    private readonly logs: LogFiles,
+    private readonly timing: WorkerTiming,
+  ) {
+    this.boot = rental.boots;
+  }
+
+  stop(): void {
+    this.stopping.abort();
+    this.wake();
+  }
+
+  wake(): void {
+    this.nap.abort();
+  }
+
+  /** Resolves once the worker is stopped, dismissed or drained. */
+  async run(): Promise<void> {
+    try {
+      await this.startUp();
+      await this.work();
+      await this.report("drained");
+    } catch (error) {
+      if (!this.stopping.signal.aborted) throw error;
+    }
+  }
+
+  private async startUp(): Promise<void> {
+    const { rental } = this;
+    rental.activity = "idle";
+    await this.report("register", { label: `C.${rental.id}`, bootId: `${rental.id}-boot-${this.boot}` });
+    if (!rental.hasParameters) await this.pass("fetch");
+    rental.hasParameters = true;
+    await this.report("paramsDone");
+    await this.pass("benchmark");
+    await this.report("benchDone", { rate: rental.traits.trueRate });
+    await this.pass("start");
+    await this.report("running");
+    rental.hurried = false;
+  }
+
+  private async pass(phase: Phase): Promise<void> {
+    const { rental } = this;
+    rental.activity = phase;
+    const length = this.phaseSeconds(phase) * SECOND;
+    const endsAt = performance.now() + length;
+    for (let before = 0; ; ) {
+      const left = rental.hurried ? 0 : Math.max(0, endsAt - performance.now());
+      const progress = left === 0 ? 1 : 1 - left / length;
+      logPhase(this.logs, rental, phase, before, progress);
+      if (phase === "fetch") this.account.transfer(rental, { down: (progress - before) * PARAMETERS_GB });
+      before = progress;
+      if (progress === 1) return this.shipLogs();
+      await this.heartbeat(phase === "start" ? {} : { progress });
+      if (!rental.hurried) await this.pause(endsAt - performance.now());
+    }
+  }
+
+  private phaseSeconds(phase: Phase): number {
+    const { id, row } = this.rental;
+    const { phaseSeconds, pace = 1 } = this.timing;
+    const luck = noise(id, 0);
+    const linkSeconds = (PARAMETERS_GB * 8000) / row.inet_down;
+    const simulated = {
+      fetch: Math.max((30 + 15 * luck) * 60, linkSeconds),
+      benchmark: (27 + 6 * luck) * 60,
+      start: (1 + luck) * 60,
+    };
+    return phaseSeconds?.[phase] ?? simulated[phase] / pace;
+  }
+
+  /** Output is never paced, so the rate that the manager measures on its own clock is the true one. */
+  private async work(): Promise<void> {
+    const { rental } = this;
+    const { id, row, traits } = rental;
+    rental.activity = "work";
+    const startedAt = performance.now();
+    const hardware = { id, gpus: row.num_gpus, memoryBytes: Math.round(row.cpu_ram * 1e6) };
+    let prover: Prover = { ...hardware, rate: traits.trueRate, completed: 0, uptimeSeconds: 0 };
+    for (let last = false; !last; ) {
+      last = this.draining;
+      const uptimeSeconds = (performance.now() - startedAt) / SECOND;
+      const proofs = (traits.trueRate * (uptimeSeconds - prover.uptimeSeconds) * SECOND) / HOUR;
+      const before = prover;
+      prover = { ...hardware, rate: traits.trueRate, completed: before.completed + proofs, uptimeSeconds };
+      logWork(this.logs, before, prover);
+      if (last) this.logs.write("curio", "harmonytask: cordoned, last task finished");
+      this.account.transfer(rental, { down: proofs * INPUT_GB_PER_PROOF });
+      await this.heartbeat({ completed: prover.completed, ...(this.wantStatus && { status: cuzkStatus(prover) }) });
+      if (!last) await this.pause();
+    }
+  }
+
+  private async heartbeat(input: object): Promise<void> {
+    const reply = await this.send("heartbeat", input);
+    if (typeof reply === "object") this.wantStatus = reply.wantStatus ?? false;
+    if (reply !== "away") await this.shipLogs();
+  }
+
+  /** A refused chunk is dropped: logs must never hold up the work. */
+  private shipLogs(): Promise<void> {
+    return this.logs.ship(async (chunk) => (await this.send("pushLogs", chunk)) !== "away");
+  }
+
+  private async report(procedure: string, input: object = {}): Promise<void> {
+    while (typeof (await this.send(procedure, input)) !== "object") await this.pause();
+  }
+
+  private async send(procedure: string, input: object) {
+    const reply = await this.post(procedure, input).catch(() => "away" as const);
+    if (typeof reply === "object") {
+      if (reply.state === "draining") this.draining = true;
+      if (reply.state === "killed" || reply.state === "stopped") {
+        this.rental.activity = "idle";
+        this.stop();
+      }
+    }
+    this.stopping.signal.throwIfAborted();
+    return reply;
+  }
+
+  private async post(procedure: string, input: object) {
+    const { env, offline } = this.rental;
+    if (offline || this.stopping.signal.aborted) return "away";
+    return withTimeout(REQUEST_TIMEOUT_MS, this.stopping.signal, async (signal) => {
+      const response = await fetch(`${env.VAST_MANAGER_URL?.replace(/\/$/, "")}/api/trpc/instances.${procedure}`, {
+        method: "POST",
+        headers: { authorization: `Bearer ${env.VAST_MANAGER_TOKEN}`, "content-type": "application/json" },
+        body: JSON.stringify(input),
+        signal,
+      });
+      const body = await response.json();
+      if (response.ok) return replySchema.safeParse(body).data?.result.data ?? {};
+      return response.status >= 500 || response.status === 429 ? "away" : "refused";
+    });
+  }
+
+  private async pause(atMostMs = Infinity): Promise<void> {
+    // Each worker keeps its own beat, so that a fleet does not report in step.
+    const beat = (this.timing.heartbeatSeconds ?? 2) * SECOND * (0.9 + 0.2 * noise(this.rental.id, 1));
+    this.stopping.signal.throwIfAborted();
+    this.nap = new AbortController();
+    await systemClock.sleep(Math.max(0, Math.min(beat, atMostMs)), this.nap.signal).catch(() => {});
+    this.stopping.signal.throwIfAborted();
+  }
+}

@@ -1,0 +1,182 @@
+import type { z } from "zod";
+import type { Clock } from "../clock";
+import { isVastError, VastError } from "./errors";
+import * as replies from "./replies";
+import { send, type TransportOptions, type VastRequest } from "./transport";
+import type { Offer, VastInstance } from "./types";
+
+export const BULK_LIMIT = 64;
+const PAGE_SIZE = 25;
+const SEARCH_LIMIT = 512;
+const READ_ATTEMPTS = 3;
+
+export interface Page {
+  instances: VastInstance[];
+  /** When the request left. The page shows nothing older. */
+  askedAt: Date;
+  nextToken: string | null;
+}
+
+export interface Pricing {
+  diskGb: number;
+  interruptible: boolean;
+}
+
+export interface CreateBody {
+  image: string;
+  disk: number;
+  label: string;
+  env: Record<string, string>;
+  onstart: string | null;
+  runtype: string;
+  price: number | null;
+  image_login: string | null;
+}
+
+export interface ClientOptions extends TransportOptions {
+  clock: Clock;
+  /** Once aborted, no further call leaves. */
+  signal: AbortSignal;
+}
+
+function isWorthRepeating({ method, endpoint, query }: VastRequest, error: unknown): boolean {
+  if (method !== "GET" && endpoint !== "search") return false;
+  // One lost page would waste all those before it, and a long listing would seldom be whole.
+  return isVastError(error, "throttled") || (Boolean(query?.after_token) && isVastError(error, "unclear"));
+}
+
+export type VastClient = ReturnType<typeof createVastClient>;
+
+export function createVastClient(options: ClientOptions) {
+  const { pacer, clock, signal, redact } = options;
+
+  async function takeTurn(endpoint: VastRequest["endpoint"]) {
+    await pacer.takeTurn(endpoint, signal);
+    signal.throwIfAborted();
+  }
+
+  function parse<Reply>(schema: z.ZodType<Reply>, request: VastRequest, reply: unknown): Reply {
+    const parsed = schema.safeParse(reply);
+    if (parsed.success) return parsed.data;
+    throw new VastError("unclear", `Vast's answer to ${request.endpoint} has an unexpected shape`);
+  }
+
+  /** A paced call. A read may be repeated; writes are left to their caller's saved intent. */
+  async function call<Reply>(request: VastRequest, schema: z.ZodType<Reply>): Promise<{ reply: Reply; askedAt: Date }> {
+    for (let attempt = 1; ; attempt++) {
+      await takeTurn(request.endpoint);
+      const askedAt = clock.now();
+      try {
+        return { reply: parse(schema, request, await send(options, request, signal)), askedAt };
+      } catch (error) {
+        if (attempt === READ_ATTEMPTS || !isWorthRepeating(request, error)) throw error;
+      }
+    }
+  }
+
+  async function listPage(afterToken: string | null, filters?: object): Promise<Page> {
+    const query = {
+      limit: PAGE_SIZE,
+      order_by: [{ col: "id", dir: "asc" }],
+      after_token: afterToken,
+      select_filters: filters,
+    };
+    const request = { endpoint: "list", method: "GET", path: "/api/v1/instances/", query } as const;
+    const { reply, askedAt } = await call(request, replies.listReply);
+    const instances = reply.instances.flatMap((row) => replies.parseInstance(row, redact) ?? []);
+    return { instances, askedAt, nextToken: reply.next_token || null };
+  }
+
+  return {
+    call,
+    listPage,
+
+    /** The list is whole only if this ends without throwing. */
+    async *listPages(filters?: object): AsyncGenerator<Page> {
+      const asked = new Set<string | null>();
+      let token: string | null = null;
+      do {
+        if (asked.has(token)) throw new VastError("unclear", "Vast's list repeats a page");
+        asked.add(token);
+        const page: Page = await listPage(token, filters);
+        yield page;
+        token = page.nextToken;
+      } while (token);
+    },
+
+    /** `instance` is null when Vast says that there is none with this id. */
+    async show(id: number): Promise<{ instance: VastInstance | null; askedAt: Date }> {
+      const request = { endpoint: "show", method: "GET", path: `/api/v0/instances/${id}/` } as const;
+      const { reply, askedAt } = await call(request, replies.showReply).catch((error) => {
+        if (!isVastError(error, "no_such_instance")) throw error;
+        return { reply: { instances: null }, askedAt: clock.now() };
+      });
+      const instance = reply.instances && replies.parseInstance(reply.instances, redact);
+      if (reply.instances && instance?.id !== id) throw new VastError("unclear", "Vast showed another instance");
+      return { instance, askedAt };
+    },
+
+    /** Each offer comes with Vast's own row, which filters are written against. */
+    async search(query: object, pricing: Pricing): Promise<{ offer: Offer; row: Record<string, unknown> }[]> {
+      const body = {
+        ...query,
+        type: pricing.interruptible ? "bid" : "on-demand",
+        allocated_storage: pricing.diskGb,
+        order: [["dph_total", "asc"]],
+        limit: SEARCH_LIMIT,
+      };
+      const request = { endpoint: "search", method: "POST", path: "/api/v0/bundles/", body } as const;
+      const { reply } = await call(request, replies.searchReply);
+      return reply.offers.flatMap((row) => {
+        const offer = replies.parseOffer(row, pricing.diskGb);
+        return offer ? [{ offer, row }] : [];
+      });
+    },
+
+    /**
+     * Sends one create and never repeats it. `prepare` runs when its turn has come, so that its checks are the last
+     * thing before the call; it returns null to send nothing.
+     */
+    async create(offerId: number, prepare: () => Promise<CreateBody | null>) {
+      await takeTurn("create");
+      const body = await prepare();
+      if (!body) return null;
+      const request: VastRequest = {
+        endpoint: "create",
+        method: "PUT",
+        path: `/api/v0/asks/${offerId}/`,
+        body: { ...body, client_id: "me", cancel_unavail: true },
+      };
+      // Not aborted with the client: once it has left, its answer is the quickest way to learn the id.
+      const reply = parse(replies.createReply, request, await send(options, request));
+      return { vastId: reply.new_contract, started: reply.success !== false };
+    },
+
+    /** Settles when Vast has accepted the destroy, or knows no such instance. */
+    async destroy(id: number): Promise<void> {
+      try {
+        await call({ endpoint: "destroy", method: "DELETE", path: `/api/v0/instances/${id}/` }, replies.acceptedReply);
+      } catch (error) {
+        if (!isVastError(error, "no_such_instance")) throw error;
+      }
+    },
+
+    /** Acceptance says nothing about any one of the ids. */
+    async destroyMany(ids: number[]): Promise<void> {
+      const body = { instance_ids: ids };
+      await call({ endpoint: "destroy", method: "DELETE", path: "/api/v0/instances/", body }, replies.acceptedReply);
+    },
+
+    async setState(id: number, state: "running" | "stopped"): Promise<void> {
+      const path = `/api/v0/instances/${id}/`;
+      await call({ endpoint: "setState", method: "PUT", path, body: { state } }, replies.acceptedReply);
+    },
+
+    /** Spendable dollars. Debt shows as a negative `balance` beside `credit`. */
+    async credit(): Promise<{ dollars: number; askedAt: Date }> {
+      const request = { endpoint: "user", method: "GET", path: "/api/v0/users/current/" } as const;
+      const { reply, askedAt } = await call(request, replies.userReply);
+      return { dollars: reply.credit + reply.balance, askedAt };
+    },
+  };
+}

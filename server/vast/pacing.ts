@@ -1,0 +1,92 @@
+import { eq, sql } from "drizzle-orm";
+import { type Clock, SECOND } from "../clock";
+import { type Db, only } from "../db/database";
+import { vastSlots } from "../db/schema";
+
+interface Limits {
+  /** Vast's threshold plus a margin for jitter. */
+  gapMs: number;
+  /** Calls that may go out together after a quiet spell. */
+  burst?: number;
+  timeoutMs: number;
+  /** The wait after a 429 that names none. */
+  penaltyMs?: number;
+}
+
+export const ENDPOINTS = {
+  list: { gapMs: 1_050, timeoutMs: 20 * SECOND },
+  show: { gapMs: 2_100, timeoutMs: 10 * SECOND },
+  // Three at once and then one every 9 s stays within ten in any minute.
+  search: { gapMs: 9 * SECOND, burst: 3, timeoutMs: 30 * SECOND, penaltyMs: 10 * SECOND },
+  create: { gapMs: 4_800, timeoutMs: 30 * SECOND, penaltyMs: 12_500 },
+  // Short, so that a hanging call does not space out the retries.
+  destroy: { gapMs: 3_150, timeoutMs: 8 * SECOND },
+  setState: { gapMs: 1_050, timeoutMs: 15 * SECOND },
+  logs: { gapMs: 1_050, timeoutMs: 10 * SECOND },
+  user: { gapMs: 1_050, timeoutMs: 10 * SECOND },
+  charges: { gapMs: 1_050, timeoutMs: 30 * SECOND },
+} satisfies Record<string, Limits>;
+export type Endpoint = keyof typeof ENDPOINTS;
+
+/** A 429 this soon after the last doubles the wait, since an account's limits can be tighter than the documented ones. */
+const STREAK_MS = 30 * SECOND;
+const LONGEST_DOUBLED_WAIT_MS = 8 * SECOND;
+
+export interface Pacer {
+  /** Waits for this caller's turn at the endpoint. */
+  takeTurn(endpoint: Endpoint, signal?: AbortSignal): Promise<void>;
+  backOff(endpoint: Endpoint, retryAfterMs: number | null): Promise<void>;
+}
+
+/** Turns are booked in the database, so that all replicas together keep Vast's limits. */
+export function createPacer(db: Db, clock: Clock, pacing: boolean): Pacer {
+  const lastPenalties = new Map<Endpoint, { at: number; ms: number }>();
+
+  function nextPenaltyMs(endpoint: Endpoint): number {
+    const { penaltyMs } = limitsOf(endpoint);
+    const at = clock.now().getTime();
+    const last = lastPenalties.get(endpoint);
+    const doubledMs = pacing && last && at - last.at < STREAK_MS ? Math.min(2 * last.ms, LONGEST_DOUBLED_WAIT_MS) : 0;
+    const ms = Math.max(penaltyMs, doubledMs);
+    lastPenalties.set(endpoint, { at, ms });
+    return ms;
+  }
+
+  function limitsOf(endpoint: Endpoint) {
+    const { gapMs, burst = 1, penaltyMs = gapMs }: Limits = ENDPOINTS[endpoint];
+    return pacing
+      ? { gapMs, headStartMs: (burst - 1) * gapMs, penaltyMs }
+      : { gapMs: 0, headStartMs: 0, penaltyMs: 500 };
+  }
+
+  /** Moves the endpoint's next turn to `notBefore` if it is earlier, then `gapMs` further. Returns the turn passed. */
+  async function book(endpoint: Endpoint, notBefore: number, gapMs: number): Promise<number> {
+    const rows = await db
+      .insert(vastSlots)
+      .values({ endpoint, nextAt: notBefore + gapMs })
+      .onConflictDoUpdate({
+        target: vastSlots.endpoint,
+        set: { nextAt: sql`greatest(${vastSlots.nextAt}, ${notBefore}) + ${gapMs}` },
+      })
+      .returning();
+    return only(rows).nextAt - gapMs;
+  }
+
+  async function peek(endpoint: Endpoint): Promise<number> {
+    const [slot] = await db.select().from(vastSlots).where(eq(vastSlots.endpoint, endpoint));
+    return slot?.nextAt ?? 0;
+  }
+
+  return {
+    async takeTurn(endpoint, signal) {
+      const { gapMs, headStartMs } = limitsOf(endpoint);
+      const turnAt = pacing ? await book(endpoint, clock.now().getTime(), gapMs) : await peek(endpoint);
+      const waitMs = turnAt - headStartMs - clock.now().getTime();
+      if (waitMs > 0) await clock.sleep(waitMs, signal);
+    },
+    async backOff(endpoint, retryAfterMs) {
+      const waitMs = Math.ceil(retryAfterMs ?? nextPenaltyMs(endpoint));
+      await book(endpoint, clock.now().getTime() + waitMs + limitsOf(endpoint).headStartMs, 0);
+    },
+  };
+}

@@ -1,0 +1,93 @@
+import type { EventEmitter } from "node:events";
+import { z } from "zod";
+import { MINUTE, SECOND } from "../clock";
+import { messageOf } from "../errors";
+import { storable } from "../text";
+import { TimedOut, withTimeout } from "../timeout";
+import { classify, VastError, type VastErrorKind } from "./errors";
+import { ENDPOINTS, type Endpoint, type Pacer } from "./pacing";
+
+const LONGEST_BACK_OFF_MS = 5 * MINUTE;
+
+export type VastCalls = EventEmitter<{ call: [{ endpoint: Endpoint; outcome: "ok" | VastErrorKind; ms: number }] }>;
+
+export interface TransportOptions {
+  url: string;
+  apiKey: string;
+  pacer: Pacer;
+  redact(text: string): string;
+  fetch: typeof fetch;
+  calls: VastCalls;
+}
+
+export interface VastRequest {
+  endpoint: Endpoint;
+  method: "GET" | "POST" | "PUT" | "DELETE";
+  path: string;
+  /** Values other than strings are sent as JSON text. */
+  query?: Record<string, unknown>;
+  body?: object;
+}
+
+const loose = z.unknown().optional();
+const envelope = z.looseObject({
+  success: loose,
+  error: loose,
+  msg: loose,
+  message: loose,
+  detail: loose,
+  new_contract: loose,
+  retry_after: loose,
+});
+type Envelope = z.infer<typeof envelope>;
+
+/** Sends one request, once, and returns Vast's JSON object or throws a VastError. The caller has taken its turn. */
+export async function send(options: TransportOptions, request: VastRequest, signal?: AbortSignal): Promise<Envelope> {
+  const startedAt = performance.now();
+  let outcome: "ok" | VastErrorKind = "ok";
+  try {
+    return await withTimeout(ENDPOINTS[request.endpoint].timeoutMs, signal, (own) => exchange(options, request, own));
+  } catch (error) {
+    const silence =
+      error instanceof TimedOut ? `Vast gave ${error.message}` : `No answer from Vast: ${messageOf(error)}`;
+    const failure = error instanceof VastError ? error : new VastError("unclear", silence);
+    outcome = failure.kind;
+    throw new VastError(failure.kind, storable(options.redact(failure.message), 400));
+  } finally {
+    options.calls.emit("call", { endpoint: request.endpoint, outcome, ms: performance.now() - startedAt });
+  }
+}
+
+async function exchange(options: TransportOptions, request: VastRequest, signal: AbortSignal): Promise<Envelope> {
+  const url = new URL(options.url + request.path);
+  for (const [name, value] of Object.entries(request.query ?? {})) {
+    if (value != null) url.searchParams.set(name, typeof value === "string" ? value : JSON.stringify(value));
+  }
+  const response = await options.fetch(url, {
+    method: request.method,
+    headers: { authorization: `Bearer ${options.apiKey}`, "content-type": "application/json" },
+    body: request.method === "GET" ? undefined : JSON.stringify(request.body ?? {}),
+    // Following a redirect would turn a write into a GET, or drop the key.
+    redirect: "manual",
+    signal,
+  });
+  const reply = envelope.safeParse(await response.json().catch(() => null)).data;
+
+  // A contract bills even when Vast calls the create a failure.
+  if (reply?.new_contract != null) return reply;
+  if (response.ok && reply && reply.success !== false && !reply.error) return reply;
+
+  const said = reply ? [reply.error, reply.msg, reply.message, reply.detail].filter(Boolean).join(": ") : null;
+  const kind = classify(response.status, said);
+  if (kind === "throttled") {
+    const seconds = Number(response.headers.get("retry-after") ?? reply?.retry_after);
+    await options.pacer.backOff(request.endpoint, seconds > 0 ? Math.min(seconds * SECOND, LONGEST_BACK_OFF_MS) : null);
+  }
+  throw new VastError(kind, `Vast answered ${response.status}${explain(response.status, said)}`);
+}
+
+function explain(status: number, said: string | null): string {
+  if (status >= 300 && status < 400) return ", a redirect; check VAST_URL";
+  if (said) return `: ${said}`;
+  return status === 429 ? ": too many requests" : " with no usable body";
+}

@@ -1,0 +1,79 @@
+export interface Hardware {
+  gpuRamMb: number | null;
+  cpuName: string | null;
+  /** This rental's share of the machine's threads. */
+  cpuCores: number | null;
+  /** The whole machine's. */
+  cpuRamMb: number | null;
+  cudaVersion: number | null;
+  driverVersion: string | null;
+  /** Megabits a second. */
+  inetDown: number | null;
+  inetUp: number | null;
+  /** Dollars a gigabyte. */
+  inetDownCost: number | null;
+  inetUpCost: number | null;
+  reliability: number | null;
+}
+
+export interface Network {
+  ip: string | null;
+  ssh: { host: string; port: number } | null;
+  /** Container port, such as `8080/tcp`, to the port on `ip`. */
+  ports: Record<string, number>;
+}
+
+export interface Offer extends Hardware {
+  id: number;
+  machineId: number;
+  hostId: number | null;
+  gpuName: string;
+  numGpus: number;
+  location: string | null;
+  cpuCoresTotal: number | null;
+  pcieGen: number | null;
+  /** Gigabytes a second. */
+  pcieBandwidth: number | null;
+  maxDiskGb: number | null;
+  dlperf: number | null;
+  /** With the disk that the search asked for. */
+  dphTotal: number;
+  dphStorage: number;
+  minBid: number | null;
+}
+
+/** A row of Vast's instance list, without the secrets that Vast echoes. */
+export interface VastInstance {
+  id: number;
+  label: string | null;
+  status: string | null;
+  intendedStatus: string | null;
+  /** Its GPUs are allocated to it now. A queued start has none. */
+  hasGpus: boolean;
+  message: string | null;
+  /** Unix milliseconds. */
+  startedAt: number | null;
+  endsAt: number | null;
+  machineId: number | null;
+  hostId: number | null;
+  gpuName: string | null;
+  numGpus: number | null;
+  location: string | null;
+  image: string | null;
+  diskGb: number | null;
+  isBid: boolean;
+  dphTotal: number | null;
+  dphStorage: number | null;
+  gpuUtil: number | null;
+  gpuTemp: number | null;
+  memUsedGb: number | null;
+  hardware: Hardware;
+  network: Network;
+  /** Hash of the VAST_MANAGER_TOKEN that it was started with. */
+  tokenHash: string | null;
+}
+
+/** Vast reads `exited` for any container that is down, an ordinary stop included. */
+export function isDown(status: string | null): boolean {
+  return status === "exited" || status === "stopped";
+}

@@ -1,0 +1,53 @@
+import { readFile } from "node:fs/promises";
+import type { ServerResponse } from "node:http";
+import { join } from "node:path";
+import { requireWorker } from "../auth/callers";
+import type { Instance, Workload } from "../db/schema";
+import type { Feature } from "../feature";
+import { passedBenchmark } from "../fleet/reports";
+import { PACKAGE_ROOT } from "../package-root";
+import { selfStopSeconds } from "./launch";
+import { findWorkload } from "./workloads";
+
+const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
+
+/** Shell assignments for the worker script. Commands travel this way, so Vast neither limits nor echoes them. */
+function jobFile(instance: Instance, workload: Workload | undefined, vastUrl: string): string {
+  const variables = {
+    setup: workload?.commands.setup?.trimStart(),
+    benchmark: workload?.commands.benchmark?.trimStart(),
+    run: workload?.commands.run?.trimStart(),
+    min_rate: instance.minRate ?? 0,
+    bench_passed: passedBenchmark(instance) ? "yes" : null,
+    status_url: workload?.statusUrl,
+    self_stop_seconds: workload && selfStopSeconds(workload),
+    vast_url: vastUrl,
+  };
+  const lines = Object.entries(variables).map(([name, value]) => `${name}=${quoted(String(value ?? ""))}\n`);
+  return `# vast-manager job\n${lines.join("")}`;
+}
+
+function sendText(response: ServerResponse, text: string): void {
+  response.setHeaders(
+    new Map(Object.entries({ "content-type": "text/plain; charset=utf-8", "cache-control": "no-store" })),
+  );
+  response.end(text);
+}
+
+/** Serves the worker script to anyone, and each worker its own job. */
+export const workerScript: Feature = async ({ access, config, db }) => {
+  const script = await readFile(join(PACKAGE_ROOT, "public", "worker.sh"), "utf8");
+  return {
+    routes: {
+      "GET /worker.sh": async (_, response) => sendText(response, script),
+      async "GET /worker/job"(request, response) {
+        const caller = await access.identify(request);
+        await access.countCall(caller);
+        const instance = requireWorker(caller);
+        // A killed instance's host has no more need of the workload's commands.
+        const workload = instance.state === "killed" ? undefined : await findWorkload(db, instance.workload ?? "");
+        sendText(response, jobFile(instance, workload, config.vast.url));
+      },
+    },
+  };
+};
