@@ -1,0 +1,18 @@
+import { defineConfig } from "@playwright/test";
+import { DESKTOP, LAUNCH_OPTIONS, PHONE } from "./test/browser/support/chromium";
+
+export default defineConfig({
+  testDir: "test/browser",
+  testMatch: "*.spec.ts",
+  workers: 1,
+  forbidOnly: Boolean(process.env.CI),
+  reporter: "list",
+  timeout: 180_000,
+  expect: { timeout: 60_000 },
+  use: { launchOptions: LAUNCH_OPTIONS, actionTimeout: 30_000, screenshot: "only-on-failure" },
+  // A test runs at both sizes unless it is tagged for one.
+  projects: [
+    { name: "desktop", use: DESKTOP, grepInvert: /@phone/ },
+    { name: "phone", use: PHONE, grepInvert: /@desktop/ },
+  ],
+});

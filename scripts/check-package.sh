@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Installs the package outside the checkout, and checks that its demo runs.
+#   check-package.sh       from `npm pack` of the present build (`npm ci` and `npm run build` make one)
+#   check-package.sh git   from this repository's git URL, which builds the last commit
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+demo=
+
+finish() {
+  local code=$?
+  if [ -n "$demo" ] && kill "$demo" 2>/dev/null; then wait "$demo" || true; fi
+  if [ "$code" != 0 ] && [ -f "$work/demo.log" ]; then cat "$work/demo.log"; fi
+  rm -rf "$work"
+}
+trap finish EXIT
+
+fail() { echo "FAILED: $1" >&2 && exit 1; }
+get() { curl --fail --silent --show-error --noproxy '*' --max-time 30 "$url$1"; }
+# Nothing of the caller's settings reaches the installed command.
+installed=(env -i "PATH=$PATH" "$work/node_modules/.bin/vast-manager")
+eventually() {
+  for _ in $(seq 240); do
+    if "$@"; then return; fi
+    kill -0 "$demo" 2>/dev/null || fail "the demo exited"
+    sleep 0.5
+  done
+  fail "gave up waiting for: $*"
+}
+
+cd "$work"
+if [ "${1:-}" = git ]; then
+  source="git+file://$root#$(git -C "$root" rev-parse HEAD)"
+else
+  npm pack "$root" --ignore-scripts --loglevel=error >/dev/null
+  source=$(echo "$work"/vast-manager-*.tgz)
+fi
+echo '{"private": true}' >package.json
+npm install "$source" --no-audit --no-fund --loglevel=error
+
+[ "$("${installed[@]}" --version)" = "$(node -p 'require(process.argv[1]).version' "$root/package.json")" ] || fail "--version"
+
+"${installed[@]}" demo --port 0 >demo.log 2>&1 &
+demo=$!
+eventually grep -q 'is running at' demo.log
+url=$(sed -n 's/^vast-manager is running at //p' demo.log)
+
+get /healthz >/dev/null
+for page in / /instances/1; do
+  assets=$(get "$page" | grep -oE '/_next/static/[^"\\]+\.(js|css)' | sort -u) || fail "$page has no assets"
+  grep -q '\.css$' <<<"$assets" || fail "$page has no styles"
+  for asset in $assets; do get "$asset" >/dev/null; done
+done
+for file in "$root"/public/*; do get "/${file##*/}" >/dev/null; done
+
+fleet_runs() { get /api/trpc/instances.summary | grep -qE '"running":[1-9]'; }
+eventually fleet_runs
+"${installed[@]}" status | grep -E '^Fleet .*running' || fail "status does not show the fleet"
+if grep -E '"level":"error"|⚠|Warning' demo.log; then fail "the demo complained"; fi
+
+kill "$demo"
+wait "$demo" || fail "the demo did not exit cleanly"
+demo=
+echo "The installed package runs its demo."

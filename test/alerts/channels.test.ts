@@ -1,0 +1,82 @@
+import { expect, test } from "vitest";
+import { SECRET, startAlertingFleet } from "./support";
+
+test("a channel's URL and secret cannot be read back, and are redacted, after a restart too", async () => {
+  const fleet = await startAlertingFleet();
+  const channel = await fleet.listen();
+  channel.reply = "drop";
+  await fleet.raise("hold");
+  await fleet.deliver();
+  const shown = JSON.stringify([
+    await fleet.api.mutate("alerts.test", { id: channel.id }),
+    await fleet.channels(),
+    await fleet.api.mutate("alerts.update", { id: channel.id, name: "Renamed" }),
+    await fleet.events(),
+  ]);
+  expect(shown).toContain("It cannot be reached");
+  expect(shown).not.toMatch(new RegExp(`private-path|${SECRET}`));
+
+  const redacted = () => fleet.services.redact(`${channel.url} ${new URL(channel.url).pathname} ${SECRET}`);
+  await expect.poll(redacted).toBe("[redacted] [redacted] [redacted]");
+  await fleet.restart();
+  expect(redacted()).toBe("[redacted] [redacted] [redacted]");
+});
+
+test("a redirect is not followed, and a reply's body is not shown", async () => {
+  const fleet = await startAlertingFleet();
+  const [channel, elsewhere] = [await fleet.listen(), await fleet.listen()];
+  channel.reply = { status: 307, headers: { location: elsewhere.url }, body: "private words" };
+  expect(await fleet.api.mutate("alerts.test", { id: channel.id })).toEqual({
+    delivered: false,
+    error: "It answered 307, a redirect, which is not followed; use the final URL",
+  });
+  expect(elsewhere.tried).toEqual([]);
+});
+
+test("an ntfy token does not follow its channel to another server", async () => {
+  const fleet = await startAlertingFleet();
+  const [{ id, url }, elsewhere] = [await fleet.listen("ntfy", { secret: SECRET }), await fleet.listen()];
+  expect(await fleet.api.mutate("alerts.update", { id, url: `${url}2` })).toMatchObject({ hasSecret: true });
+  await expect(fleet.api.mutate("alerts.update", { id, url: elsewhere.url })).rejects.toThrow("token again");
+  await fleet.api.mutate("alerts.update", { id, url: elsewhere.url, secret: null });
+  await fleet.api.mutate("alerts.test", { id });
+  expect(elsewhere.taken[0].headers.authorization).toBeUndefined();
+});
+
+test("input is taken as pasted, and bad input is named and saves nothing", async () => {
+  const fleet = await startAlertingFleet();
+  const { url } = await fleet.listen("slack", { name: "Ops" });
+  const create = (fields) => fleet.api.mutate("alerts.create", { name: "Other", kind: "slack", url, ...fields });
+  for (const [fields, cause] of [
+    [{ name: " ops " }, 'already a channel called "ops"'],
+    [{ name: "  " }, "name: must not be empty"],
+    [{ url: "not a url" }, "url: must be a whole URL"],
+    [{ url: url.replace("http", "ftp") }, "url: must be a whole URL"],
+    [{ url: url.replace("//", "//user:word@") }, "user name or password"],
+    [{ kind: "ntfy", url: new URL(url).origin }, "must include the topic"],
+    [{ kind: "email" }, "kind: must be one of slack, discord, ntfy, webhook"],
+    [{ kind: "webhook" }, "a webhook needs one"],
+    [{ kind: "webhook", secret: "short" }, "16 to 512"],
+    [{ muted: ["everything"] }, "muted[0]: must be one of"],
+  ]) {
+    await expect(create(fields)).rejects.toThrow(cause);
+  }
+  expect(await fleet.channels()).toHaveLength(1);
+
+  const pasted = await create({ kind: " Discord", url: ` ${url.replace("http", "HTTP")}\n`, kills: "All" });
+  expect(pasted).toMatchObject({ kind: "discord", kills: "all" });
+  expect(await fleet.api.mutate("alerts.test", { id: pasted.id })).toMatchObject({ delivered: true });
+});
+
+test("a viewer sees the channels but cannot change or test them", async () => {
+  const fleet = await startAlertingFleet();
+  const { id, url } = await fleet.listen();
+  const viewer = fleet.as((await fleet.api.mutate("tokens.create", { name: "guest", role: "viewer" })).token);
+  expect((await viewer.query("alerts.list")).channels).toHaveLength(1);
+  const calls = { create: { name: "Mine", kind: "slack", url }, update: { id }, delete: { id }, test: { id } };
+  for (const [name, input] of Object.entries(calls)) {
+    await expect(viewer.mutate(`alerts.${name}`, input)).rejects.toMatchObject({ code: "FORBIDDEN" });
+  }
+  await fleet.api.mutate("alerts.delete", { id });
+  await expect(fleet.api.mutate("alerts.test", { id })).rejects.toMatchObject({ code: "NOT_FOUND" });
+});

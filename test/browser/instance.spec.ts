@@ -1,0 +1,63 @@
+import { expect, expectAccessible, expectTouchTargets, test } from "./support";
+import { region, row } from "./support/locators";
+
+test("tells an instance's story, and keeps it after death", async ({ page, fleet, sim, isMobile }) => {
+  const { id, vastId } = await fleet.run({ gpu_name: "RTX 5090" });
+  await page.goto("/");
+  await row(page, id).click();
+  await expect(page).toHaveTitle(`Instance #${id} · vast-manager`);
+  await expect(region(page, "Rental")).toContainText(String(vastId));
+  await expect(region(page, "Hardware")).toContainText("AMD EPYC 7543");
+  await expect(region(page, "Network")).toContainText("ssh -p");
+  const steps = region(page, "Timeline").getByRole("listitem");
+  await expect(steps).toHaveText([
+    /^Running.*so far.*worker$/,
+    /^Bench done\d+s/,
+    /^Params done/,
+    /^Registered/,
+    /^Loading/,
+    /^Requested.*admin$/,
+  ]);
+  await expectAccessible(page);
+  if (isMobile) await expectTouchTargets(page);
+
+  await page.getByRole("button", { name: "Kill" }).click();
+  await page.getByRole("button", { name: `Kill instance #${id}` }).click();
+  await expect(page.getByText("It no longer bills")).toBeVisible();
+  expect(sim.billingDph()).toBe(0);
+
+  await page.reload();
+  await expect(steps.nth(1)).toHaveText(/^Killed.*admin$/);
+  await expect(page.getByRole("button", { name: "Kill" })).toHaveCount(0);
+});
+
+test("pins, copies the SSH command and drains @desktop", async ({ page, context, fleet }) => {
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+  const { id, worker } = await fleet.run();
+  await page.goto(`/instances/${id}`);
+
+  await page.getByRole("button", { name: "Pin", exact: true }).click();
+  await expect(page.getByRole("button", { name: "Unpin" })).toBeVisible();
+  expect((await fleet.view(id))?.pinned).toBe(true);
+
+  await page.getByRole("button", { name: "Copy SSH" }).click();
+  await expect(page.getByText("SSH command copied")).toBeVisible();
+  const ssh = (await fleet.view(id))?.ssh;
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(`ssh -p ${ssh?.port} root@${ssh?.host}`);
+
+  await page.getByRole("button", { name: "Drain" }).click();
+  await page.getByRole("button", { name: `Drain instance #${id}` }).click();
+  await expect(page.locator("header [data-state]")).toHaveText("Draining");
+  expect(await worker.heartbeat.mutate({})).toMatchObject({ state: "draining" });
+});
+
+test("says so when there is no such instance or page @desktop", async ({ page, consoleErrors }) => {
+  consoleErrors.allow(/404/);
+  for (const path of ["/instances/999", "/instances/abc", "/instances/99999999999999"]) {
+    await page.goto(path);
+    await expect(page.getByRole("heading", { name: "Instance not found" })).toBeVisible();
+  }
+  await page.goto("/nowhere");
+  await page.getByRole("link", { name: "Go to the fleet" }).click();
+  await expect(page.getByRole("heading", { name: "Fleet", exact: true })).toBeVisible();
+});

@@ -1,0 +1,91 @@
+import { expect, test, WORKLOAD } from "./support";
+import { button, expectUsable } from "./support/pages";
+
+test("makes a workload from a preset, and keeps its secrets through a later edit", async ({
+  page,
+  manager,
+  sim,
+  fleet,
+}) => {
+  await page.goto("/workloads");
+  await page.getByRole("link", { name: "CuZK prover" }).click();
+  await page.getByLabel("Open ports").fill("8080, 99999");
+  await button(page, "Create").click();
+  const image = page.getByLabel("Image", { exact: true });
+  await expect(image).toBeFocused();
+  await expect(page.getByText("Must be a port from 1 to 65535")).toBeVisible();
+
+  await image.fill("ghcr.io/example/cuzk:1");
+  await page.getByLabel("Open ports").fill("8080 9000/UDP");
+  await page.getByLabel("Loading (min)").fill("2,5");
+  await page.getByLabel("Username").fill("robot");
+  await page.getByLabel("Password or token").fill("registry-secret");
+  await button(page, "Add variable").click();
+  const variable = page.getByRole("group", { name: "Variable 1" });
+  await variable.getByLabel("Name", { exact: true }).fill("TUNNEL_KEY");
+  await variable.getByLabel("Value").fill("tunnel-secret\nsecond line");
+  await expectUsable(page);
+  await button(page, "Create").click();
+
+  await expect(page.getByRole("heading", { name: "cuzk", exact: true })).toBeVisible();
+  await expect(variable.getByLabel("Value")).toHaveValue("");
+  await page.getByLabel("Disk (GB)").fill("300");
+  await button(page, "Save").click();
+  await expect(button(page, "Save")).toBeHidden();
+
+  const { workloads } = await manager.api.workloads.list.query();
+  expect(workloads).toMatchObject([
+    {
+      diskGb: 300,
+      maxCostPerUnit: 0.008,
+      ports: ["8080/tcp", "9000/udp"],
+      deadlines: { loading: 150 },
+      registry: { username: "robot" },
+    },
+  ]);
+  const { id } = await manager.api.deploy.create.mutate({ offerId: sim.addOffer().id, workload: "cuzk" });
+  expect(sim.rental((await fleet.rented(id)).vastId)?.env.TUNNEL_KEY).toBe("tunnel-secret\nsecond line");
+
+  await button(page, "Delete").click();
+  await expect(button(page, "Delete workload")).toBeDisabled();
+  await manager.api.instances.kill.mutate({ id });
+  await button(page, "Delete workload").click();
+  await expect(page.getByText("No workload yet")).toBeVisible();
+});
+
+test("resumes a paused workload", async ({ page, fleet, manager }) => {
+  for (let failures = 0; failures < 3; failures++) {
+    const { worker } = await fleet.deploy();
+    await worker.register.mutate({});
+    await worker.paramsDone.mutate({});
+    await worker.benchDone.mutate({ rate: 1 });
+  }
+  await page.goto("/workloads");
+  await expect(button(page, "Resume prover")).toBeVisible();
+  await expectUsable(page);
+  await button(page, "Resume prover").click();
+  await expect(button(page, "Resume prover")).toBeHidden();
+  expect((await manager.api.workloads.list.query()).workloads).toMatchObject([{ pausedAt: null }]);
+});
+
+test("shows an enrolment token once, and overwrites no workload by name @desktop", async ({ page, manager }) => {
+  await manager.api.workloads.save.mutate(WORKLOAD);
+  await page.goto("/workloads?name=prover");
+  await button(page, "Create token").click();
+  await expect(page.getByRole("figure", { name: "VAST_MANAGER_URL" })).toContainText(manager.url);
+  await button(page, "Done").click();
+  await button(page, "Revoke").click();
+  await button(page, "Revoke token").click();
+  await expect(page.getByText("There is no enrolment token")).toBeVisible();
+
+  await page.goto("/workloads?new=blank");
+  await page.getByLabel("Name", { exact: true }).fill("Prover");
+  await page.getByLabel("Image", { exact: true }).fill("example/other:1");
+  await button(page, "Create").click();
+  await expect(page.getByText("A workload with this name exists")).toBeVisible();
+
+  const asked = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
+  await page.getByRole("link", { name: "All", exact: true }).click();
+  await asked;
+  await expect(page.getByLabel("Name", { exact: true })).toHaveValue("Prover");
+});

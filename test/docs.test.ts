@@ -1,0 +1,16 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { VARIABLE_NAMES } from "../server/config";
+import { appRouter } from "../server/routers";
+import { DEFAULT_SETTINGS } from "../server/settings/schema";
+
+function missingFrom(file, names, written = (name) => `\`${name}\``) {
+  const text = readFileSync(file, "utf8");
+  return names.filter((name) => !text.includes(written(name)));
+}
+
+test("every procedure, variable and setting is documented", () => {
+  expect(missingFrom("docs/api.md", Object.keys(appRouter._def.procedures))).toEqual([]);
+  expect(missingFrom("docs/configuration.md", [...VARIABLE_NAMES, ...Object.keys(DEFAULT_SETTINGS)])).toEqual([]);
+  expect(missingFrom(".env.example", VARIABLE_NAMES, (name) => `${name}=`)).toEqual([]);
+});

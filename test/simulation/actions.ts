@@ -1,0 +1,219 @@
+import fc from "fast-check";
+import { instances } from "../../server/db/schema";
+import { ban } from "../../server/fleet/ban";
+import { deploy } from "../../server/fleet/deploy";
+import { orderKill } from "../../server/fleet/kill";
+import * as reports from "../../server/fleet/reports";
+import { start } from "../../server/fleet/start";
+import { stop } from "../../server/fleet/stop";
+import { ERROR_REPLIES } from "../../server/simulator";
+import { OPERATOR } from "./world";
+
+const REPLIES = {
+  drop: "drop",
+  badGateway: ERROR_REPLIES.badGateway,
+  emptyBody: ERROR_REPLIES.emptyBody,
+  throttled: ERROR_REPLIES.throttledText,
+  sessionExpired: ERROR_REPLIES.sessionExpired,
+};
+/** The only replies after which a write may still have happened. */
+const UNCLEAR = ["drop", "badGateway", "emptyBody"];
+
+const pick = (items, index) => items[index % items.length];
+
+function onRow(act) {
+  return async (world, action) => {
+    const row = pick(await world.db.select().from(instances).orderBy(instances.id), action.which);
+    if (row) await act(world, row, action);
+  };
+}
+
+function onRental(act) {
+  return async (world, action) => {
+    const rental = pick(world.ours().filter(world.isWorking), action.which);
+    if (rental) await act(world, rental, action);
+  };
+}
+
+function nextReport(world, rental, slow) {
+  return world.asWorker(rental, (services, instance) => {
+    if (instance.state === "registered") return reports.paramsDone(services, instance);
+    if (instance.state === "bench_done") return reports.running(services, instance);
+    if (instance.state !== "params_done") return reports.register(services, instance, `boot-${rental.boots}`);
+    if (slow) world.condemnedLabels.add(instance.label);
+    return reports.benchDone(services, instance, slow ? 1 : 50);
+  });
+}
+
+const which = fc.nat(30);
+const oneOf = fc.constantFrom;
+
+/** Each action: how often it is drawn, its parameters, and what it does to the world. */
+const ACTIONS = {
+  deploy: [
+    8,
+    { dph: oneOf(0.2, 0.45, 0.9), copies: oneOf(1, 1, 2), sameRequest: fc.boolean(), sendNow: fc.boolean() },
+    async (world, { dph, copies, sameRequest, sendNow }) => {
+      const offers = Array.from({ length: copies }, () => world.vast.addOffer({ dph_base: dph }).id);
+      await world.attempt(async (services, monitor) => {
+        const deployOf = (offerId) => ({
+          offerId,
+          workload: "job",
+          requestId: `r${sameRequest ? offers[0] : offerId}`,
+        });
+        await Promise.allSettled(offers.map((offerId) => deploy(services, OPERATOR, deployOf(offerId))));
+        if (sendNow) await monitor.act();
+      });
+    },
+  ],
+  report: [
+    6,
+    { which, count: oneOf(1, 4, 4), slow: oneOf(false, false, false, true) },
+    onRental(async (world, rental, { count, slow }) => {
+      for (let sent = 0; sent < count; sent++) await nextReport(world, rental, slow);
+    }),
+  ],
+  kill: [
+    2,
+    { which, whileActing: fc.boolean() },
+    onRow((world, row, { whileActing }) => {
+      world.condemnedLabels.add(row.label);
+      return world.attempt((services, monitor) =>
+        Promise.all([whileActing && monitor.act(), orderKill(services, OPERATOR, row.id)]),
+      );
+    }),
+  ],
+  killDuringReport: [
+    1,
+    { which },
+    onRental((world, rental) => {
+      world.condemnedLabels.add(rental.body.label);
+      // The report was read before the kill, and is written after it.
+      return world.asWorker(rental, async (services, instance) => {
+        await orderKill(services, OPERATOR, instance.id);
+        await reports.register(services, instance, "late");
+      });
+    }),
+  ],
+  stop: [1, { which }, onRow((world, row) => world.attempt((services) => stop(services, OPERATOR, row.id)))],
+  start: [2, { which }, onRow((world, row) => world.attempt((services) => start(services, OPERATOR, row.id)))],
+  ban: [
+    1,
+    { which },
+    onRow((world, { machineId }) => {
+      world.bannedMachines.add(machineId);
+      return world.attempt((services) => ban(services, OPERATOR, { machineId }));
+    }),
+  ],
+  die: [
+    2,
+    { which, how: oneOf("exit", "offline", "vanish", "hang") },
+    onRental((world, { id }, { how }) => {
+      world.sick.add(id);
+      if (how === "hang") world.silent.add(id);
+      else world.vast[how](id);
+    }),
+  ],
+  blip: [
+    2,
+    { which, how: oneOf("exit", "offline") },
+    onRental(async (world, { id }, { how }) => {
+      // Blips in a row cannot be told from one long outage.
+      if (world.blipped.has(id)) return;
+      world.blipped.add(id);
+      world.vast[how](id);
+      await world.tick(5);
+      await world.tick(5);
+      const rental = world.vast.rental(id);
+      if (rental && (rental.offline || rental.row.intended_status === "running")) world.vast.recover(id);
+    }),
+  ],
+  relabel: [
+    1,
+    { which, label: oneOf(null, "edited") },
+    onRental((world, { id }, { label }) => world.vast.patch(id, { label })),
+  ],
+  hide: [
+    2,
+    { which, listings: oneOf(1, 3, 8) },
+    onRental((world, { id }, { listings }) => {
+      world.listHasLied = true;
+      world.vast.hideFromList(id, listings);
+    }),
+  ],
+  foreign: [
+    1,
+    {
+      status: oneOf("running", "exited"),
+      label: oneOf(null, "by hand", "vm-00000000-00000000-0000-0000-0000-000000000000"),
+      which,
+    },
+    (world, { status, label, which }) => {
+      const machine_id = pick(world.ours(), which)?.machineId;
+      world.foreign.add(world.vast.addRental({ actual_status: status, label, machine_id }).id);
+    },
+  ],
+  fault: [
+    5,
+    {
+      operation: oneOf("create", "create", "destroy", "bulkDestroy", "list", "show", "setState", "search", "user"),
+      reply: oneOf(...Object.keys(REPLIES)),
+      applied: fc.boolean(),
+      times: oneOf(1, 2, 6),
+    },
+    (world, { operation, reply, applied, times }) =>
+      world.vast.faults.add({ operation, times, reply: REPLIES[reply], applied: applied && UNCLEAR.includes(reply) }),
+  ],
+  emptyList: [
+    1,
+    { times: oneOf(1, 6) },
+    (world, { times }) => {
+      world.listHasLied = true;
+      world.vast.faults.add({
+        operation: "list",
+        times,
+        reply: { status: 200, body: { success: true, instances: [] } },
+      });
+    },
+  ],
+  lostDestroy: [
+    1,
+    {},
+    (world) => world.vast.faults.add({ operation: "destroy", reply: { status: 200, body: { success: true } } }),
+  ],
+  crash: [
+    3,
+    { steps: fc.nat(45), downSeconds: oneOf(1, 30, 900) },
+    (world, { steps, downSeconds }) => world.crashAfter(steps, downSeconds),
+  ],
+  wait: [
+    6,
+    { ticks: oneOf(1, 1, 5) },
+    async (world, { ticks }) => {
+      for (let tick = 0; tick < ticks; tick++) await world.tick();
+    },
+  ],
+};
+
+const anyAction = fc.oneof(
+  ...Object.entries(ACTIONS).map(([name, [weight, parameters]]) => ({
+    weight,
+    arbitrary: fc.record({ name: fc.constant(name), ...parameters }),
+  })),
+);
+
+export const anyStory = fc.record({
+  caps: fc.record({ maxDph: oneOf(1, 2.5, 100), maxInstances: oneOf(3, 50) }),
+  quirks: fc.record({
+    unlistedListings: oneOf(0, 1),
+    destroySeconds: oneOf(0, 30),
+    bulkDestroyPartial: fc.boolean(),
+    stoppedStatus: oneOf("exited", "stopped"),
+    goneError: oneOf("no_such_instance", "not_found"),
+  }),
+  actions: fc.array(anyAction, { maxLength: 50, size: "max" }),
+});
+
+export async function perform(world, action) {
+  await ACTIONS[action.name][2](world, action);
+}

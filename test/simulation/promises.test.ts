@@ -1,0 +1,114 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { instances } from "../../server/db/schema";
+import { readEvents } from "../../server/events/read";
+import { canMove } from "../../server/fleet/states";
+import { releaseHold } from "../../server/monitor/release-hold";
+import { emptyDatabase } from "../support/database";
+import { anyStory, perform } from "./actions";
+import { createWorld, OPERATOR } from "./world";
+
+// `npm run simulate` sets these.
+const RUNS = Number(process.env.SIMULATION_RUNS ?? 25);
+const SEED = Number(process.env.SIMULATION_SEED ?? 1);
+const TICKS_TO_SETTLE = 16;
+
+test(`the three promises hold through ${RUNS} stories of faults and crashes`, { timeout: 0 }, async () => {
+  await fc.assert(
+    fc.asyncProperty(anyStory, async ({ actions, ...setting }) => {
+      const database = await emptyDatabase();
+      try {
+        const world = await createWorld(database, setting);
+        for (const action of actions) await perform(world, action);
+        await endFaults(world);
+        const rows = await world.db.select().from(instances);
+        expectNothingBillsUnnoticed(world, rows);
+        expectOnlyTheDeadDestroyed(world, rows);
+        expectOneRentalPerDeploy(world);
+        expectCapsKept(world, rows, await readEvents(world.db, { limit: 100_000, types: ["teardown"] }));
+        expectLogToReplay(await readEvents(world.db, { limit: 100_000, types: ["transition"] }), rows);
+      } finally {
+        await database.close();
+      }
+    }),
+    { seed: SEED, numRuns: RUNS, endOnFailure: process.env.SIMULATION_SHRINK === undefined },
+  );
+});
+
+async function endFaults(world) {
+  world.vast.faults.clear();
+  world.crashAfter(Number.POSITIVE_INFINITY, 0);
+  for (const { id } of world.vast.rentals()) world.vast.hideFromList(id, 0);
+  for (let tick = 0; tick < TICKS_TO_SETTLE; tick++) {
+    await world.tick();
+    await world.attempt((services) => releaseHold(services, OPERATOR));
+  }
+}
+
+const rowOf = (rows, rental) => rows.find((row) => row.label === rental.body.label);
+const everOurs = (world) => world.vast.history().filter((rental) => !world.foreign.has(rental.id));
+
+/** A create with no answer, that the list then hid for the whole grace period, cannot be told from one that failed. */
+const wasWrittenOff = (world, row) => world.listHasLied && row.killCode !== null && row.firstListedAt > row.killedAt;
+
+function expectNothingBillsUnnoticed(world, rows) {
+  for (const rental of world.ours()) {
+    const row = rowOf(rows, rental);
+    expect(row, `rental ${rental.id} has a row`).toMatchObject({ vastId: rental.id, teardown: null });
+    if (row.state === "stopped") expect(rental.billing.gpu, `stopped instance ${row.id} bills no GPU`).toBe(0);
+    // One that hangs before it runs, or dies while it starts, waits for a deadline that these stories never reach.
+    const isDue = world.silent.has(rental.id)
+      ? row.state === "running" && row.lastHeartbeatAt
+      : row.state !== "stopped" && !row.starting;
+    if (isDue) expect(world.sick.has(rental.id), `instance ${row.id} is dead but kept`).toBe(false);
+  }
+  const unsettled = rows.filter((row) => row.teardown === "pending" || row.state === "requested" || row.pendingOrder);
+  expect(unsettled).toEqual([]);
+  const ghosts = rows.filter((row) => row.state !== "killed" && !world.vast.rental(row.vastId));
+  expect(ghosts).toEqual([]);
+}
+
+function expectOnlyTheDeadDestroyed(world, rows) {
+  for (const id of world.foreign) expect(world.vast.rental(id), `foreign rental ${id} is left alone`).toBeDefined();
+  const touched = world.vast.calls.filter((call) => call.operation === "setState" && world.foreign.has(call.id));
+  expect(touched).toEqual([]);
+
+  for (const rental of everOurs(world).filter(({ destroyedAt }) => destroyedAt)) {
+    const row = rowOf(rows, rental);
+    const deserved =
+      world.sick.has(rental.id) ||
+      world.condemnedLabels.has(row.label) ||
+      world.bannedMachines.has(rental.machineId) ||
+      (row.killCode === "not_rented" && wasWrittenOff(world, row));
+    expect(deserved, `healthy instance ${row.id} was destroyed: ${row.killReason}`).toBe(true);
+  }
+}
+
+function expectOneRentalPerDeploy(world) {
+  const creates = world.vast.calls.filter((call) => call.operation === "create" && call.status !== 429);
+  const labels = creates.map((call) => call.body.label);
+  expect(labels).toEqual([...new Set(labels)]);
+}
+
+function expectCapsKept(world, rows, teardownEvents) {
+  // While Vast's list lies and no other read works, a rental that it hides cannot be counted.
+  const showFailed = world.vast.calls.some((call) => call.operation === "show" && call.status !== 200);
+  const reopened = (row) => teardownEvents.some((event) => event.instanceId === row.id && event.status === "reopened");
+  const isUncountable = (row) => wasWrittenOff(world, row) || (world.listHasLied && showFailed && reopened(row));
+  const hidden = new Set(rows.filter(isUncountable).map((row) => row.vastId));
+  for (const purchase of world.purchases) {
+    const rentals = purchase.filter(({ id }) => !hidden.has(id));
+    expect(rentals.length).toBeLessThanOrEqual(world.caps.maxInstances);
+    expect(rentals.reduce((total, { dph }) => total + dph, 0)).toBeLessThanOrEqual(world.caps.maxDph + 1e-6);
+  }
+}
+
+function expectLogToReplay(events, rows) {
+  const states = new Map();
+  for (const { instanceId, from, to } of events) {
+    expect(from).toBe(states.get(instanceId) ?? null);
+    expect(from === null || canMove(from, to)).toBe(true);
+    states.set(instanceId, to);
+  }
+  expect(states).toEqual(new Map(rows.map((row) => [row.id, row.state])));
+}

@@ -1,0 +1,131 @@
+import { drizzle as drizzleEmbedded } from "drizzle-orm/pglite";
+import { drizzle as drizzlePostgres } from "drizzle-orm/postgres-js";
+import { callerOfToken } from "../../server/auth/callers";
+import { SECOND } from "../../server/clock";
+import { readConfig } from "../../server/config";
+import { Refusal } from "../../server/errors";
+import { heartbeat } from "../../server/fleet/reports";
+import { createMonitor } from "../../server/monitor/monitor";
+import { createServices } from "../../server/services";
+import { updateSettings } from "../../server/settings/settings";
+import { createSimulator } from "../../server/simulator";
+import { VastError } from "../../server/vast/errors";
+import { saveWorkload } from "../../server/workloads/workloads";
+import { virtualClock } from "../support/clock";
+
+export const OPERATOR = { kind: "operator", name: "model" };
+export const GRACE_SECONDS = 60;
+export const TICK_SECONDS = 20;
+const NEVER = 30 * 86_400;
+
+class Crash extends Error {}
+
+/** A manager, a simulated Vast, and the truth about both, on virtual time. The manager can die between any two steps. */
+export async function createWorld(database, { caps, quirks }) {
+  const clock = virtualClock();
+  const vast = createSimulator({ clock, machines: 0, quirks });
+  const config = readConfig({
+    VAST_API_KEY: vast.apiKey,
+    VAST_URL: vast.url,
+    VAST_PACING: "off",
+    PUBLIC_URL: "http://127.0.0.1",
+    LOG_LEVEL: "silent",
+  });
+  let life;
+
+  /** Each query and each half of a Vast call is a step. Once the steps run out, this process does nothing more. */
+  async function boot() {
+    const own = { stepsLeft: Number.POSITIVE_INFINITY, downSeconds: 0, death: new AbortController() };
+    function step() {
+      if (own.stepsLeft-- > 0) return;
+      own.death.abort();
+      throw new Crash();
+    }
+    const drizzle = database.kind === "embedded" ? drizzleEmbedded : drizzlePostgres;
+    const db = drizzle({ client: database.db.$client, casing: "snake_case", logger: { logQuery: step } });
+    async function fetch(url, init) {
+      step();
+      try {
+        return await vast.fetch(url, init);
+      } finally {
+        if (init.method === "PUT") world.notePurchase(url, init);
+        step();
+      }
+    }
+    const mortal = { ...database, db, listen: async () => {} };
+    own.services = await createServices({ config, database: mortal, clock, fetch, signal: own.death.signal });
+    // Its timer runs on real time, which would make a run unrepeatable.
+    await own.services.feed.stop();
+    own.monitor = await createMonitor(own.services, TICK_SECONDS * SECOND);
+    life = own;
+  }
+
+  const world = {
+    clock,
+    vast,
+    caps,
+    /** Outside the manager's life, for looking at what it stored. */
+    db: database.db,
+    foreign: new Set(),
+    /** Rentals that really died, and labels or machines that the operator ordered gone. */
+    sick: new Set(),
+    silent: new Set(),
+    condemnedLabels: new Set(),
+    bannedMachines: new Set(),
+    blipped: new Set(),
+    /** What our rentals were committed to just after each create or start. */
+    purchases: [],
+    listHasLied: false,
+
+    ours: () => vast.rentals().filter((rental) => !world.foreign.has(rental.id)),
+
+    notePurchase(url, init) {
+      if (!url.pathname.includes("/asks/") && JSON.parse(init.body).state !== "running") return;
+      const dphOf = ({ row, storageDph }) => storageDph + (row.intended_status === "running" ? row.dph_base : 0);
+      world.purchases.push(world.ours().map((rental) => ({ id: rental.id, dph: dphOf(rental) })));
+    },
+
+    /** Runs something in the manager. A refusal or a crash is an ordinary outcome; any other error is a defect. */
+    async attempt(work) {
+      const result = await work(life.services, life.monitor).catch((error) => {
+        if (!(life.death.signal.aborted || error instanceof Refusal || error instanceof VastError)) throw error;
+      });
+      if (!life.death.signal.aborted) return result;
+      await life.monitor.idle();
+      clock.advance(life.downSeconds * SECOND);
+      await boot();
+      // The new process looks at the fleet before any worker has reconnected.
+      await life.monitor.tick();
+    },
+
+    crashAfter(steps, downSeconds) {
+      Object.assign(life, { stepsLeft: steps, downSeconds });
+    },
+
+    asWorker: (rental, report) =>
+      world.attempt(async (services) => {
+        const caller = await callerOfToken(services, rental.env.VAST_MANAGER_TOKEN);
+        return caller && report(services, caller.instance);
+      }),
+
+    isWorking: (rental) => rental.status === "running" && !world.sick.has(rental.id),
+
+    async tick(seconds = TICK_SECONDS) {
+      clock.advance(seconds * SECOND);
+      for (const rental of world.ours().filter(world.isWorking)) {
+        await world.asWorker(rental, (services, instance) => heartbeat(services, instance, {}));
+      }
+      await world.attempt(async (_, monitor) => {
+        // Together, as in the running product, so that a sweep can overlap a create or a destroy.
+        await Promise.all([monitor.act(), monitor.tick()]);
+        await monitor.act();
+      });
+    },
+  };
+
+  await boot();
+  await updateSettings(life.services, OPERATOR, { ...caps, graceSeconds: GRACE_SECONDS });
+  const deadlines = { loading: NEVER, registered: NEVER, params_done: NEVER, bench_done: NEVER, running: 120 };
+  await saveWorkload(life.services, OPERATOR, { name: "job", image: "example/job", minRate: 10, deadlines });
+  return world;
+}

@@ -1,0 +1,87 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFailed, onTestFinished } from "vitest";
+
+export const pathOf = (program) =>
+  spawnSync("sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).stdout?.trim();
+export const canRunScript = process.platform === "linux" && ["dash", "curl", "setsid"].every(pathOf);
+
+function killGroup(id) {
+  try {
+    process.kill(-id, "SIGKILL");
+  } catch (error) {
+    if (error.code !== "ESRCH") throw error;
+  }
+}
+
+/** Stands in for a rental's container: its `onstart` under dash, with its variables and a disk that outlives a restart. */
+export function containerOf(rental, variables = {}) {
+  const disk = mkdtempSync(join(tmpdir(), "vast-container-"));
+  const bin = join(disk, "bin");
+  mkdirSync(bin);
+  symlinkSync(pathOf("dash"), join(bin, "sh"));
+  const env = {
+    ...rental.env,
+    PATH: `${bin}:${process.env.PATH}`,
+    HOME: disk,
+    CONTAINER_ID: String(rental.id),
+    CONTAINER_API_KEY: rental.apiKey,
+    VAST_CONTAINERLABEL: `C.${rental.id}`,
+    VAST_MANAGER_TICK: "0.05",
+    ...variables,
+  };
+  let output = "";
+  const started = [];
+
+  /** Each command leads a group of its own, which the script records. */
+  function commandGroups() {
+    const base = join(disk, ".vast-manager");
+    const files = existsSync(base) ? readdirSync(base).map((name) => join(base, name, "boot", "command.id")) : [];
+    return files.filter(existsSync).flatMap((file) => {
+      const [id, startTime] = readFileSync(file, "utf8").trim().split(" ");
+      const stat = existsSync(`/proc/${id}/stat`) ? readFileSync(`/proc/${id}/stat`, "utf8") : "";
+      return startTime && stat.split(") ").at(-1).split(" ")[19] === startTime ? [Number(id)] : [];
+    });
+  }
+
+  const container = {
+    disk,
+    bin,
+    env,
+    output: () => output,
+    path: (name) => join(disk, name),
+    read: (name) => (existsSync(join(disk, name)) ? readFileSync(join(disk, name), "utf8") : null),
+    /** As in an Alpine image. */
+    installBusyBox() {
+      rmSync(join(bin, "sh"));
+      for (const tool of ["sh", "awk", "base64", "date", "grep", "head", "sed", "setsid", "tail", "tee", "tr", "wc"]) {
+        symlinkSync(pathOf("busybox"), join(bin, tool));
+      }
+    },
+    /** Resolves with the exit status. */
+    start() {
+      const child = spawn(pathOf("dash"), ["-c", rental.onstart], { env, cwd: disk, detached: true });
+      for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (output += data));
+      const exited = once(child, "exit").then(([status]) => status);
+      started.push({ child, exited });
+      return exited;
+    },
+    /** As a power cut would. */
+    async stop() {
+      for (const { child, exited } of started.splice(0)) {
+        killGroup(child.pid);
+        await exited;
+      }
+      commandGroups().forEach(killGroup);
+    },
+  };
+  onTestFailed(() => console.error(output));
+  onTestFinished(async () => {
+    await container.stop();
+    rmSync(disk, { recursive: true, force: true, maxRetries: 5 });
+  });
+  return container;
+}
