@@ -19,6 +19,7 @@ const variables = z.object({
   VAST_API_KEY: headerSafe.optional(),
   VAST_URL: httpUrl.default("https://console.vast.ai"),
   VAST_PACING: onOff.default(true),
+  VAST_SEARCH_ROWS: wholeNumber(1, 1_000_000_000).default(20_000),
   PORT: port.default(3000),
   HOST: z.string().default("127.0.0.1"),
   PUBLIC_URL: httpUrl.optional(),
@@ -72,6 +73,7 @@ export function readConfig(environment: Record<string, string | undefined>) {
   return {
     demo: env.VAST_API_KEY === undefined,
     vast: { apiKey: env.VAST_API_KEY ?? "", url: env.VAST_URL, pacing: env.VAST_PACING },
+    searchRows: env.VAST_SEARCH_ROWS,
     host: env.HOST,
     port: env.PORT,
     publicUrl: env.PUBLIC_URL,

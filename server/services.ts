@@ -62,7 +62,7 @@ export async function createServices(parts: ServiceParts): Promise<Services> {
   const pacer = createPacer(db, clock, config.vast.pacing);
   const connectVast = (signal: AbortSignal) =>
     createVastClient({ ...config.vast, pacer, clock, redact, signal, calls: vastCalls, fetch: parts.fetch ?? fetch });
-  const market = createMarket(connectVast(parts.signal), clock);
+  const market = createMarket(connectVast(parts.signal), { db, clock }, config.searchRows);
 
   const access = createAccess({ db, clock }, config);
   const shared = {

@@ -1,7 +1,9 @@
 import { LRUCache } from "lru-cache";
-import { type Clock, MINUTE, msBetween, SECOND } from "../clock";
+import { MINUTE, msBetween, SECOND } from "../clock";
 import { Refusal } from "../errors";
+import type { Store } from "../events/append";
 import { BULK_LIMIT, type Pricing, type VastClient } from "../vast/client";
+import { parseOffer } from "../vast/replies";
 import type { Offer } from "../vast/types";
 import type { OfferQuery } from "./filter";
 import { brokenClauses } from "./filter-match";
@@ -33,7 +35,7 @@ interface QuoteBatch {
   quotes: Promise<Quote[]>;
 }
 
-export function createMarket(vast: VastClient, clock: Clock): Market {
+export function createMarket(vast: VastClient, { clock }: Store, _rowsLimit: number): Market {
   const quotes = new LRUCache<number, Map<string, Quote>>({ max: 5_000 });
   const searches = new LRUCache<string, { at: Date; offers: Promise<Offer[]> }>({ max: 50 });
   const openBatches = new Map<string, QuoteBatch>();
@@ -45,7 +47,10 @@ export function createMarket(vast: VastClient, clock: Clock): Market {
 
   async function fetchQuotes(query: object, pricing: Pricing): Promise<Quote[]> {
     const rows = await vast.search(query, pricing);
-    const found = rows.filter(({ row }) => row.rentable !== false).map((each) => ({ ...each, at: clock.now() }));
+    const found = rows.flatMap((row) => {
+      const offer = parseOffer(row, pricing.diskGb);
+      return offer && row.rentable !== false ? [{ offer, row, at: clock.now() }] : [];
+    });
     for (const quote of found) {
       quotes.set(quote.offer.id, (quotes.get(quote.offer.id) ?? new Map()).set(keyOf(pricing), quote));
     }

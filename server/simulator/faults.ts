@@ -12,7 +12,9 @@ export type Operation =
   | "logs"
   | "logFile"
   | "user"
-  | "charges";
+  | "charges"
+  | "priceIncreases"
+  | "answerPriceIncrease";
 
 /** "drop" closes the connection without a reply; "hang" keeps it open for ever. */
 export type Outcome = Reply | "drop" | "hang";

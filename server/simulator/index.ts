@@ -4,7 +4,7 @@ import { systemClock } from "../clock";
 import { Account } from "./account";
 import { Api } from "./api/router";
 import { createControls } from "./controls";
-import { generateOffers } from "./machines";
+import { generateOffers, REAL_MARKET_MACHINES } from "./machines";
 import { defaultQuirks, type SimulatorOptions } from "./options";
 import { inMemoryFetch, listen } from "./transport";
 import { startWorkers } from "./workers/crew";
@@ -43,8 +43,8 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
 }
 
 function assemble(options: SimulatorOptions) {
-  const { clock = systemClock, seed = 1, apiKey = "simulated-vast-key", machines = 80, credit = 1_000_000 } = options;
-  const { pace = 1, bootSeconds = 0, rateLimits = false } = options;
+  const { clock = systemClock, seed = 1, apiKey = "simulated-vast-key", credit = 1_000_000 } = options;
+  const { machines = REAL_MARKET_MACHINES, pace = 1, bootSeconds = 0, rateLimits = false } = options;
   const quirks = { ...defaultQuirks(), ...options.quirks };
   const account = new Account({ clock, credit, pace, bootSeconds, quirks });
   for (const spec of generateOffers(machines, seed, account.now)) account.market.add(spec);

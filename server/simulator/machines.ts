@@ -1,6 +1,8 @@
 import type { Defect, OfferSpec } from "./offer";
 import { type Random, round, seededRandom } from "./random";
 
+export const REAL_MARKET_MACHINES = 7_357;
+
 /** Per GPU: $/h and proofs/h are typical values, and `share` is the model's weight in the market. */
 const GPU_MODELS = [
   { name: "RTX 4090", share: 7, ram: 24564, cap: 890, dlperf: 96, tflops: 81.4, watts: 450, dph: 0.31, rate: 53 },

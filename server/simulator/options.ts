@@ -5,7 +5,7 @@ export interface SimulatorOptions {
   seed?: number;
   apiKey?: string;
   port?: number;
-  /** Size of the generated market; 0 leaves it empty. */
+  /** Size of the generated market, by default that of the real one; 0 leaves it empty. */
   machines?: number;
   credit?: number;
   /** Enforce Vast's documented thresholds. */
@@ -34,6 +34,14 @@ export function defaultQuirks() {
     offlineInvisibleToFilter: false,
     /** The v0 list still answers 200. */
     v0ListWorks: false,
+    /** Rows that search returns in a UTC day before it answers 429. */
+    searchRowsPerDay: 20_000,
+    /** A spent quota refuses a search by `ask_contract_id` too. */
+    quotaRefusesQuotes: true,
+    /** The most rows in one reply, whatever `limit` asks for. Some callers get 64. */
+    searchRowsPerReply: 512,
+    /** Renting one slice of a machine takes the GPUs of those that overlap it. */
+    slicesOverlap: true,
     searchIgnoresFilter: false,
     /** A `dph_total` filter sees the price at the default disk size, not at `allocated_storage`. */
     priceFilterIgnoresDisk: false,
@@ -41,6 +49,10 @@ export function defaultQuirks() {
     listedPriceFactor: 1,
     /** Create answers `success: false` with a `new_contract` that is never scheduled. */
     createUnscheduled: false,
+    /** A new account's cap on dollars an hour, over which a create answers `spend_rate_limit`. */
+    spendLimitDph: Number.POSITIVE_INFINITY,
+    /** Simulated seconds for which a stopped rental still reads `running`. */
+    stopSeconds: 55,
     offerGoneStatus: 400 as 400 | 404,
     wrongKeyStatus: 404 as 401 | 404,
     /** What a stopped rental reads. */
@@ -59,6 +71,8 @@ export function defaultQuirks() {
     restartAfterTopUp: false,
     /** Images that fail to pull on every machine. */
     brokenImages: [] as string[],
+    /** Images over which a host cannot build its SSH layer. They start only with the `args` runtype. */
+    imagesWithoutSsh: /alpine|busybox/,
     /** Download billed for each image pull. */
     imageGb: 5,
     /** How many fetches of a log's `result_url` are refused before it is ready. */

@@ -58,6 +58,8 @@ export class Rental {
   /** The last full listing that omits it. */
   hiddenThrough = 0;
   containerLog: string | undefined;
+  /** The host's offer to extend the contract at a higher price. */
+  proposal: { id: number; dph_base: number; end_date: number } | null = null;
 
   /** Dollars per hour now billed. */
   billing = { gpu: 0, disk: 0 };

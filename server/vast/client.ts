@@ -3,11 +3,11 @@ import type { Clock } from "../clock";
 import { isVastError, VastError } from "./errors";
 import * as replies from "./replies";
 import { send, type TransportOptions, type VastRequest } from "./transport";
-import type { Offer, VastInstance } from "./types";
+import type { VastInstance } from "./types";
 
 export const BULK_LIMIT = 64;
 const PAGE_SIZE = 25;
-const SEARCH_LIMIT = 512;
+export const SEARCH_LIMIT = 512;
 const READ_ATTEMPTS = 3;
 
 export interface Page {
@@ -116,21 +116,17 @@ export function createVastClient(options: ClientOptions) {
       return { instance, askedAt };
     },
 
-    /** Each offer comes with Vast's own row, which filters are written against. */
-    async search(query: object, pricing: Pricing): Promise<{ offer: Offer; row: Record<string, unknown> }[]> {
+    /** Vast's own rows, which filters are written against. If `limit` cuts the reply off, they are a random sample. */
+    async search(query: object, pricing: Pricing, limit = SEARCH_LIMIT): Promise<Record<string, unknown>[]> {
       const body = {
         ...query,
         type: pricing.interruptible ? "bid" : "on-demand",
         allocated_storage: pricing.diskGb,
         order: [["dph_total", "asc"]],
-        limit: SEARCH_LIMIT,
+        limit,
       };
       const request = { endpoint: "search", method: "POST", path: "/api/v0/bundles/", body } as const;
-      const { reply } = await call(request, replies.searchReply);
-      return reply.offers.flatMap((row) => {
-        const offer = replies.parseOffer(row, pricing.diskGb);
-        return offer ? [{ offer, row }] : [];
-      });
+      return (await call(request, replies.searchReply)).reply.offers;
     },
 
     /**

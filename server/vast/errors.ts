@@ -1,9 +1,14 @@
 export type VastErrorKind =
   | "auth"
+  | "two_factor"
   | "throttled"
+  /** The day's search rows are spent. */
+  | "search_quota"
   | "no_such_instance"
   | "offer_gone"
   | "no_credit"
+  /** No offer can be rented, for a reason of the account's. */
+  | "account_refused"
   /** A start that Vast will carry out whenever the GPUs come free. */
   | "queued"
   /** Vast said no, and did nothing. */
@@ -25,13 +30,19 @@ export function isVastError(error: unknown, ...kinds: VastErrorKind[]): error is
 }
 
 /** `said` is the reply's error code and message together, or null if the body was not one of Vast's JSON errors. */
-export function classify(status: number, said: string | null): VastErrorKind {
+export function classify(status: number, said: string | null, body: string): VastErrorKind {
+  // The code is all that is known of this reply's shape.
+  if (body.includes("search_quota_exceeded")) return "search_quota";
+  // Its status is not known, and may be that of a throttle or of a wrong key.
+  if (status < 500 && body.includes("spend_rate_limit")) return "account_refused";
   if (status === 429) return "throttled";
   if (status >= 500 || status === 408) return "unclear";
+  if (/GPU conflict/i.test(said ?? "")) return "offer_gone";
   // A wrong key is often a 404, so this comes before any reading of "not found".
   if (status === 401 || status === 403 || /auth_error|invalid user key|session expired/i.test(said ?? ""))
     return "auth";
-  if (said === null) return status < 300 ? "unclear" : "refused";
+  // A bare `success: false` has been seen from a create that did rent.
+  if (!said) return status < 300 ? "unclear" : "refused";
   if (said.includes("no_such_ask")) return "offer_gone";
   if (/\b(no_such_instance|not_found)\b/.test(said)) return "no_such_instance";
   if (/insufficient_credit|missing_billing/.test(said)) return "no_credit";

@@ -16,14 +16,15 @@ interface Limits {
 export const ENDPOINTS = {
   list: { gapMs: 1_050, timeoutMs: 20 * SECOND },
   show: { gapMs: 2_100, timeoutMs: 10 * SECOND },
-  // Three at once and then one every 9 s stays within ten in any minute.
-  search: { gapMs: 9 * SECOND, burst: 3, timeoutMs: 30 * SECOND, penaltyMs: 10 * SECOND },
+  // Four at once, which is a narrowed search, and then one every 10 s stays within ten in any minute.
+  search: { gapMs: 10_100, burst: 4, timeoutMs: 30 * SECOND, penaltyMs: 10 * SECOND },
   create: { gapMs: 4_800, timeoutMs: 30 * SECOND, penaltyMs: 12_500 },
   // Short, so that a hanging call does not space out the retries.
   destroy: { gapMs: 3_150, timeoutMs: 8 * SECOND },
   setState: { gapMs: 1_050, timeoutMs: 15 * SECOND },
   logs: { gapMs: 1_050, timeoutMs: 10 * SECOND },
   user: { gapMs: 1_050, timeoutMs: 10 * SECOND },
+  priceIncreases: { gapMs: 1_050, timeoutMs: 10 * SECOND },
   charges: { gapMs: 1_050, timeoutMs: 30 * SECOND },
 } satisfies Record<string, Limits>;
 export type Endpoint = keyof typeof ENDPOINTS;

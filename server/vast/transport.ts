@@ -2,7 +2,7 @@ import type { EventEmitter } from "node:events";
 import { z } from "zod";
 import { MINUTE, SECOND } from "../clock";
 import { messageOf } from "../errors";
-import { storable } from "../text";
+import { parseJson, storable } from "../text";
 import { TimedOut, withTimeout } from "../timeout";
 import { classify, VastError, type VastErrorKind } from "./errors";
 import { ENDPOINTS, type Endpoint, type Pacer } from "./pacing";
@@ -71,14 +71,15 @@ async function exchange(options: TransportOptions, request: VastRequest, signal:
     redirect: "manual",
     signal,
   });
-  const reply = envelope.safeParse(await response.json().catch(() => null)).data;
+  const text = await response.text().catch(() => "");
+  const reply = envelope.safeParse(parseJson(text)).data;
 
   // A contract bills even when Vast calls the create a failure.
   if (reply?.new_contract != null) return reply;
   if (response.ok && reply && reply.success !== false && !reply.error) return reply;
 
   const said = reply ? [reply.error, reply.msg, reply.message, reply.detail].filter(Boolean).join(": ") : null;
-  const kind = classify(response.status, said);
+  const kind = classify(response.status, said, text);
   if (kind === "throttled") {
     const seconds = Number(response.headers.get("retry-after") ?? reply?.retry_after);
     await options.pacer.backOff(request.endpoint, seconds > 0 ? Math.min(seconds * SECOND, LONGEST_BACK_OFF_MS) : null);

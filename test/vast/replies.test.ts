@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { parseOffer } from "../../server/vast/replies";
 import page from "../fixtures/vast/instances-page.json";
 import offers from "../fixtures/vast/offers.json";
 import user from "../fixtures/vast/user.json";
@@ -12,8 +13,8 @@ async function clientHearing(body) {
 
 const list = async (instances) => (await (await clientHearing({ ...page, instances })).listPage(null)).instances;
 const search = async (rows) =>
-  (await (await clientHearing({ offers: rows })).search({}, { diskGb: 250, interruptible: false })).map(
-    ({ offer }) => offer,
+  (await (await clientHearing({ offers: rows })).search({}, { diskGb: 250, interruptible: false })).flatMap(
+    (row) => parseOffer(row, 250) ?? [],
   );
 const [RUNNING] = page.instances;
 

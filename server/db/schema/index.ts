@@ -8,5 +8,6 @@ export * from "./history";
 export * from "./hosts";
 export * from "./instances";
 export * from "./logs";
+export * from "./market";
 export * from "./system";
 export * from "./workloads";

@@ -57,6 +57,8 @@ export const instances = pgTable(
     firstListedAt: time(),
     vastStatus: text(),
     vastMessage: text(),
+    /** When the contract ends. Only the host can move it. */
+    endsAt: time(),
     hardware: jsonb().$type<Hardware>(),
     network: jsonb().$type<Network>(),
     gpuUtil: doublePrecision(),

@@ -18,6 +18,8 @@ export const workloads = pgTable("workloads", {
   env: jsonb().$type<Record<string, string>>().notNull().default({}),
   /** The variables that may be read back. All others are secret. */
   plainEnv: jsonb().$type<string[]>().notNull().default([]),
+  /** `args` is for images that Vast cannot add SSH to. */
+  launch: text().$type<"ssh" | "args">().notNull().default("ssh"),
   onstart: text(),
   commands: jsonb().$type<{ setup?: string; benchmark?: string; run?: string }>().notNull().default({}),
   /** Container ports that Vast opens, such as `8080/tcp`. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Constraints, Operator, Scalar } from "../../market/filter";
 import { satisfies } from "../../market/filter-match";
+import { parseJson } from "../../text";
 import { type Reply, refusal } from "../replies";
 
 const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
@@ -10,14 +11,6 @@ export const filtersSchema = z.record(z.string(), z.partialRecord(operator, z.un
 /** A query parameter that holds JSON. */
 export function jsonText<T extends z.ZodType>(schema: T) {
   return z.string().transform(parseJson).pipe(schema);
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 export function invalid(code: string, error: z.ZodError): Reply {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseJson } from "../../text";
 import type { Account } from "../account";
 import { type Call, Faults, type Operation, type Outcome } from "../faults";
 import { ERROR_REPLIES, type Reply } from "../replies";
@@ -7,7 +8,7 @@ import { createInstance } from "./create";
 import { destroyInstance, destroyInstances, setLabel, setState, showInstance } from "./instances";
 import { listInstances, listInstancesV0 } from "./list";
 import { LogUploads } from "./logs";
-import { parseJson } from "./query";
+import { answerPriceIncrease, listPriceIncreases } from "./price-increases";
 import { RateLimits } from "./rate-limits";
 import { searchOffers } from "./search";
 
@@ -34,6 +35,8 @@ export class Api {
   private readonly routes: [RegExp, Operation, Handler][] = [
     [/^GET \/api\/v1\/instances\/$/, "list", listInstances],
     [/^GET \/api\/v0\/instances\/$/, "list", listInstancesV0],
+    [/^GET \/api\/v0\/instances\/pending-price-increases\/$/, "priceIncreases", listPriceIncreases],
+    [/^PUT \/api\/v0\/instances\/(?:accept|reject)-price-increase\/$/, "answerPriceIncrease", answerPriceIncrease],
     [/^GET \/api\/v0\/instances\/([^/]+)\/$/, "show", showInstance],
     [/^POST \/api\/v0\/bundles\/$/, "search", searchOffers],
     [/^PUT \/api\/v0\/asks\/([^/]+)\/$/, "create", createInstance],
