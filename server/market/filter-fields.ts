@@ -28,6 +28,16 @@ export const SCALED_FIELDS: ReadonlyMap<string, { factor: number; unit: string }
 /** Search switches that offer rows do not carry, so a row can never be checked against them. */
 export const SWITCH_FIELDS: readonly string[] = ["verified", "datacenter", "external"];
 
+export const BOOLEAN_FIELDS: readonly string[] = [
+  ...SWITCH_FIELDS,
+  "gpu_display_active",
+  "has_avx",
+  "rentable",
+  "rented",
+  "static_ip",
+  "vms_enabled",
+];
+
 export const TEXT_FIELDS: readonly string[] = [
   "cpu_arch",
   "geolocation",

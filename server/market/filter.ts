@@ -1,5 +1,10 @@
 import { closest } from "fastest-levenshtein";
+import { readPasted } from "./filter-command";
+import { FilterError } from "./filter-error";
 import { FIELD_ALIASES, FILTER_FIELDS, packDriverVersion, SCALED_FIELDS, TEXT_FIELDS } from "./filter-fields";
+import { vastGpuName } from "./filter-gpus";
+
+export { FilterError };
 
 export type Operator = "eq" | "neq" | "gt" | "gte" | "lt" | "lte" | "in" | "notin";
 export type Scalar = string | number | boolean | null;
@@ -10,16 +15,6 @@ export const MAX_FILTER_LENGTH = 4000;
 
 /** What Vast's CLI adds to every search. */
 export const DEFAULT_QUERY: OfferQuery = { verified: { eq: true }, external: { eq: false }, rentable: { eq: true } };
-
-export class FilterError extends Error {
-  override name = "FilterError";
-  readonly clause: string;
-
-  constructor(clause: string, problem: string) {
-    super(`Filter clause "${clause}": ${problem}`);
-    this.clause = clause;
-  }
-}
 
 const OPERATORS = new Map<string, Operator>(
   Object.entries({
@@ -50,7 +45,7 @@ const CLAUSE = new RegExp(`^${FIELD}${OPERATOR}\\s*${VALUE}`, "i");
 const SEPARATOR = /^[\s,]+/;
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
-/** Turns the filter syntax of Vast's CLI into the body of an offer search. Clauses merge into `defaults`. */
+/** Turns a filter or a pasted search command of Vast's CLI into the body of an offer search. Clauses merge into `defaults`. */
 export function parseFilter(text: string, defaults: OfferQuery = {}): OfferQuery {
   const query = structuredClone(defaults);
   for (const { whole, field, operator, value } of clausesOf(text)) applyClause(query, whole, field, operator, value);
@@ -62,7 +57,7 @@ export function* clausesOf(text: string) {
   if (text.length > MAX_FILTER_LENGTH) {
     throw new FilterError(`${text.slice(0, 30)}…`, `a filter may have at most ${MAX_FILTER_LENGTH} characters`);
   }
-  let rest = text.replace(/[“”]/g, '"').replace(/[‘’]/g, "'").replace(SEPARATOR, "");
+  let rest = readPasted(text).clauses.replace(SEPARATOR, "");
   while (rest) {
     const match = CLAUSE.exec(rest);
     if (!match) throw notAClause(rest);
@@ -134,6 +129,7 @@ function single(clause: string, field: string, text: string): Scalar {
 function convert(clause: string, field: string, text: string): Scalar {
   const scale = SCALED_FIELDS.get(field);
   if (scale) return requireNumber(clause, field, text) * scale.factor;
+  if (field === "gpu_name") return vastGpuName(text) ?? text;
   if (field === "geolocation" && text.length === 2) return text.toUpperCase();
   if (field !== "driver_version") return text;
   const packed = packDriverVersion(text);

@@ -4,12 +4,14 @@ import { Field } from "@/app/_components/field";
 import { Input } from "@/app/_components/input";
 import { NumberField } from "@/app/_components/number-field";
 import { Textarea } from "@/app/_components/textarea";
+import { filterHints } from "@/server/market/filter-hints";
 import { CONTROLS, type Control, filterProblem, readControl, writeControl } from "./filter-controls";
 
 type FilterProps = { filter: string; onChange: (filter: string) => void };
 
 /** Simple controls and the filter's text, each following the other. Nothing here calls Vast. */
 export function FilterEditor({ filter, onChange, onEnter }: FilterProps & { onEnter?: () => void }) {
+  const hints = filterHints(filter);
   return (
     <div className="@container flex flex-col gap-3">
       <div className="grid @2xl:grid-cols-5 @md:grid-cols-3 grid-cols-2 gap-3">
@@ -17,7 +19,7 @@ export function FilterEditor({ filter, onChange, onEnter }: FilterProps & { onEn
           <FilterControl key={control.field} control={control} filter={filter} onChange={onChange} />
         ))}
       </div>
-      <Field label="Filter" error={filterProblem(filter)}>
+      <Field label="Filter" error={filterProblem(filter)} hint={hints.length > 0 && <Hints hints={hints} />}>
         <Textarea
           rows={2}
           value={filter}
@@ -34,6 +36,16 @@ export function FilterEditor({ filter, onChange, onEnter }: FilterProps & { onEn
         />
       </Field>
     </div>
+  );
+}
+
+function Hints({ hints }: { hints: string[] }) {
+  return (
+    <span role="status" className="flex flex-col gap-1 text-warn">
+      {hints.map((hint) => (
+        <span key={hint}>{hint}</span>
+      ))}
+    </span>
   );
 }
 
