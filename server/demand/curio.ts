@@ -1,5 +1,6 @@
 import postgres from "postgres";
 import { withTimeout } from "../timeout";
+import { urlsByHost, withoutClientParameters } from "./curio-url";
 
 export interface CurioSource {
   url: string;
@@ -8,6 +9,7 @@ export interface CurioSource {
 }
 
 const TIMEOUT_SECONDS = 10;
+const LEAST_CONNECT_SECONDS = 2;
 /** Machines report once a minute, but a dead one's tasks look owned for ten. */
 const OWNER_SILENCE_MINUTES = 3;
 
@@ -17,7 +19,9 @@ export function readCurioDemand(source: CurioSource, signal?: AbortSignal) {
 }
 
 async function countTasks({ url, schema, taskNames }: CurioSource, giveUp: AbortSignal) {
-  const sql = postgres(url, { max: 1, connect_timeout: TIMEOUT_SECONDS, prepare: false, onnotice: () => {} });
+  // A host that does not answer must leave time for the next.
+  const connect_timeout = Math.max(LEAST_CONNECT_SECONDS, TIMEOUT_SECONDS / urlsByHost(url).length);
+  const sql = postgres(withoutClientParameters(url), { max: 1, connect_timeout, prepare: false, onnotice: () => {} });
   const hangUp = () => sql.end({ timeout: 0 });
   giveUp.addEventListener("abort", hangUp);
   try {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { urlsByHost } from "./curio-url";
 
 export const SOURCE_DEFAULTS = {
   curioSchema: "curio",
@@ -21,8 +22,9 @@ export const sourceSchema = z.strictObject({
     .pipe(z.enum(["none", "push", "curio"])),
   /** Leave it out to keep the stored one. */
   curioUrl: z
-    .url({ protocol: /^postgres(ql)?$/, hostname: /./, error: URL_SHAPE })
-    .regex(/^[!-~]{1,2000}$/, URL_SHAPE)
+    .string(URL_SHAPE)
+    .trim()
+    .refine((url) => /^[!-~]{1,2000}$/.test(url) && urlsByHost(url).length > 0, URL_SHAPE)
     .optional(),
   curioSchema: identifier.optional(),
   taskNames: z.array(identifier).min(1).max(50).optional(),

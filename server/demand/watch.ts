@@ -7,12 +7,13 @@ import { MONITOR } from "../events/types";
 import type { Services } from "../services";
 import { plural, storable } from "../text";
 import { readCurioDemand } from "./curio";
+import { urlsByHost } from "./curio-url";
 import { findDemandRow, readDemand, saveReading } from "./demand";
 import type { Demand } from "./status";
 
 async function pollOne(services: Services, { workload, curioUrl, curioSchema, taskNames }: DemandRow): Promise<void> {
   if (!curioUrl) return;
-  services.redact.learn(curioUrl, new URL(curioUrl).password);
+  services.redact.learn(curioUrl, urlsByHost(curioUrl)[0]?.password);
   const outcome = await readCurioDemand({ url: curioUrl, schema: curioSchema, taskNames }, services.signal).catch(
     (error) => storable(services.redact(`Curio's database cannot be read: ${messageOf(error)}`), 500),
   );

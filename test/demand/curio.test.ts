@@ -2,6 +2,7 @@ import postgres from "postgres";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { startAutopilot } from "../scaler/support";
 import { WORKLOAD as workload } from "../support/fleet";
+import { freePort } from "../support/ports";
 import { createPostgresDatabase, POSTGRES_URL } from "../support/postgres";
 
 const TABLES = `
@@ -27,6 +28,7 @@ async function startWithCurio() {
     curio,
     configure,
     poll,
+    url: withPassword,
     password: withPassword.password,
     saved: await configure({ curioUrl: withPassword.href }),
   };
@@ -41,6 +43,18 @@ describe.skipIf(!POSTGRES_URL)("demand read from Curio", () => {
     expect(await poll()).toMatchObject({ queued: 1, running: 0 });
     await curio`delete from curio.harmony_task`;
     expect(await poll()).toMatchObject({ queued: 0, running: 0, status: "idle" });
+  });
+
+  it.each([
+    "sslmode=disable&load_balance=true&search_path=curio",
+    "sslmode=prefer&load_balance=false&fallback_to_topology_keys_only=true",
+    "load_balance=any&topology_keys=aws.us-east-1.*:1&yb_servers_refresh_interval=0&failed_host_reconnect_delay_secs=5",
+    "pool_max_conns=9&pool_max_conn_lifetime=1h&default_query_exec_mode=exec&statement_cache_capacity=0&target_session_attrs=any",
+  ])("opens a URL of Curio's own, with a host that is down and %s", async (parameters) => {
+    const { configure, poll, url } = await startWithCurio();
+    const hosts = `127.0.0.1:${await freePort()},${url.host}`;
+    await configure({ curioUrl: `postgresql://${url.username}:${url.password}@${hosts}${url.pathname}?${parameters}` });
+    expect(await poll()).toMatchObject({ queued: 4, running: 1, error: null });
   });
 
   it("turns unknown, with the cause, when the database cannot be read", async () => {
@@ -73,7 +87,14 @@ describe.skipIf(!POSTGRES_URL)("demand read from Curio", () => {
 
 it("refuses a Curio source without a usable URL", async () => {
   const { api } = await startAutopilot({ offers: 0 });
-  for (const curioUrl of [undefined, "", "localhost:5433", "https://example.com", "postgres://"]) {
+  for (const curioUrl of [
+    undefined,
+    "",
+    "localhost:5433",
+    "https://example.com",
+    "postgres://",
+    "postgres://a:1,:x/db",
+  ]) {
     await expect(api.mutate("demand.configure", { workload, source: "curio", curioUrl })).rejects.toThrow(/curioUrl/);
   }
 });
