@@ -1,14 +1,13 @@
-import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { generateText, type ModelMessage, stepCountIs, type ToolSet } from "ai";
 import { MINUTE } from "../clock";
 import { Refusal } from "../errors";
 import type { Services } from "../services";
 import { storable } from "../text";
 import { withTimeout } from "../timeout";
+import { connectModel, REPLY_TOKENS } from "./endpoint";
 import { readAgentSettings } from "./settings";
 import { CONTEXT_TOKENS, clip, estimateTokens, spendTokens, tokensUsedToday } from "./tokens";
 
-const REPLY_TOKENS = 2_000;
 /** Set aside for the tools' descriptions. */
 const TOOL_LIST_TOKENS = 3_000;
 /** With less room than this, the model is asked to answer instead of calling more tools. */
@@ -19,6 +18,12 @@ const LAST_STEP: ModelMessage = {
 };
 const RUN_TIMEOUT_MS = 30 * MINUTE;
 const STEP_TIMEOUT_MS = 2 * MINUTE;
+
+/** The model said nothing and called no tool. */
+export class EmptyReply extends Error {}
+
+/** Thought signatures are long, and say little of the room that they take. */
+const withoutSignatures = (key: string, value: unknown) => (key === "thoughtSignature" ? undefined : value);
 
 export function requireModel({ config }: Services) {
   if (config.llm) return config.llm;
@@ -38,19 +43,22 @@ export function askModel(services: Services, question: Question): Promise<string
 }
 
 async function converse(services: Services, { system, messages, tools }: Question, abortSignal: AbortSignal) {
-  const { baseUrl, model, apiKey } = requireModel(services);
+  const llm = requireModel(services);
   const { maxSteps, dailyTokens } = await readAgentSettings(services.db);
   const sizeOf = (sent: readonly unknown[]) =>
-    estimateTokens(system + JSON.stringify(sent)) + (tools ? TOOL_LIST_TOKENS : 0);
+    estimateTokens(system + JSON.stringify(sent, withoutSignatures)) + (tools ? TOOL_LIST_TOKENS : 0);
   const roomAfter = (sent: readonly unknown[]) => CONTEXT_TOKENS - REPLY_TOKENS - sizeOf(sent);
   let promptTokens = 0;
+  const tokensForReply = async () => dailyTokens - (await tokensUsedToday(services)) - promptTokens;
 
   const result = await generateText({
-    model: createOpenAICompatible({ name: "llm", baseURL: baseUrl, apiKey }).chatModel(model),
+    model: connectModel(llm, {
+      left: tokensForReply,
+      waste: ({ inputTokens }) => spendTokens(services, (inputTokens.total || promptTokens) + REPLY_TOKENS),
+    }),
     system,
     messages,
     tools,
-    maxOutputTokens: REPLY_TOKENS,
     // The agent has its own back-off, and an operator waiting for a diagnosis can ask again.
     maxRetries: 0,
     timeout: { stepMs: STEP_TIMEOUT_MS },
@@ -61,7 +69,7 @@ async function converse(services: Services, { system, messages, tools }: Questio
     ],
     async prepareStep({ stepNumber, messages: sent }) {
       promptTokens = sizeOf(sent);
-      if ((await tokensUsedToday(services)) + promptTokens + REPLY_TOKENS > dailyTokens) {
+      if ((await tokensForReply()) < REPLY_TOKENS) {
         throw new Refusal(
           "TOO_MANY_REQUESTS",
           `The budget of ${dailyTokens} tokens a day is spent. It renews at 00:00 UTC.`,
@@ -75,5 +83,11 @@ async function converse(services: Services, { system, messages, tools }: Questio
     onStepFinish: ({ usage, text }) =>
       spendTokens(services, Math.ceil(usage.totalTokens || promptTokens + estimateTokens(text))),
   });
-  return storable(clip(services.redact(result.text.trim()), 2 * REPLY_TOKENS));
+  const text = result.text.trim();
+  if (!text && result.toolCalls.length === 0) {
+    const cause =
+      result.finishReason === "length" ? ": it ran out of tokens while thinking" : ` (${result.finishReason})`;
+    throw new EmptyReply(`The model gave an empty reply${cause}`);
+  }
+  return storable(clip(services.redact(text), 2 * REPLY_TOKENS));
 }

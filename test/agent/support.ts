@@ -4,8 +4,8 @@ import { startAutopilot } from "../scaler/support";
 import { startScriptedModel } from "./scripted-model";
 
 /** A fleet with an agent on a scripted model, which runs when the test says so. */
-export async function startAgent(options = {}) {
-  const model = await startScriptedModel();
+export async function startAgent({ service = undefined, ...options } = {}) {
+  const model = await startScriptedModel(service);
   const fleet = await startAutopilot({ env: model.env, ...options });
   onTestFinished(model.close);
   if (!options.realTime) await fleet.runJob("agent");
