@@ -9,7 +9,7 @@ import { clearEarlierDemo, seedDemo } from "./seed";
 export async function startDemo(options: ManagerOptions): Promise<Manager> {
   const database = await openDatabase(options.config);
   const simulator = await startSimulator({
-    machines: 160,
+    machines: 1_500,
     credit: 420,
     workers: true,
     pace: DEMO_PACE,

@@ -1,7 +1,7 @@
 import { type Clock, SECOND } from "../clock";
 import { Ledger } from "./ledger";
 import { Market } from "./market";
-import type { Offer } from "./offer";
+import { type Offer, STARTUP_DEFECTS, stallOf } from "./offer";
 import type { Quirks } from "./options";
 import { type CreateBody, Rental, type RentalFields, type Statuses } from "./rental";
 
@@ -10,9 +10,6 @@ export const ALL_STOPPED = { intended_status: "stopped", cur_state: "stopped", n
 
 const COMPUTE_BILLED: readonly unknown[] = ["running", "frozen", "rebooting", "recycling", "unknown"];
 const PULL_GIVES_UP_SECONDS = 7 * 60;
-const OCI_ERROR =
-  "Error response from daemon: failed to create task for container: OCI runtime create failed: " +
-  "nvidia-container-cli: device error: unknown device\n";
 
 interface AccountSettings {
   clock: Clock;
@@ -60,7 +57,12 @@ export class Account {
     const billing = this.billingFor(rental);
     this.ledger.dph += billing.gpu + billing.disk - rental.billing.gpu - rental.billing.disk;
     rental.billing = billing;
+    if (rental.row.end_date !== rental.expiry) this.bookExpiry(rental);
     this.onChange(rental);
+  }
+
+  hasExpired({ row }: Rental): boolean {
+    return row.end_date !== null && row.end_date * SECOND <= this.now;
   }
 
   /** Changes the status and drops whatever was going to happen to the container. */
@@ -72,6 +74,8 @@ export class Account {
 
   /** Returns false if the start is queued, because the GPUs are let to someone else. */
   start(rental: Rental): boolean {
+    // A container whose stop is under way never goes down.
+    if (rental.containerIsUp && rental.row.intended_status === "stopped") this.interrupt(rental, ALL_RUNNING);
     if (rental.containerIsUp || rental.bootSteps.length > 0) return true;
     rental.stoppedForCredit = false;
     if (rental.gpusTaken) {
@@ -97,6 +101,16 @@ export class Account {
   stop(rental: Rental): void {
     rental.stoppedForCredit = false;
     this.interrupt(rental, { ...ALL_STOPPED, actual_status: this.quirks.stoppedStatus });
+  }
+
+  /** A stop through the API. A running container takes a while to go down, and bills meanwhile. */
+  orderStop(rental: Rental): void {
+    const delayMs = this.paced(this.quirks.stopSeconds);
+    if (!rental.containerIsUp || delayMs === 0) this.stop(rental);
+    else if (rental.row.intended_status !== "stopped") {
+      this.interrupt(rental, { intended_status: "stopped", next_state: "stopped" });
+      this.unlessInterrupted(rental, delayMs, () => this.stop(rental));
+    }
   }
 
   /** The container's main process ends. */
@@ -135,24 +149,35 @@ export class Account {
 
   private stopForCredit(): void {
     for (const rental of this.live.values()) {
-      if (rental.row.intended_status === "stopped") continue;
+      if (rental.row.intended_status === "stopped" && !rental.containerIsUp) continue;
       this.stop(rental);
       rental.stoppedForCredit = true;
     }
   }
 
+  private bookExpiry(rental: Rental): void {
+    rental.expiry = rental.row.end_date;
+    if (rental.expiry === null) return;
+    this.ledger.after(Math.max(0, Math.ceil(rental.expiry * SECOND - this.now)), () => {
+      if (!rental.destroyedAt && this.hasExpired(rental)) this.stop(rental);
+    });
+  }
+
+  private stallFor({ image, traits, row }: Rental): readonly [status: string, message: string] | undefined {
+    const { brokenImages, imagesWithoutSsh } = this.quirks;
+    if (brokenImages.includes(image)) return ["loading", `Error response from daemon: manifest for ${image} not found`];
+    if (row.image_runtype !== "args" && imagesWithoutSsh.test(image)) return STARTUP_DEFECTS.build_error;
+    return stallOf(traits.defect);
+  }
+
   private finishPull(rental: Rental): void {
-    const { image, traits } = rental;
-    const missing = this.quirks.brokenImages.includes(image);
-    if (missing || traits.defect === "pull_error") {
-      const cause = missing ? `manifest for ${image} not found` : `failed to pull ${image}: unexpected EOF`;
-      this.update(rental, { status_msg: `Error response from daemon: ${cause}\n` });
+    const [status, message] = this.stallFor(rental) ?? [];
+    if (status !== "loading") this.transfer(rental, { down: this.quirks.imageGb });
+    if (!status) this.runContainer(rental);
+    else this.update(rental, { actual_status: status, status_msg: `${message}\n` });
+    if (status === "loading") {
       this.unlessInterrupted(rental, this.paced(PULL_GIVES_UP_SECONDS), () => this.update(rental, ALL_STOPPED));
-      return;
     }
-    this.transfer(rental, { down: this.quirks.imageGb });
-    if (traits.defect === "oci_error") this.update(rental, { actual_status: "created", status_msg: OCI_ERROR });
-    else this.runContainer(rental);
   }
 
   private runContainer(rental: Rental): void {

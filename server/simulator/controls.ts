@@ -14,6 +14,7 @@ const STATUS_FIELDS = ["actual_status", "intended_status", "cur_state", "next_st
 /** What a test or the demo can see of the account, and do to it behind the manager's back. */
 export function createControls(account: Account) {
   const { market, ledger } = account;
+  let lastProposalId = 900;
 
   /** Brings the account up to the clock before and after `action`. */
   function settled<Args extends unknown[], Result>(action: (...args: Args) => Result) {
@@ -33,8 +34,9 @@ export function createControls(account: Account) {
     });
   }
 
-  function show(offer: Offer): OfferRow {
-    return offerRow(offer, { diskGb: DEFAULT_DISK_GB, bid: false, now: account.now });
+  function show(offer: Offer, diskGb = DEFAULT_DISK_GB): OfferRow {
+    const row = offerRow(offer, { diskGb, bid: false, now: account.now });
+    return { ...row, rentable: row.rentable && !(account.quirks.slicesOverlap && market.overlapsRental(offer)) };
   }
 
   function patch(rental: Rental, fields: Row): void {
@@ -56,8 +58,12 @@ export function createControls(account: Account) {
     addOffer: settled((spec: OfferSpec = {}) => show(market.add(spec))),
     /** Someone else rents it. */
     removeOffer: (id: number): void => void market.open.delete(id),
-    /** The offers on sale, priced for the default disk. */
-    offers: settled(() => [...market.open.values()].map(show)),
+    /** Other renters take this share of the vacant machines, and leave as many others. */
+    turnOver: (share: number): void => market.turnOver(share),
+    /** The offers listed, rentable or not, priced for this disk. */
+    offers: settled((diskGb?: number) => [...market.open.values()].map((offer) => show(offer, diskGb))),
+    /** The rows that search has returned, on all days. */
+    searchRows: (): number => [...market.rowsReturned.values()].reduce((sum, rows) => sum + rows, 0),
     /** What Vast does not tell about an offer on sale. */
     traits: (offerId: number): Traits | undefined => market.open.get(offerId)?.traits,
 
@@ -110,6 +116,10 @@ export function createControls(account: Account) {
     /** Omits it from the next `listings` unfiltered listings, and from filtered ones meanwhile. */
     hideFromList: onRental((rental, listings: number = Infinity) => {
       rental.hiddenThrough = account.listings + listings;
+    }),
+    /** Its host offers to extend the contract to `end_date`, at `dph_base` from the present end. */
+    proposePrice: onRental((rental, terms: { dph_base: number; end_date: number }) => {
+      rental.proposal = { id: ++lastProposalId, ...terms };
     }),
     setContainerLog: onRental((rental, text: string) => {
       rental.containerLog = text;

@@ -1,7 +1,10 @@
-import type { Defect, OfferSpec } from "./offer";
+import { type Defect, type OfferSpec, STARTUP_DEFECTS } from "./offer";
 import { type Random, round, seededRandom } from "./random";
 
 export const REAL_MARKET_MACHINES = 7_357;
+const VACANT_SHARE = 0.28;
+/** With this chance of listing each larger slice, the real market's machines make its 13,000 offers. */
+const SLICE_CHANCE = 0.58;
 
 /** Per GPU: $/h and proofs/h are typical values, and `share` is the model's weight in the market. */
 const GPU_MODELS = [
@@ -35,7 +38,10 @@ const CURRENT_DRIVERS = [
 ];
 const OLD_DRIVER = { driver_version: "570.86.10", cuda_max_good: 12.8 };
 
-const DEFECTS: readonly Defect[] = ["pull_error", "oci_error", "no_network", "dies", "halves"];
+const STALLS = Object.keys(STARTUP_DEFECTS) as Defect[];
+/** Two in five stall at start-up. */
+const drawDefect = (random: Random): Defect =>
+  random.pick(random.chance(0.4) ? STALLS : (["no_network", "dies", "halves"] as const));
 
 /** The offers of a varied market. The same seed gives the same machines. */
 export function generateOffers(machines: number, seed: number, now: number): OfferSpec[] {
@@ -52,6 +58,7 @@ function machineOffers(index: number, random: Random, now: number): OfferSpec[] 
   const trafficCost = random.pick([0, 0.001, 0.002, 0.003, 0.005, 0.01]);
   const dph = gpu.dph * random.between(0.8, 1.25);
   const speed = random.chance(0.12) ? random.between(0.45, 0.7) : random.between(0.92, 1.15);
+  const contractDays = random.chance(0.1) ? random.between(0.05, 3) : random.between(20, 180);
   const machine = {
     ...cpu,
     ...(random.chance(0.1) ? OLD_DRIVER : random.pick(CURRENT_DRIVERS)),
@@ -75,11 +82,12 @@ function machineOffers(index: number, random: Random, now: number): OfferSpec[] 
     verification: random.chance(0.08) ? "unverified" : "verified",
     hosting_type: !desktop && random.chance(0.3) ? 1 : 0,
     static_ip: random.chance(0.7),
-    end_date: Math.round(now / 1000 + random.between(20, 180) * 86_400),
-    defect: random.chance(0.12) ? random.pick(DEFECTS) : undefined,
+    rentable: random.chance(VACANT_SHARE),
+    end_date: Math.round(now / 1000 + contractDays * 86_400),
+    defect: random.chance(0.12) ? drawDefect(random) : undefined,
     defectAfterSeconds: random.between(3, 24) * 3600,
   };
-  const sizes = [1, 2, 4].filter((count) => count === 1 || (count <= installedGpus && random.chance(0.35)));
+  const sizes = [1, 2, 4, 8].filter((count) => count === 1 || (count <= installedGpus && random.chance(SLICE_CHANCE)));
   return sizes.map((count) => ({
     ...machine,
     num_gpus: count,

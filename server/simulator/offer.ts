@@ -2,7 +2,21 @@ import { packDriverVersion } from "../market/filter-fields";
 
 export type Row = Record<string, unknown>;
 
-export type Defect = "pull_error" | "oci_error" | "no_network" | "dies" | "halves";
+/** How a rental on a faulty host stalls: the status that it stays in, and what Vast says of it. */
+export const STARTUP_DEFECTS = {
+  pull_error: ["loading", "Error response from daemon: failed to pull the image: unexpected EOF"],
+  pull_limit: ["loading", "toomanyrequests: You have reached your pull rate limit"],
+  build_error: ["loading", "docker_build() error writing dockerfile"],
+  gpu_error: ["created", "Error: GPU error, unable to start instance."],
+  driver_error: ["created", "nvidia-container-cli: requirement error: unsatisfied condition: cuda>=13.0"],
+  oci_error: [
+    "created",
+    "Error response from daemon: failed to create task for container: OCI runtime create failed: " +
+      "nvidia-container-cli: device error: unknown device",
+  ],
+} as const;
+
+export type Defect = keyof typeof STARTUP_DEFECTS | "no_network" | "dies" | "halves";
 
 /** What Vast does not tell a renter about an offer. */
 export interface Traits {
@@ -46,6 +60,7 @@ const TYPICAL_OFFER = {
   has_avx: 1,
   vms_enabled: false,
   cluster_id: null as number | null,
+  rentable: true,
   end_date: null as number | null,
 };
 
@@ -59,6 +74,9 @@ export interface Offer {
 }
 
 export const DEFAULT_DISK_GB = 8;
+
+export const stallOf = (defect: Defect | undefined) =>
+  Object.entries(STARTUP_DEFECTS).find(([name]) => name === defect)?.[1];
 
 export function storageDph(storageCost: number, diskGb: number): number {
   return (diskGb * storageCost) / 720;
@@ -119,7 +137,6 @@ export function offerRow(offer: Offer, terms: QuoteTerms) {
   const quoted = quote(offer, terms);
   return {
     bundle_id: fields.id + 848_000_000,
-    rentable: true,
     rented: false,
     external: null,
     internet_up_cost_per_tb: fields.inet_up_cost * 1024,

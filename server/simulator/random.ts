@@ -13,6 +13,11 @@ export function seededRandom(seed: number) {
     between: (low: number, high: number) => low + next() * (high - low),
     chance: (probability: number) => next() < probability,
     pick: <T>(choices: readonly T[]) => choices[Math.floor(next() * choices.length)] as T,
+    /** Up to `count` of them, each equally likely. */
+    sample<T>(choices: readonly T[], count: number): T[] {
+      let wanted = count;
+      return choices.filter((_, index) => next() * (choices.length - index) < wanted && wanted-- > 0);
+    },
   };
 }
 export type Random = ReturnType<typeof seededRandom>;

@@ -14,7 +14,8 @@ export type Statuses = {
 };
 
 /** A rental's stored fields. Those that change by themselves are added when it is shown. */
-export type RentalFields = OfferFields & Statuses & { label: string | null; start_date: number; is_bid: boolean } & Row;
+export type RentalFields = Omit<OfferFields, "rentable"> &
+  Statuses & { label: string | null; start_date: number; is_bid: boolean } & Row;
 
 export interface CreateBody extends Row {
   image: string;
@@ -53,6 +54,8 @@ export class Rental {
   hasParameters = false;
   gpusTaken = false;
   stoppedForCredit = false;
+  /** The `end_date` at which it is booked to expire. */
+  expiry: number | null = null;
   /** The host is disconnected: `row` keeps the last status that it reported. */
   offline = false;
   /** The last full listing that omits it. */
@@ -82,7 +85,7 @@ export class Rental {
     this.createdAt = new Date(now);
     this.billedUntil = now;
     this.traits = { ...offer.traits };
-    const { gpu_total_ram, driver_vers: _packed, reliability: _alias, ...hardware } = offer.fields;
+    const { gpu_total_ram, driver_vers: _packed, reliability: _alias, rentable: _, ...hardware } = offer.fields;
     this.row = Object.assign(hardware, {
       id,
       label: body.label ?? null,
@@ -144,6 +147,6 @@ export class Rental {
   }
 }
 
-function startOfDay(time: number): number {
+export function startOfDay(time: number): number {
   return Math.floor(time / DAY) * DAY;
 }

@@ -153,6 +153,7 @@ export function parseOffer(row: Row, diskGb: number): Offer | null {
     dphTotal,
     dphStorage: storageDph(row, diskGb) ?? 0,
     minBid: number(row.min_bid),
+    endsAt: unixMs(row.end_date),
   };
 }
 

@@ -40,6 +40,8 @@ export interface Offer extends Hardware {
   dphTotal: number;
   dphStorage: number;
   minBid: number | null;
+  /** When a contract on it would end, in Unix milliseconds. */
+  endsAt: number | null;
 }
 
 /** A row of Vast's instance list, without the secrets that Vast echoes. */

@@ -113,20 +113,20 @@ describe("search", () => {
   });
 
   it.each([1, 2, 3])("has a varied market for CuZK (seed %i)", async (seed) => {
-    const { sim, search } = await openSimulator({ machines: 200, seed });
+    const { sim, search } = await openSimulator({ machines: 700, seed });
     const filter = "disk_space>=250 dph<=0.9 gpu_ram>12.5 cpu_ram>=240 cpu_cores>25 inet_down>100 cuda_vers>=13.0";
     const query = parseFilter(filter, DEFAULT_QUERY);
     const offers = await search({ ...query, allocated_storage: 250, limit: 999, order: [["dph_total", "asc"]] });
     expect(offers.flatMap((offer) => brokenClauses(query, offer))).toEqual([]);
     expect(offers).toEqual(offers.toSorted((a, b) => a.dph_total - b.dph_total));
     const passing = offers.filter(({ id, dph_total }) => sim.traits(id).trueRate >= Math.ceil(dph_total / 0.008));
-    expect(offers.length / sim.offers().length).toBeGreaterThan(0.4);
+    expect(offers.length / sim.offers().filter(({ rentable }) => rentable).length).toBeGreaterThan(0.4);
     expect(passing.length / offers.length).toBeGreaterThan(0.45);
     expect(passing.length / offers.length).toBeLessThan(0.85);
     expect(offers.some(({ id }) => sim.traits(id).defect)).toBe(true);
     expect(await search({})).toHaveLength(64);
     const hardware = (simulator) => simulator.offers().map(({ machine_id, dph_total }) => [machine_id, dph_total]);
-    expect(hardware(createSimulator({ machines: 200, seed }))).toEqual(hardware(sim));
+    expect(hardware(createSimulator({ machines: 700, seed }))).toEqual(hardware(sim));
   });
 });
 

@@ -5,7 +5,7 @@ import { virtualClock } from "../support/clock";
 /** A listening simulator on virtual time, and a bare client for it. */
 export async function openSimulator(options: SimulatorOptions = {}) {
   const clock = virtualClock();
-  const sim = await startSimulator({ clock, machines: 0, ...options });
+  const sim = await startSimulator({ clock, machines: 0, ...options, quirks: { stopSeconds: 0, ...options.quirks } });
   onTestFinished(() => sim.close());
 
   async function call(method, path, body = undefined, key = sim.apiKey) {

@@ -22,7 +22,12 @@ const TICK_MS = 20 * SECOND;
  */
 export async function startFleet({ realTime = false, env = {}, simulator = {}, settings = {}, workload = {} } = {}) {
   const clock = realTime ? systemClock : virtualClock();
-  const vast = await startSimulator({ clock, machines: 0, ...simulator });
+  const vast = await startSimulator({
+    clock,
+    machines: 0,
+    ...simulator,
+    quirks: { stopSeconds: 0, ...simulator.quirks },
+  });
   const database = await emptyDatabase();
   const dataDir = await mkdtemp(join(tmpdir(), "vast-manager-"));
   const sockets = [];

@@ -41,6 +41,9 @@ export function createInstance(account: Account, call: Call): Reply {
   const taken = market.taken.get(offerId);
   const offer = taken ?? market.open.get(offerId);
   if (!offer) return offerGone(offerId, quirks.offerGoneStatus);
+  if (!offer.fields.rentable) return ERROR_REPLIES.offerTaken;
+  if (!taken && quirks.slicesOverlap && market.overlapsRental(offer)) return ERROR_REPLIES.gpuConflict;
+  if (account.ledger.dph + (price ?? offer.fields.dph_base) > quirks.spendLimitDph) return ERROR_REPLIES.spendRateLimit;
   if (taken && (body.cancel_unavail ?? price == null)) return ERROR_REPLIES.offerTaken;
   if ((disk ?? 0) > offer.fields.disk_space) return refusal(400, "invalid_args", "Not enough disk space on this offer");
 

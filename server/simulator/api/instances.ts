@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Account } from "../account";
 import type { Call } from "../faults";
 import { rentalRow } from "../rental-row";
-import { ERROR_REPLIES, ok, type Reply } from "../replies";
+import { ERROR_REPLIES, ok, type Reply, refusal } from "../replies";
 import { invalid } from "./query";
 
 export function showInstance(account: Account, { id = 0 }: Call): Reply {
@@ -36,11 +36,12 @@ export function setState(account: Account, { id = 0, body }: Call): Reply {
   const rental = account.live.get(id);
   if (!rental) return ERROR_REPLIES.noSuchInstance;
   if (body.state === "stopped") {
-    account.stop(rental);
+    account.orderStop(rental);
     return ok();
   }
   if (body.state !== "running") return ERROR_REPLIES.ordinary;
   if (account.ledger.credit <= 0) return ERROR_REPLIES.missingBilling;
+  if (account.hasExpired(rental)) return refusal(400, "invalid_args", "The contract has expired");
   return account.start(rental) ? ok() : ERROR_REPLIES.startQueued;
 }
 

@@ -3,12 +3,14 @@ import type { Constraints, Scalar } from "../../market/filter";
 import { comparableValue } from "../../market/filter-match";
 import type { Account } from "../account";
 import type { Call } from "../faults";
-import { DEFAULT_DISK_GB, type Offer, offerRow, quote, type Row } from "../offer";
-import { ok, type Reply } from "../replies";
+import { DEFAULT_DISK_GB, type Offer, offerRow, type QuoteTerms, quote, type Row } from "../offer";
+import { startOfDay } from "../rental";
+import { ERROR_REPLIES, ok, type Reply } from "../replies";
 import { compareKeys, filtersSchema, invalid, matcher } from "./query";
 
 const DEFAULT_LIMIT = 64;
-const MAX_LIMIT = 512;
+/** Only the code in this reply is known, so it takes each plausible shape in turn. */
+const QUOTA_REPLIES = [ERROR_REPLIES.quotaJson, ERROR_REPLIES.quotaText, ERROR_REPLIES.quotaNested];
 
 const optionsSchema = z.looseObject({
   order: z.array(z.tuple([z.string(), z.enum(["asc", "desc"])])).default([["score", "desc"]]),
@@ -17,44 +19,60 @@ const optionsSchema = z.looseObject({
   allocated_storage: z.coerce.number().nonnegative().default(DEFAULT_DISK_GB),
 });
 
-interface Candidate {
-  offer: Offer;
-  quoted: Row;
-}
-
 export function searchOffers(account: Account, call: Call): Reply {
   const options = optionsSchema.safeParse(call.body);
   if (!options.success) return invalid("bad_request", options.error);
   const { order, limit, type, allocated_storage, ...rest } = options.data;
-  const filters = filtersSchema.safeParse(rest);
-  if (!filters.success) return invalid("bad_request", filters.error);
-  if (filters.data.id) return ok({ offers: [] });
+  const parsed = filtersSchema.safeParse(rest);
+  if (!parsed.success) return invalid("bad_request", parsed.error);
 
-  const { quirks, now } = account;
+  const { quirks, market, now } = account;
+  const quoted = idsIn(parsed.data.ask_contract_id);
+  const rowsToday = market.rowsReturned.get(startOfDay(now)) ?? 0;
+  if (rowsToday >= quirks.searchRowsPerDay && (quirks.quotaRefusesQuotes || !quoted)) {
+    return market.random.pick(QUOTA_REPLIES);
+  }
+  if (parsed.data.id) return ok({ offers: [] });
+
   const terms = { diskGb: allocated_storage, bid: type === "bid", now };
-  const filterTerms = quirks.priceFilterIgnoresDisk ? { ...terms, diskGb: DEFAULT_DISK_GB } : terms;
+  const read = reader(account, quirks.priceFilterIgnoresDisk ? { ...terms, diskGb: DEFAULT_DISK_GB } : terms);
+  const filters = quirks.searchIgnoresFilter ? {} : parsed.data;
+  // Ids are looked up directly, so that quoting a batch does not scan a large market.
+  const matches = (quoted?.flatMap((id) => market.open.get(id) ?? []) ?? [...market.open.values()])
+    .filter(({ fields }) => hasExactName(fields.gpu_name, filters.gpu_name))
+    .filter(matcher(filters, read));
+
+  // `order` sorts only what is left after the cut.
   const descending = order.map(([, direction]) => direction === "desc");
-  const offers = offersAskedFor(account, filters.data.ask_contract_id)
-    .map((offer) => ({ offer, quoted: quote(offer, filterTerms) }))
-    .filter(matcher(quirks.searchIgnoresFilter ? {} : filters.data, read))
-    .map((candidate) => ({ ...candidate, key: order.map(([field]) => read(candidate, field) ?? null) }))
+  const offers = market.random
+    .sample(matches, Math.min(limit, quirks.searchRowsPerReply))
+    .map((offer) => ({ offer, key: order.map(([field]) => read(offer, field) ?? null) }))
     .sort((a, b) => compareKeys(a.key, b.key, descending))
-    .slice(0, Math.min(limit, MAX_LIMIT));
-  return ok({ offers: offers.map(({ offer }) => offerRow(offer, terms)) });
+    .map(({ offer }) => ({ ...offerRow(offer, terms), rentable: read(offer, "rentable") }));
+  market.rowsReturned.set(startOfDay(now), rowsToday + offers.length);
+  return ok({ offers });
 }
 
-/** Looks ids up directly, so that quoting a batch does not scan a large market. */
-function offersAskedFor({ market }: Account, ids: Constraints | undefined): Offer[] {
-  const wanted = ids?.eq ?? ids?.in;
-  if (wanted === undefined) return [...market.open.values()];
-  return [...new Set([wanted].flat().map(Number))].flatMap((id) => market.open.get(id) ?? []);
+function idsIn(constraints: Constraints | undefined): number[] | undefined {
+  const wanted = constraints?.eq ?? constraints?.in;
+  return wanted === undefined ? undefined : [...new Set([wanted].flat().map(Number))];
 }
 
-function read({ offer: { fields }, quoted }: Candidate, field: string): Scalar | undefined {
-  if (field === "verified") return fields.verification === "verified";
-  if (field === "datacenter") return fields.hosting_type === 1;
-  if (field === "external" || field === "rented") return Boolean(fields[field]);
-  if (field === "rentable") return fields.rentable !== false;
-  if (field in quoted) return comparableValue(quoted, field);
-  return field in fields ? comparableValue(fields, field) : undefined;
+/** The comparison that the simulator shares with the manager forgives case, and Vast does not. */
+function hasExactName(name: string, constraints: Constraints | undefined): boolean {
+  const wanted = constraints?.eq ?? constraints?.in;
+  return wanted === undefined || [wanted].flat().includes(name);
+}
+
+function reader({ market, quirks }: Account, terms: QuoteTerms) {
+  return (offer: Offer, field: string): Scalar | undefined => {
+    const { fields } = offer;
+    if (field === "verified") return fields.verification === "verified";
+    if (field === "datacenter") return fields.hosting_type === 1;
+    if (field === "external" || field === "rented") return Boolean(fields[field]);
+    if (field === "rentable") return fields.rentable && !(quirks.slicesOverlap && market.overlapsRental(offer));
+    if (field !== "dph_base" && field in fields) return comparableValue(fields, field);
+    const quoted: Row = quote(offer, terms);
+    return field in quoted ? comparableValue(quoted, field) : undefined;
+  };
 }

@@ -48,7 +48,7 @@ export const test = base.extend<Fixtures, { template: string }>({
   ],
 
   async sim({ simOptions }, use) {
-    const sim = await startSimulator({ machines: 0, credit: 500, ...simOptions });
+    const sim = await startSimulator({ machines: 0, credit: 500, quirks: { stopSeconds: 0 }, ...simOptions });
     await use(sim);
     await sim.close();
   },
