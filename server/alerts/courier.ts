@@ -4,6 +4,7 @@ import { latestSeq } from "../events/read";
 import type { Services } from "../services";
 import { listChannels } from "./channels";
 import { deliverTo, isDue } from "./deliver";
+import { QUOTA_SPENT } from "./ntfy-refusal";
 
 const FAILURES_WORTH_AN_ALERT = 3;
 
@@ -35,7 +36,9 @@ export function createCourier() {
 }
 
 function failingCondition(channels: AlertChannel[]): Condition[] {
-  const failing = channels.filter(({ enabled, failures }) => enabled && failures >= FAILURES_WORTH_AN_ALERT);
+  const failing = channels.filter(
+    ({ enabled, failures, lastError }) => enabled && (failures >= FAILURES_WORTH_AN_ALERT || lastError === QUOTA_SPENT),
+  );
   if (failing.length === 0) return [];
   const causes = failing.map(({ name, lastError }) => `"${name}": ${lastError}.`).join(" ");
   return [{ kind: "alerts_failing", message: `${causes} The alerts are kept, and sent again.` }];

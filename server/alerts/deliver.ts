@@ -7,6 +7,8 @@ import { latestSeq, readEvents } from "../events/read";
 import type { Services } from "../services";
 import { type Alert, alertsFor, testAlert } from "./alert";
 import { findChannel, getChannel } from "./channels";
+import { countMessage, isRationed } from "./ntfy-ration";
+import { msUntilQuotaRetry, QUOTA_SPENT } from "./ntfy-refusal";
 import { type SendFailure, sendAlerts } from "./send";
 
 /** The first alert goes at once. Those that follow within this time go together. */
@@ -27,8 +29,13 @@ export async function deliverTo(services: Services, id: number): Promise<void> {
   const channel = await findChannel(db, id);
   if (!channel || !isDue(channel, clock.now())) return;
   const { alerts, through, more } = await collect(services, channel);
-  const failure = alerts.length > 0 ? await sendAlerts(services, channel, alerts) : null;
-  if (failure) return noteFailure(services, channel, failure);
+  if (alerts.length > 0) {
+    // A full batch may hide an urgent alert behind it.
+    if (!more && (await isRationed(services, channel, alerts))) return postpone(services, channel);
+    const failure = await sendAlerts(services, channel, alerts);
+    if (failure) return noteFailure(services, channel, failure);
+    await countMessage(services, channel, alerts);
+  }
 
   const now = clock.now();
   const sent = { lastSentAt: now, nextSendAt: more ? null : later(now, GROUPING_MS) };
@@ -49,6 +56,7 @@ export async function sendTest(services: Services, id: number): Promise<string |
   const channel = await getChannel(services.db, id);
   const failure = await sendAlerts(services, channel, [testAlert(services)]);
   if (failure) return failure.error;
+  await countMessage(services, channel, []);
   await services.db
     .update(alertChannels)
     .set({ lastSentAt: services.clock.now(), nextSendAt: null })
@@ -77,10 +85,21 @@ async function collect(services: Services, channel: AlertChannel) {
   return { alerts: alerts.slice(0, limit), through: firstLeft ? firstLeft - 1 : through, more: Boolean(firstLeft) };
 }
 
+async function postpone({ db, clock }: Services, { id }: AlertChannel): Promise<void> {
+  await db
+    .update(alertChannels)
+    .set({ nextSendAt: later(clock.now(), GROUPING_MS) })
+    .where(eq(alertChannels.id, id));
+}
+
 async function noteFailure({ db, clock, log }: Services, channel: AlertChannel, failure: SendFailure): Promise<void> {
   log.warn({ channel: channel.name, error: failure.error }, "An alert was not delivered, and will be sent again");
+  const now = clock.now();
   const waitMs = Math.max(FIRST_RETRY_MS * 2 ** channel.failures, failure.retryAfterMs ?? 0);
-  const nextSendAt = later(clock.now(), Math.min(waitMs, LONGEST_RETRY_MS));
+  const nextSendAt = later(
+    now,
+    failure.error === QUOTA_SPENT ? msUntilQuotaRetry(now) : Math.min(waitMs, LONGEST_RETRY_MS),
+  );
   await db
     .update(alertChannels)
     .set({ failures: sql`${alertChannels.failures} + 1`, lastError: failure.error, nextSendAt })

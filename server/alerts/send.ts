@@ -4,6 +4,7 @@ import type { Services } from "../services";
 import { TimedOut, withTimeout } from "../timeout";
 import type { Alert } from "./alert";
 import { FORMATS } from "./formats";
+import { isDailyLimit, QUOTA_SPENT } from "./ntfy-refusal";
 
 const TIMEOUT_MS = 10 * SECOND;
 
@@ -22,11 +23,13 @@ export async function sendAlerts(
   const { config, clock, signal } = services;
   const message = FORMATS[channel.kind](alerts, { secret: channel.secret, demo: config.demo, now: clock.now() });
   try {
-    const response = await withTimeout(TIMEOUT_MS, signal, (own) =>
-      fetch(channel.url, { ...message, method: "POST", redirect: "manual", signal: own }),
-    );
+    const { response, quotaSpent } = await withTimeout(TIMEOUT_MS, signal, async (own) => {
+      const response = await fetch(channel.url, { ...message, method: "POST", redirect: "manual", signal: own });
+      return { response, quotaSpent: channel.kind === "ntfy" && (await isDailyLimit(response)) };
+    });
     response.body?.cancel().catch(() => {});
     if (response.ok) return null;
+    if (quotaSpent) return { error: QUOTA_SPENT };
     return {
       error: `It answered ${response.status}${explain(response.status)}`,
       retryAfterMs: Number(response.headers.get("retry-after")) * SECOND || undefined,
