@@ -15,7 +15,7 @@ services:
       HOST: 0.0.0.0
       PORT: "3000"
       DATA_DIR: /data
-    # For a TLS proxy or a tunnel on this machine.
+    # For a TLS proxy or a tunnel on this machine. For CuZK images, compose.legacy.yaml also publishes port 1235.
     ports: ["127.0.0.1:3000:3000"]
     volumes: ["manager:/data"]
     init: true

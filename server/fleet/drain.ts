@@ -1,7 +1,13 @@
+import type { Instance } from "../db/schema";
 import type { Store } from "../events/append";
 import type { Actor } from "../events/types";
 import { requireMayRemove, who, withInstance, wrongState } from "./orders";
 import { transition } from "./transition";
+
+/** It registered on the Go manager's routes, which have no call by which a running worker learns its state. */
+export const isDeafToDrain = ({ runnerId, tokenUsed }: Instance) => runnerId !== null && !tokenUsed;
+
+const DEAF = "Its image cannot hear a drain, so it works on until it is seen idle, or until the deadline";
 
 /** Asks a running worker to finish its current work. It is killed when it says so, or at the deadline. */
 export function drain(store: Store, actor: Actor, id: number, reason?: string): Promise<void> {
@@ -9,6 +15,11 @@ export function drain(store: Store, actor: Actor, id: number, reason?: string): 
     if (instance.state === "draining") return;
     if (instance.state !== "running") throw wrongState(instance, "drained");
     await requireMayRemove(locked, actor, [instance]);
-    await transition(locked, instance, { to: "draining", actor, reason: reason ?? `Drained by ${who(actor)}` });
+    const why = reason ?? `Drained by ${who(actor)}`;
+    await transition(locked, instance, {
+      to: "draining",
+      actor,
+      reason: isDeafToDrain(instance) ? `${why.replace(/\.$/, "")}. ${DEAF}` : why,
+    });
   });
 }

@@ -1,16 +1,21 @@
 import { createServer } from "node:http";
+import { SECOND } from "../clock";
 import { Refusal } from "../errors";
 import type { Feature, Route } from "../feature";
 import { sendJson } from "../http/json";
 import { closeServer, listen } from "../http/listen";
 import { listenerFor } from "../http/requests";
 import { isVastError } from "../vast/errors";
+import { endIdleDrains } from "./drains";
 import { legacyRoutes } from "./routes";
+
+/** Also with the listener off, since running workers need it no longer. */
+const JOBS = [{ name: "end idle drains", everyMs: 2 * SECOND, run: endIdleDrains }];
 
 /** A server of its own for images that were built for the Go manager, so that it can stay on a private network. */
 export const legacyListener: Feature = async (services) => {
   const address = services.config.legacyListen;
-  if (!address) return {};
+  if (!address) return { jobs: JOBS };
   const routes = new Map(Object.entries(legacyRoutes(services)));
 
   const dispatch: Route = async (request, response, url) => {
@@ -28,5 +33,5 @@ export const legacyListener: Feature = async (services) => {
   const server = createServer(listenerFor(dispatch, services.log));
   const url = await listen(server, address, "LEGACY_LISTEN");
   services.log.info({ url }, "The legacy worker routes are open. They have no credentials: keep them private.");
-  return { stop: () => closeServer(server) };
+  return { jobs: JOBS, stop: () => closeServer(server) };
 };

@@ -7,13 +7,12 @@ import { Refusal } from "../errors";
 import type { Route } from "../feature";
 import * as reports from "../fleet/reports";
 import type { State } from "../fleet/states";
-import { describeIssues, readJson, readText, sendJson } from "../http/json";
+import { describeIssues, readJson, sendJson } from "../http/json";
 import { pushLogs, sourceName } from "../logs/push";
 import type { Services } from "../services";
 import { plainText, rate } from "../workloads/schema";
 import { admitLegacyWorker, findOpenInstance, noSuchInstance } from "./admit";
-
-const MAX_LOG_BYTES = 256 * 1024;
+import { readNewestLines } from "./log-body";
 
 const uuid = plainText(64).trim().toLowerCase().min(1);
 const named = z.object({ uuid });
@@ -76,7 +75,7 @@ export function legacyRoutes(services: Services): Record<string, Route> {
     async "POST /api/log-push"(request, response) {
       const headers = parse(logHeaders, request.headers);
       const instance = await instanceWith(headers["x-instance-uuid"], "legacy logs");
-      const data = await readText(request, MAX_LOG_BYTES);
+      const data = await readNewestLines(request);
       await pushLogs(services, instance, { source: headers["x-log-source"], data });
       response.writeHead(204).end();
     },

@@ -10,7 +10,8 @@ export interface Preset {
 export const PRESETS = {
   cuzk: {
     title: "CuZK prover",
-    description: "Filecoin SNARK proving with Curio and the CuZK daemon. Bring the image and any tunnel variables.",
+    description:
+      "Filecoin SNARK proving with Curio and the CuZK daemon. Bring the image and any tunnel variables, and set LEGACY_LISTEN.",
     workload: {
       name: "cuzk",
       filter: "disk_space>=250 dph<=0.9 gpu_ram>12.5 cpu_ram>=240 cpu_cores>25 inet_down>100 cuda_vers>=13.0",

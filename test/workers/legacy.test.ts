@@ -1,5 +1,9 @@
 import { expect, test } from "vitest";
-import { ADMIN_TOKEN } from "../support/fleet";
+import { readConfig } from "../../server/config";
+import { saveStatus } from "../../server/cuzk/statuses";
+import { hasReportedByToken, legacyReportProblem } from "../../server/legacy/report-problem";
+import { PRESETS } from "../../server/workloads/presets";
+import { ADMIN_TOKEN, WORKLOAD } from "../support/fleet";
 import { IMAGE, logOf, showCalls, startLegacyFleet, statesOf } from "./support";
 
 const label = (vastId) => ({ label: `C.${vastId}`, min_rate: 1 });
@@ -23,7 +27,6 @@ test("an existing image goes through the same states, and may repeat each call",
 
   const headers = { "X-Instance-UUID": uuid, "X-Log-Source": "cuzk" };
   expect(await call("/api/log-push", "one\ntwo", headers)).toEqual({ status: 204 });
-  expect((await call("/api/log-push", "x".repeat(256 * 1024 + 1), headers)).status).toBe(413);
   expect(await logOf(fleet, id, "cuzk")).toEqual(["one", "two"]);
 
   await call("/bench-done", { uuid, rate: 0 });
@@ -94,4 +97,99 @@ test("the listener serves no operator and no browser, and the main port serves n
     expect(await call(path, body)).toEqual({ status: 400, error: expect.any(String) });
   }
   expect(await fleet.states()).toEqual(["loading"]);
+});
+
+async function runLegacyWorker({ fleet, call }) {
+  const { id, vastId } = await fleet.rent();
+  const { uuid } = await call("/register", label(vastId));
+  await call("/running", { uuid });
+  return { id, uuid };
+}
+
+test("a push of any size is taken, and its newest lines are kept", async () => {
+  const legacy = await startLegacyFleet();
+  const { id, uuid } = await runLegacyWorker(legacy);
+  async function push(source, count, filler = "x") {
+    const lines = Array.from({ length: count }, (_, index) => `${index} ${filler.repeat(1_000)}`);
+    const headers = { "X-Instance-UUID": uuid, "X-Log-Source": source };
+    expect(await legacy.call("/api/log-push", lines.join("\n"), headers)).toEqual({ status: 204 });
+    return [lines, await logOf(legacy.fleet, id, source)];
+  }
+  const [sent, whole] = await push("setup", 600);
+  expect(whole).toEqual(sent);
+
+  const [backlog, [notice, ...kept]] = await push("curio", 3_000, "é");
+  expect(notice).toMatch(/^\[The start of a push of 60\d{5} bytes was left out\]$/);
+  expect(kept).toEqual(backlog.slice(-522));
+});
+
+test("a drain that the image cannot hear ends when its daemon is seen idle", async () => {
+  const legacy = await startLegacyFleet();
+  const { fleet } = legacy;
+  const { id } = await runLegacyWorker(legacy);
+  const see = (state, partitions_done) =>
+    saveStatus(fleet.services, id, "ssh", {
+      synthesis: { active: 0 },
+      counters: { queue_depth: 0 },
+      gpu_workers: [{ worker_id: 0, state }],
+      pipelines: [{ job_id: "a", total_partitions: 10, partitions_done }],
+    });
+  const statesAfterJob = () => fleet.runJob("end idle drains").then(() => fleet.states());
+
+  await see("idle", 10);
+  expect(await statesAfterJob()).toEqual(["running"]);
+  fleet.clock.advance(10_000);
+  await fleet.api.mutate("instances.drain", { id });
+  expect((await fleet.events()).at(-1).reason).toContain("cannot hear a drain");
+  expect(await statesAfterJob()).toEqual(["draining"]);
+  await fleet.api.mutate("demand.report", { workload: WORKLOAD, queued: 0, running: 0 });
+  for (const busy of [
+    ["proving", 10],
+    ["idle", 9],
+  ]) {
+    await see(...busy);
+    expect(await statesAfterJob()).toEqual(["draining"]);
+  }
+  await see("idle", 10);
+  expect(await statesAfterJob()).toEqual(["killed"]);
+});
+
+test("without a status it ends when the workload has no work, while a worker that hears is waited for", async () => {
+  const legacy = await startLegacyFleet();
+  const { fleet } = legacy;
+  const workers = [await runLegacyWorker(legacy), await fleet.run()];
+  const report = (running) => fleet.api.mutate("demand.report", { workload: WORKLOAD, queued: 0, running });
+  const statesAfterJob = async () => {
+    await fleet.runJob("end idle drains");
+    return Promise.all(workers.map(async ({ id }) => (await fleet.instance(id)).state));
+  };
+  await report(0);
+  fleet.clock.advance(1_000);
+  for (const { id } of workers) await fleet.api.mutate("instances.drain", { id });
+  expect(await statesAfterJob()).toEqual(["draining", "draining"]);
+  await report(1);
+  expect(await statesAfterJob()).toEqual(["draining", "draining"]);
+  await report(0);
+  expect(await statesAfterJob()).toEqual(["killed", "draining"]);
+});
+
+test("the CuZK preset needs the listener, unless its workers are known to report otherwise", async () => {
+  const { workload } = PRESETS.cuzk;
+  const problem = (env, changes = {}, reportedByToken = false) =>
+    legacyReportProblem(readConfig({ VAST_API_KEY: "key", ...env }), { ...workload, ...changes }, reportedByToken);
+  expect(problem({})).toMatch(/^cuzk .*LEGACY_LISTEN is off/);
+  expect(problem({ LEGACY_LISTEN: "off" })).not.toBeNull();
+  for (const env of [{ LEGACY_LISTEN: "127.0.0.1:1235" }, { VAST_API_KEY: "" }, { VAST_URL: "http://localhost:1" }]) {
+    expect(problem(env)).toBeNull();
+  }
+  for (const onstart of [null, "./mine.sh", `${workload.onstart}\n# VAST_MANAGER_URL`]) {
+    expect(problem({}, { onstart })).toBeNull();
+  }
+
+  const legacy = await startLegacyFleet();
+  const reported = () => hasReportedByToken(legacy.fleet.services.db, WORKLOAD);
+  await runLegacyWorker(legacy);
+  expect(problem({}, {}, await reported())).not.toBeNull();
+  await legacy.fleet.run();
+  expect(problem({}, {}, await reported())).toBeNull();
 });
