@@ -1,5 +1,6 @@
 import { type Config, readConfig } from "../config";
 import { messageOf, SetupError } from "../errors";
+import { checkLegacyListener } from "./check-legacy";
 import { type Check, checkDatabase, checkKey, checkOptions, checkPublicUrl } from "./checks";
 import { columns, type OutputOptions, print } from "./output";
 
@@ -29,5 +30,6 @@ async function runChecks(): Promise<Check[]> {
       .map((detail) => ({ name: "Settings", status: "failed", detail, fix }));
   }
   const [key, database] = await Promise.all([checkKey(config), checkDatabase(config)]);
+  database.checks.push(...(await checkLegacyListener(config)));
   return [...key, ...database.checks, ...(await checkPublicUrl(config, database.running)), ...checkOptions(config)];
 }

@@ -6,6 +6,7 @@ import type { Role } from "../auth/roles";
 import { HOUR } from "../clock";
 import { Refusal } from "../errors";
 import { describeIssues } from "../http/json";
+import { workloadsNeedingLegacyListener } from "../legacy/report-problem";
 import { type AppRouter, appRouter } from "../routers";
 import type { Services } from "../services";
 
@@ -21,6 +22,7 @@ function createTasks(services: Services) {
       const { checklist: _, ...status } = await api.fleet.status();
       return { installationId: services.installationId, ...(await api.instances.summary()), ...status };
     },
+    legacyWorkloads: async () => ({ names: await workloadsNeedingLegacyListener(services.db) }),
     listTokens: () => api.tokens.list(),
     revokeToken: (id: number) => api.tokens.revoke({ id }),
     async import(request: inferRouterInputs<AppRouter>["legacy"]["import"]) {

@@ -5,6 +5,7 @@ import { type Instance, instances, type Workload } from "../db/schema";
 import { Refusal } from "../errors";
 import type { Store } from "../events/append";
 import { type Actor, isAutopilot } from "../events/types";
+import { requireWorkersHeard } from "../legacy/report-problem";
 import { brokenClauses } from "../market/filter-match";
 import type { Quote } from "../market/market";
 import { queryOf } from "../market/offers";
@@ -43,6 +44,7 @@ export async function deploy(services: Services, actor: Actor, request: DeployRe
 
   requireReachableManager(services);
   const workload = await getWorkload(db, request.workload);
+  await requireWorkersHeard(services, workload);
   await requireCredit(services);
 
   const diskGb = request.diskGb ?? workload.diskGb;

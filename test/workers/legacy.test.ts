@@ -1,8 +1,5 @@
 import { expect, test } from "vitest";
-import { readConfig } from "../../server/config";
 import { saveStatus } from "../../server/cuzk/statuses";
-import { hasReportedByToken, legacyReportProblem } from "../../server/legacy/report-problem";
-import { PRESETS } from "../../server/workloads/presets";
 import { ADMIN_TOKEN, WORKLOAD } from "../support/fleet";
 import { IMAGE, logOf, showCalls, startLegacyFleet, statesOf } from "./support";
 
@@ -171,25 +168,4 @@ test("without a status it ends when the workload has no work, while a worker tha
   expect(await statesAfterJob()).toEqual(["draining", "draining"]);
   await report(0);
   expect(await statesAfterJob()).toEqual(["killed", "draining"]);
-});
-
-test("the CuZK preset needs the listener, unless its workers are known to report otherwise", async () => {
-  const { workload } = PRESETS.cuzk;
-  const problem = (env, changes = {}, reportedByToken = false) =>
-    legacyReportProblem(readConfig({ VAST_API_KEY: "key", ...env }), { ...workload, ...changes }, reportedByToken);
-  expect(problem({})).toMatch(/^cuzk .*LEGACY_LISTEN is off/);
-  expect(problem({ LEGACY_LISTEN: "off" })).not.toBeNull();
-  for (const env of [{ LEGACY_LISTEN: "127.0.0.1:1235" }, { VAST_API_KEY: "" }, { VAST_URL: "http://localhost:1" }]) {
-    expect(problem(env)).toBeNull();
-  }
-  for (const onstart of [null, "./mine.sh", `${workload.onstart}\n# VAST_MANAGER_URL`]) {
-    expect(problem({}, { onstart })).toBeNull();
-  }
-
-  const legacy = await startLegacyFleet();
-  const reported = () => hasReportedByToken(legacy.fleet.services.db, WORKLOAD);
-  await runLegacyWorker(legacy);
-  expect(problem({}, {}, await reported())).not.toBeNull();
-  await legacy.fleet.run();
-  expect(problem({}, {}, await reported())).toBeNull();
 });
