@@ -13,6 +13,9 @@ export type Operation =
   | "logFile"
   | "user"
   | "charges"
+  | "login"
+  | "sendCode"
+  | "attachSshKey"
   | "priceIncreases"
   | "answerPriceIncrease";
 

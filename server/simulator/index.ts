@@ -60,6 +60,7 @@ function assemble(options: SimulatorOptions) {
     quirks,
     calls: api.calls,
     faults: api.faults,
+    twoFactor: api.twoFactor,
     /** For building a large fleet quickly, and then running it under Vast's limits. */
     enforceRateLimits: (on: boolean) => api.enforceRateLimits(on),
     fetch: inMemoryFetch(api, closing.signal),

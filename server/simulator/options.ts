@@ -55,6 +55,12 @@ export function defaultQuirks() {
     stopSeconds: 55,
     offerGoneStatus: 400 as 400 | 404,
     wrongKeyStatus: 404 as 401 | 404,
+    /** The plain key opens only search and the two-factor login. */
+    twoFactor: false,
+    /** Clock seconds for which a two-factor session lasts. */
+    sessionSeconds: 86_400,
+    /** A two-factor code that is always right, for the demo's visitors. */
+    standingCode: null as string | null,
     /** What a stopped rental reads. */
     stoppedStatus: "exited" as "exited" | "stopped",
     /** The error for destroying what is already gone. */

@@ -26,9 +26,9 @@ export function rentalRow(rental: Rental, now: number): Row {
     instance: priceBreakdown(rental.billing.gpu, rental.billing.disk),
     inet_up_billed: rental.boots ? rental.trafficGb.up * 1e6 : null,
     inet_down_billed: rental.boots ? rental.trafficGb.down * 1e6 : null,
-    ssh_idx: "5",
-    ssh_host: "ssh5.vast.example",
-    ssh_port: 10_000 + (rental.id % 20_000) * 2,
+    ...(row.image_runtype === "args"
+      ? { ssh_idx: null, ssh_host: null, ssh_port: null }
+      : { ssh_idx: "5", ssh_host: "ssh5.vast.example", ssh_port: 10_000 + (rental.id % 20_000) * 2 }),
     jupyter_token: `jupyter-${rental.id}`,
     template_id: null,
     template_hash_id: null,

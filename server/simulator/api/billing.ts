@@ -7,8 +7,8 @@ import type { Rental } from "../rental";
 import { ERROR_REPLIES, ok, type Reply } from "../replies";
 import { decodeToken, encodeToken, invalid, jsonText } from "./query";
 
-export function currentUser({ ledger: { credit } }: Account, apiKey: string): Reply {
-  return ok({
+export function currentUser({ ledger: { credit } }: Account, apiKey: string) {
+  return {
     id: 123_456,
     username: "fleet@example.com",
     email: "fleet@example.com",
@@ -21,7 +21,7 @@ export function currentUser({ ledger: { credit } }: Account, apiKey: string): Re
     has_billing: true,
     ssh_key: "ssh-ed25519 EXAMPLE fleet@example.com",
     api_key: apiKey,
-  });
+  };
 }
 
 const querySchema = z.object({

@@ -37,7 +37,10 @@ export class LogUploads {
 
 function defaultLog({ id, boots, traits, row }: Rental): string {
   if (boots === 0) return row.status_msg ?? `Error response from daemon: No such container: C.${id}\n`;
-  const started = "Server listening on 0.0.0.0 port 22.\nRunning /root/onstart.sh\n";
+  const started =
+    row.image_runtype === "args"
+      ? "The container has started\n"
+      : "Server listening on 0.0.0.0 port 22.\nRunning /root/onstart.sh\n";
   if (traits.defect === "no_network") return started + "curl: (6) Could not resolve host\n".repeat(3);
   const crashed = row.actual_status === "exited" && row.intended_status === "running";
   return crashed ? `${started}CUDA error: GPU has fallen off the bus (Xid 79)\n` : started;

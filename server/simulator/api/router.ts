@@ -2,7 +2,7 @@ import { z } from "zod";
 import { parseJson } from "../../text";
 import type { Account } from "../account";
 import { type Call, Faults, type Operation, type Outcome } from "../faults";
-import { ERROR_REPLIES, type Reply } from "../replies";
+import { ERROR_REPLIES, ok, type Reply } from "../replies";
 import { currentUser, listCharges } from "./billing";
 import { createInstance } from "./create";
 import { destroyInstance, destroyInstances, setLabel, setState, showInstance } from "./instances";
@@ -11,6 +11,8 @@ import { LogUploads } from "./logs";
 import { answerPriceIncrease, listPriceIncreases } from "./price-increases";
 import { RateLimits } from "./rate-limits";
 import { searchOffers } from "./search";
+import { SshKeys } from "./ssh-keys";
+import { TwoFactor } from "./two-factor";
 
 export interface ApiRequest {
   method: string;
@@ -23,13 +25,16 @@ type Handler = (account: Account, call: Call, url: URL) => Reply;
 
 const MAX_CALLS_KEPT = 20_000;
 const CONTAINER_KEY_OPERATIONS: readonly Operation[] = ["show", "setState", "destroy"];
+const OPEN_BEFORE_LOGIN: readonly Operation[] = ["search", "login", "sendCode"];
 const bodySchema = z.record(z.string(), z.unknown());
 
 /** Vast's API, apart from the transport. */
 export class Api {
   readonly calls: Call[] = [];
   readonly faults = new Faults();
+  readonly twoFactor: TwoFactor;
   private readonly logs = new LogUploads();
+  private readonly sshKeys = new SshKeys();
   private limits: RateLimits | undefined;
 
   private readonly routes: [RegExp, Operation, Handler][] = [
@@ -45,7 +50,14 @@ export class Api {
     [/^PUT \/api\/v0\/instances\/([^/]+)\/$/, "setState", setState],
     [/^PUT \/api\/v0\/instances\/request_logs\/([^/]+)\/$/, "logs", (a, c, url) => this.logs.request(a, c, url.origin)],
     [/^GET \/instance_logs\/\w+\.log$/, "logFile", (_account, _call, url) => this.logs.download(url.pathname)],
-    [/^GET \/api\/v0\/users\/current\/$/, "user", (account) => currentUser(account, this.apiKey)],
+    [/^GET \/api\/v0\/users\/current\/$/, "user", (account) => ok(currentUser(account, this.apiKey))],
+    [/^POST \/api\/v0\/tfa\/$/, "login", (a, call) => this.twoFactor.logIn(call, currentUser(a, this.apiKey))],
+    [
+      /^POST \/api\/v0\/tfa\/(?:email|sms|sms\/resend)\/$/,
+      "sendCode",
+      (_a, _c, url) => this.twoFactor.sendCode(url.pathname),
+    ],
+    [/^POST \/api\/v0\/instances\/([^/]+)\/ssh\/$/, "attachSshKey", (a, call) => this.sshKeys.attach(a, call)],
     [/^GET \/api\/v0\/charges\/$/, "charges", listCharges],
   ];
 
@@ -54,6 +66,7 @@ export class Api {
     private readonly apiKey: string,
     rateLimits: boolean,
   ) {
+    this.twoFactor = new TwoFactor(account);
     this.enforceRateLimits(rateLimits);
   }
 
@@ -110,9 +123,12 @@ export class Api {
   private refuseKey(key: string | undefined, { operation, id }: Call): Reply | undefined {
     // Logs sit in a public bucket, which rejects credentials that are not its own.
     if (operation === "logFile") return key ? { status: 400, body: "Unsupported Authorization Type" } : undefined;
-    if (key === this.apiKey) return undefined;
     if (!key) return ERROR_REPLIES.noAuth;
     const { live, quirks } = this.account;
+    if (key === this.apiKey) {
+      return quirks.twoFactor && !OPEN_BEFORE_LOGIN.includes(operation) ? ERROR_REPLIES.twoFactorNeeded : undefined;
+    }
+    if (this.twoFactor.isSessionKey(key)) return this.twoFactor.refuseSession(key);
     const owner = [...live.values()].find((rental) => rental.apiKey === key);
     if (!owner) return quirks.wrongKeyStatus === 401 ? ERROR_REPLIES.wrongKey401 : ERROR_REPLIES.wrongKey404;
     return owner.id === id && CONTAINER_KEY_OPERATIONS.includes(operation) ? undefined : ERROR_REPLIES.missingScope403;
