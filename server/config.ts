@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import cron from "node-cron";
 import { z } from "zod";
 import { SetupError } from "./errors";
+import { parseTotp } from "./vast/totp";
 
 const httpUrl = z
   .url({ protocol: /^https?$/, error: "must be an http(s) URL, such as https://fleet.example.com" })
@@ -17,6 +18,14 @@ const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 
 const variables = z.object({
   VAST_API_KEY: headerSafe.optional(),
+  VAST_TOTP_SECRET: z
+    .string()
+    .max(1_024)
+    .refine(
+      parseTotp,
+      "must be the authenticator's setup key (letters, and digits from 2 to 7) or its otpauth:// URL, not a code",
+    )
+    .optional(),
   VAST_URL: httpUrl.default("https://console.vast.ai"),
   VAST_PACING: onOff.default(true),
   VAST_SEARCH_ROWS: wholeNumber(1, 1_000_000_000).default(20_000),
@@ -73,6 +82,7 @@ export function readConfig(environment: Record<string, string | undefined>) {
   return {
     demo: env.VAST_API_KEY === undefined,
     vast: { apiKey: env.VAST_API_KEY ?? "", url: env.VAST_URL, pacing: env.VAST_PACING },
+    totpSecret: env.VAST_TOTP_SECRET,
     searchRows: env.VAST_SEARCH_ROWS,
     host: env.HOST,
     port: env.PORT,

@@ -12,6 +12,8 @@ import { createMarket, type Market } from "./market/market";
 import { createRedactor, type Redactor } from "./redact";
 import { createVastClient, type VastClient } from "./vast/client";
 import { createPacer } from "./vast/pacing";
+import { openSession, type VastSession } from "./vast/session";
+import { parseTotp } from "./vast/totp";
 import type { VastCalls } from "./vast/transport";
 import { learnWorkloadSecrets } from "./workloads/secrets";
 
@@ -24,6 +26,7 @@ export interface Services extends Store {
   feed: EventFeed;
   vast: VastClient;
   vastCalls: VastCalls;
+  vastSession: VastSession;
   market: Market;
   log: Logger;
   logLines: LogLines;
@@ -42,11 +45,24 @@ export interface ServiceParts {
   fetch?: typeof fetch;
 }
 
+/** A redactor that knows every secret among the variables. */
+export function redactorFor({ vast, totpSecret, adminToken, databaseUrl, llm }: Config): Redactor {
+  const redact = createRedactor();
+  redact.learn(
+    vast.apiKey,
+    totpSecret,
+    parseTotp(totpSecret ?? "")?.secret.base32,
+    adminToken,
+    databaseUrl,
+    llm?.apiKey,
+  );
+  return redact;
+}
+
 export async function createServices(parts: ServiceParts): Promise<Services> {
   const { config, database, clock = systemClock } = parts;
   const { db } = database;
-  const redact = createRedactor();
-  redact.learn(config.vast.apiKey, config.adminToken, config.databaseUrl, config.llm?.apiKey);
+  const redact = redactorFor(config);
   const { log, logLines } = createLog(config.logLevel, redact);
 
   const installationId = await claimInstallation(db, config.demo);
@@ -60,8 +76,9 @@ export async function createServices(parts: ServiceParts): Promise<Services> {
 
   const vastCalls: VastCalls = new EventEmitter();
   const pacer = createPacer(db, clock, config.vast.pacing);
-  const connectVast = (signal: AbortSignal) =>
-    createVastClient({ ...config.vast, pacer, clock, redact, signal, calls: vastCalls, fetch: parts.fetch ?? fetch });
+  const transport = { ...config.vast, pacer, clock, redact, calls: vastCalls, fetch: parts.fetch ?? fetch };
+  const vastSession = await openSession({ ...transport, db, log, totp: parseTotp(config.totpSecret ?? "") });
+  const connectVast = (signal: AbortSignal) => createVastClient({ ...transport, session: vastSession, signal });
   const market = createMarket(connectVast(parts.signal), { db, clock }, config.searchRows);
 
   const access = createAccess({ db, clock }, config);
@@ -74,6 +91,7 @@ export async function createServices(parts: ServiceParts): Promise<Services> {
     installationId,
     feed,
     vastCalls,
+    vastSession,
     market,
     log,
     logLines,

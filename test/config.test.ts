@@ -12,6 +12,8 @@ test.each([
   ["VAST_URL", "ftp://example.com"],
   ["VAST_PACING", "sometimes"],
   ["VAST_API_KEY", "two words"],
+  ["VAST_TOTP_SECRET", "123456"],
+  ["VAST_TOTP_SECRET", "otpauth://totp/vast?issuer=vast"],
   ["DATABASE_URL", "mysql://localhost/fleet"],
   ["MONITOR_CRON", "every five seconds"],
   ["LEGACY_LISTEN", "1235"],

@@ -11,8 +11,9 @@ const ASKED_FOR: readonly (KillCode | undefined)[] = ["ordered", "drained", "bad
 const GIVES_WAY_TO: Partial<Record<ConditionKind, ConditionKind[]>> = {
   low_credit: ["credit_spent", "credit_unknown"],
   credit_spent: ["credit_unknown"],
-  vast_unreachable: ["key_refused"],
-  key_refused: ["vast_unreachable"],
+  vast_unreachable: ["key_refused", "two_factor"],
+  key_refused: ["vast_unreachable", "two_factor"],
+  two_factor: ["key_refused"],
 };
 
 /** One thing to tell a channel. A generic webhook receives it in this shape. */

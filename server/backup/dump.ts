@@ -3,11 +3,13 @@ import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { createGzip } from "node:zlib";
-import { sql } from "drizzle-orm";
+import { getTableName, sql } from "drizzle-orm";
 import type { Clock } from "../clock";
 import { type Database, type Db, only } from "../db/database";
 import { installation } from "../db/open";
+import { records } from "../db/schema";
 import { SetupError } from "../errors";
+import { LOGIN_RECORD_PREFIX } from "../vast/login-record";
 import { FORMAT, type Header, sealed } from "./format";
 import { LOG_TABLES, readColumns, readMigrations, readSequences, TABLES } from "./tables";
 
@@ -76,11 +78,18 @@ async function* linesOf({ db, source }: Snapshot, tables: string[], clock: Clock
       const rows = await db
         .select({ json: sql<string>`row_to_json(stored.*)::text` })
         .from(sql`${sql.identifier(source(table))} as stored`)
-        .where(sql`ctid >= ${`(${page},0)`}::tid and ctid < ${`(${page + PAGES_PER_READ},0)`}::tid`);
+        .where(
+          sql`ctid >= ${`(${page},0)`}::tid and ctid < ${`(${page + PAGES_PER_READ},0)`}::tid and ${belongsInBackup(table)}`,
+        );
       yield rows.map(({ json }) => `["${table}",${json}]\n`).join("");
       await yieldToOthers();
     }
   }
+}
+
+/** A backup that is kept beside the API key must not get its finder past Vast's second factor. */
+function belongsInBackup(table: string) {
+  return table === getTableName(records) ? sql`not starts_with(stored.key, ${LOGIN_RECORD_PREFIX})` : sql`true`;
 }
 
 async function describe(db: Db, clock: Clock): Promise<Header> {

@@ -1,6 +1,6 @@
 import { and, eq, gte, isNotNull, lt, or } from "drizzle-orm";
 import { later, MINUTE, msBetween } from "../clock";
-import { type Condition, clearCondition, syncConditions } from "../conditions/conditions";
+import { type Condition, clearCondition, isRaised, syncConditions } from "../conditions/conditions";
 import { budgetBlock } from "../costs/budget";
 import { conditions, instances } from "../db/schema";
 import type { Store } from "../events/append";
@@ -13,6 +13,7 @@ import type { Settings } from "../settings/schema";
 import { plural } from "../text";
 import { isSpent } from "./account";
 import type { Knowledge } from "./knowledge";
+import { loginCondition } from "./two-factor";
 
 /** One failed call is routine at Vast. */
 const FAILED_READS_WORTH_AN_ALERT = 3;
@@ -42,17 +43,26 @@ export async function announceConditions(services: Services, knowledge: Knowledg
     ],
   );
   // Until a new leader has an answer of its own, what the last one raised stands.
-  const listing = listingTrouble(knowledge);
-  if (listing) await syncConditions(services, ["key_refused", "vast_unreachable"], listing);
+  const listing = await listingTrouble(services, knowledge);
+  if (listing) await syncConditions(services, ["key_refused", "two_factor", "vast_unreachable"], listing);
   const accountDph = fleet.dph + sum(strangers, (rental) => rental.billedDph);
   const credit = creditTrouble(knowledge, accountDph, settings.lowCreditHours);
   if (credit) await syncConditions(services, ["credit_spent", "low_credit", "credit_unknown"], credit);
   await dropNoticesOfTheDead(services);
 }
 
-function listingTrouble({ blind, sweeps }: Knowledge): Condition[] | null {
+async function listingTrouble(
+  { db, vastSession }: Services,
+  { blind, sweeps }: Knowledge,
+): Promise<Condition[] | null> {
   if (!blind) return sweeps.latest ? [] : null;
   if (blind.kind === "auth") return [{ kind: "key_refused", message: `${blind.message}. Check VAST_API_KEY.` }];
+  // A gateway error in between does not lift the demand.
+  if (blind.kind === "two_factor" || (await isRaised(db, { kind: "two_factor" }))) {
+    const session = await vastSession.status();
+    // A refused session is dropped, so this one is newer than the refusal.
+    return session.loggedIn ? [] : [loginCondition(session)];
+  }
   if (blind.failures < FAILED_READS_WORTH_AN_ALERT) return null;
   const message = `The list of instances cannot be read, so nothing is judged missing or rented automatically. ${blind.message}.`;
   return [{ kind: "vast_unreachable", message }];

@@ -16,6 +16,7 @@ import { offersRouter } from "./offers";
 import { scalerRouter } from "./scaler";
 import { settingsRouter } from "./settings";
 import { router } from "./trpc";
+import { vastRouter } from "./vast";
 import { workloadsRouter } from "./workloads";
 
 export const appRouter = router({
@@ -37,6 +38,7 @@ export const appRouter = router({
   scaler: scalerRouter,
   settings: settingsRouter,
   tokens: tokensRouter,
+  vast: vastRouter,
   workloads: workloadsRouter,
 });
 export type AppRouter = typeof appRouter;

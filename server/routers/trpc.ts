@@ -8,7 +8,7 @@ import type { Actor } from "../events/types";
 import { requireRole } from "../http/access";
 import { describeIssues } from "../http/json";
 import type { Services } from "../services";
-import { VastError } from "../vast/errors";
+import { isVastError } from "../vast/errors";
 
 export const MAX_BODY_MIB = 2;
 
@@ -36,7 +36,11 @@ const translatingErrors = t.procedure.use(async ({ ctx, next, path }) => {
   if (result.ok) return result;
   const { cause, code } = result.error;
   if (cause instanceof Refusal) throw new TRPCError({ code: cause.code, message: cause.message, cause });
-  if (cause instanceof VastError) {
+  if (isVastError(cause, "two_factor")) {
+    const message = `Vast wants a two-factor login first. Give it on the Fleet page, or with vast.login. ${cause.message}`;
+    throw new TRPCError({ code: "PRECONDITION_FAILED", message });
+  }
+  if (isVastError(cause)) {
     throw new TRPCError({
       code: cause.kind === "throttled" ? "TOO_MANY_REQUESTS" : "BAD_GATEWAY",
       message: cause.message,

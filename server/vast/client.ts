@@ -2,13 +2,15 @@ import type { z } from "zod";
 import type { Clock } from "../clock";
 import { isVastError, VastError } from "./errors";
 import * as replies from "./replies";
-import { send, type TransportOptions, type VastRequest } from "./transport";
+import { parseReply, send, type TransportOptions, type VastRequest } from "./transport";
 import type { VastInstance } from "./types";
 
 export const BULK_LIMIT = 64;
 const PAGE_SIZE = 25;
 export const SEARCH_LIMIT = 512;
 const READ_ATTEMPTS = 3;
+/** A lapsed session, another replica's that has lapsed too, and a new one or the plain key. */
+const KEYS_TRIED = 3;
 
 export interface Page {
   instances: VastInstance[];
@@ -29,11 +31,20 @@ export interface CreateBody {
   env: Record<string, string>;
   onstart: string | null;
   runtype: string;
+  args?: string[];
   price: number | null;
   image_login: string | null;
 }
 
+export interface SessionKeys {
+  /** The two-factor session's key, or null to send the plain one. */
+  key(): string | null;
+  /** Vast wants a login despite this key. True if `key` now gives another. */
+  recover(refused: string | null): Promise<boolean>;
+}
+
 export interface ClientOptions extends TransportOptions {
+  session: SessionKeys;
   clock: Clock;
   /** Once aborted, no further call leaves. */
   signal: AbortSignal;
@@ -48,17 +59,25 @@ function isWorthRepeating({ method, endpoint, query }: VastRequest, error: unkno
 export type VastClient = ReturnType<typeof createVastClient>;
 
 export function createVastClient(options: ClientOptions) {
-  const { pacer, clock, signal, redact } = options;
+  const { pacer, session, clock, signal, redact } = options;
 
   async function takeTurn(endpoint: VastRequest["endpoint"]) {
     await pacer.takeTurn(endpoint, signal);
     signal.throwIfAborted();
   }
 
-  function parse<Reply>(schema: z.ZodType<Reply>, request: VastRequest, reply: unknown): Reply {
-    const parsed = schema.safeParse(reply);
-    if (parsed.success) return parsed.data;
-    throw new VastError("unclear", `Vast's answer to ${request.endpoint} has an unexpected shape`);
+  /** A call that was refused for want of a login did nothing, so even a create may go again with another key. */
+  async function sendWithSession(request: VastRequest, abortWith?: AbortSignal) {
+    for (let keysTried = 1; ; keysTried++) {
+      const sessionKey = session.key();
+      try {
+        return await send(options, { ...request, sessionKey }, abortWith);
+      } catch (error) {
+        if (!isVastError(error, "two_factor") || signal.aborted) throw error;
+        if (!(await session.recover(sessionKey)) || keysTried === KEYS_TRIED) throw error;
+        await takeTurn(request.endpoint).catch(() => Promise.reject(error));
+      }
+    }
   }
 
   /** A paced call. A read may be repeated; writes are left to their caller's saved intent. */
@@ -67,7 +86,7 @@ export function createVastClient(options: ClientOptions) {
       await takeTurn(request.endpoint);
       const askedAt = clock.now();
       try {
-        return { reply: parse(schema, request, await send(options, request, signal)), askedAt };
+        return { reply: parseReply(schema, request, await sendWithSession(request, signal)), askedAt };
       } catch (error) {
         if (attempt === READ_ATTEMPTS || !isWorthRepeating(request, error)) throw error;
       }
@@ -130,8 +149,8 @@ export function createVastClient(options: ClientOptions) {
     },
 
     /**
-     * Sends one create and never repeats it. `prepare` runs when its turn has come, so that its checks are the last
-     * thing before the call; it returns null to send nothing.
+     * Sends one create, and never repeats one that may have rented. `prepare` runs when its turn has come, so that
+     * its checks are the last thing before the call; it returns null to send nothing.
      */
     async create(offerId: number, prepare: () => Promise<CreateBody | null>) {
       await takeTurn("create");
@@ -144,7 +163,7 @@ export function createVastClient(options: ClientOptions) {
         body: { ...body, client_id: "me", cancel_unavail: true },
       };
       // Not aborted with the client: once it has left, its answer is the quickest way to learn the id.
-      const reply = parse(replies.createReply, request, await send(options, request));
+      const reply = parseReply(replies.createReply, request, await sendWithSession(request));
       return { vastId: reply.new_contract, started: reply.success !== false };
     },
 
@@ -166,6 +185,20 @@ export function createVastClient(options: ClientOptions) {
     async setState(id: number, state: "running" | "stopped"): Promise<void> {
       const path = `/api/v0/instances/${id}/`;
       await call({ endpoint: "setState", method: "PUT", path, body: { state } }, replies.acceptedReply);
+    },
+
+    /** Lets this key into one instance. Keys on the account reach only later rentals, and a team can add none. */
+    async attachSshKey(id: number, publicKey: string): Promise<void> {
+      const request = {
+        endpoint: "sshKey",
+        method: "POST",
+        path: `/api/v0/instances/${id}/ssh/`,
+        body: { ssh_key: publicKey },
+      } as const;
+      await call(request, replies.acceptedReply).catch((error) => {
+        // Vast has no code for this.
+        if (!isVastError(error, "refused") || !error.message.includes("already associated")) throw error;
+      });
     },
 
     /** Spendable dollars. Debt shows as a negative `balance` beside `credit`. */

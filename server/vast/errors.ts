@@ -1,5 +1,6 @@
 export type VastErrorKind =
   | "auth"
+  /** Vast wants a two-factor login, or another one, and did nothing. */
   | "two_factor"
   | "throttled"
   /** The day's search rows are spent. */
@@ -20,6 +21,8 @@ export class VastError extends Error {
   constructor(
     readonly kind: VastErrorKind,
     message: string,
+    /** Vast's own name for the error, if it gave one. */
+    readonly code: string | null = null,
   ) {
     super(message);
   }
@@ -30,7 +33,7 @@ export function isVastError(error: unknown, ...kinds: VastErrorKind[]): error is
 }
 
 /** `said` is the reply's error code and message together, or null if the body was not one of Vast's JSON errors. */
-export function classify(status: number, said: string | null, body: string): VastErrorKind {
+export function classify(status: number, said: string | null, body: string, withSessionKey = false): VastErrorKind {
   // The code is all that is known of this reply's shape.
   if (body.includes("search_quota_exceeded")) return "search_quota";
   // Its status is not known, and may be that of a throttle or of a wrong key.
@@ -38,9 +41,10 @@ export function classify(status: number, said: string | null, body: string): Vas
   if (status === 429) return "throttled";
   if (status >= 500 || status === 408) return "unclear";
   if (/GPU conflict/i.test(said ?? "")) return "offer_gone";
-  // A wrong key is often a 404, so this comes before any reading of "not found".
-  if (status === 401 || status === 403 || /auth_error|invalid user key|session expired/i.test(said ?? ""))
-    return "auth";
+  // A lapse or a wrong key is often a 404, so these come before any reading of "not found".
+  if (/two.factor authentication|session expired/i.test(said ?? "")) return "two_factor";
+  if (/invalid user key/i.test(said ?? "")) return withSessionKey ? "two_factor" : "auth";
+  if (status === 401 || status === 403 || said?.includes("auth_error")) return "auth";
   // A bare `success: false` has been seen from a create that did rent.
   if (!said) return status < 300 ? "unclear" : "refused";
   if (said.includes("no_such_ask")) return "offer_gone";

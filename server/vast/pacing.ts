@@ -25,6 +25,9 @@ export const ENDPOINTS = {
   logs: { gapMs: 1_050, timeoutMs: 10 * SECOND },
   user: { gapMs: 1_050, timeoutMs: 10 * SECOND },
   priceIncreases: { gapMs: 1_050, timeoutMs: 10 * SECOND },
+  sshKey: { gapMs: 1_050, timeoutMs: 10 * SECOND },
+  // The session spaces its own tries, and takes no turns.
+  login: { gapMs: 0, timeoutMs: 10 * SECOND },
   charges: { gapMs: 1_050, timeoutMs: 30 * SECOND },
 } satisfies Record<string, Limits>;
 export type Endpoint = keyof typeof ENDPOINTS;

@@ -27,6 +27,8 @@ export interface VastRequest {
   /** Values other than strings are sent as JSON text. */
   query?: Record<string, unknown>;
   body?: object;
+  /** Sent in place of the API key. */
+  sessionKey?: string | null;
 }
 
 const loose = z.unknown().optional();
@@ -52,7 +54,7 @@ export async function send(options: TransportOptions, request: VastRequest, sign
       error instanceof TimedOut ? `Vast gave ${error.message}` : `No answer from Vast: ${messageOf(error)}`;
     const failure = error instanceof VastError ? error : new VastError("unclear", silence);
     outcome = failure.kind;
-    throw new VastError(failure.kind, storable(options.redact(failure.message), 400));
+    throw new VastError(failure.kind, storable(options.redact(failure.message), 400), failure.code);
   } finally {
     options.calls.emit("call", { endpoint: request.endpoint, outcome, ms: performance.now() - startedAt });
   }
@@ -65,7 +67,7 @@ async function exchange(options: TransportOptions, request: VastRequest, signal:
   }
   const response = await options.fetch(url, {
     method: request.method,
-    headers: { authorization: `Bearer ${options.apiKey}`, "content-type": "application/json" },
+    headers: { authorization: `Bearer ${request.sessionKey ?? options.apiKey}`, "content-type": "application/json" },
     body: request.method === "GET" ? undefined : JSON.stringify(request.body ?? {}),
     // Following a redirect would turn a write into a GET, or drop the key.
     redirect: "manual",
@@ -79,12 +81,19 @@ async function exchange(options: TransportOptions, request: VastRequest, signal:
   if (response.ok && reply && reply.success !== false && !reply.error) return reply;
 
   const said = reply ? [reply.error, reply.msg, reply.message, reply.detail].filter(Boolean).join(": ") : null;
-  const kind = classify(response.status, said, text);
+  const kind = classify(response.status, said, text, Boolean(request.sessionKey));
   if (kind === "throttled") {
     const seconds = Number(response.headers.get("retry-after") ?? reply?.retry_after);
     await options.pacer.backOff(request.endpoint, seconds > 0 ? Math.min(seconds * SECOND, LONGEST_BACK_OFF_MS) : null);
   }
-  throw new VastError(kind, `Vast answered ${response.status}${explain(response.status, said)}`);
+  const code = typeof reply?.error === "string" ? reply.error : null;
+  throw new VastError(kind, `Vast answered ${response.status}${explain(response.status, said)}`, code);
+}
+
+export function parseReply<Reply>(schema: z.ZodType<Reply>, request: VastRequest, reply: unknown): Reply {
+  const parsed = schema.safeParse(reply);
+  if (parsed.success) return parsed.data;
+  throw new VastError("unclear", `Vast's answer to ${request.endpoint} has an unexpected shape`);
 }
 
 function explain(status: number, said: string | null): string {

@@ -8,6 +8,7 @@ const REPLIES = {
   ...ERROR_REPLIES,
   dropped: "drop",
   scopeInOtherWords: { status: 403, body: { success: false, msg: "Forbidden" } },
+  lapseAsNotFound: { status: 404, body: { error: "not_found", msg: "Session expired. Please log in again." } },
   cutOffJson: { status: 200, body: '{"success":true,"instances":[{"id":1' },
   emptyObject: { status: 200, body: {} },
   jsonServerError: { status: 500, body: { success: false, error: "no_such_instance" } },
@@ -25,7 +26,8 @@ const OPERATIONS = {
 };
 
 const KINDS = {
-  auth: "wrongKey404 wrongKey401 sessionExpired noAuth missingScope401 missingScope403 scopeInOtherWords",
+  auth: "wrongKey404 wrongKey401 noAuth missingScope401 missingScope403 scopeInOtherWords",
+  two_factor: "twoFactorNeeded sessionExpired sessionExpired401 lapseAsNotFound",
   throttled: "throttledText throttledThreshold throttledDetail throttledJson throttledRetryAfter",
   refused: "ordinary messageOnly refusedWith200 wrongMethod missingSlash oldOrigin deprecatedList invalidToken",
   unclear: "emptyBody emptyObject cutOffJson badGateway unavailable gatewayTimeout jsonServerError dropped",
@@ -108,6 +110,15 @@ test("a create asks for an error rather than a stopped instance", async () => {
   const { vastId } = await client.create(vast.addOffer().id, async () => LAUNCH);
 
   expect(vast.rental(vastId).body).toMatchObject({ client_id: "me", cancel_unavail: true });
+});
+
+test("an SSH key that is attached already is no error, but another refusal is", async () => {
+  const { client, vast } = await startClient();
+  const { id } = vast.addRental();
+
+  await client.attachSshKey(id, "ssh-ed25519 AAAA");
+  await expect(client.attachSshKey(id, "ssh-ed25519 AAAA")).resolves.toBeUndefined();
+  await expect(client.attachSshKey(id, "no key")).rejects.toMatchObject({ kind: "refused" });
 });
 
 describe("a throttled read", () => {

@@ -28,6 +28,7 @@ export async function startClient(simulator = {}) {
     url: vast.url,
     apiKey: vast.apiKey,
     pacer: { takeTurn: async () => {}, backOff: async (_, ms) => void backOffs.push(ms) },
+    session: { key: () => null, recover: async () => false },
     clock,
     redact,
     fetch,
