@@ -13,6 +13,7 @@ import { readConfig } from "./config";
 import { messageOf, Refusal, SetupError } from "./errors";
 import { serve } from "./main";
 import { PACKAGE_ROOT } from "./package-root";
+import { LOGIN_METHODS } from "./vast/login-methods";
 
 const { version, description } = JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"));
 
@@ -49,6 +50,12 @@ serverCommand("demo")
 program
   .command("doctor")
   .description("check the key, the database and the public URL, and say how to fix each")
+  .option("--code <code>", "a two-factor code or backup code, should Vast want a login")
+  .addOption(
+    new Option("--method <method>", "where the code is from; email or sms without --code has one sent").choices(
+      LOGIN_METHODS,
+    ),
+  )
   .addOption(json())
   .action(doctor);
 

@@ -1,19 +1,18 @@
 import { randomUUID } from "node:crypto";
-import { EventEmitter } from "node:events";
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname } from "node:path";
-import { SECOND, systemClock } from "../clock";
+import { SECOND } from "../clock";
 import { type Config, isLoopback, publicUrlProblem } from "../config";
 import { messageOf, SetupError } from "../errors";
 import { sendJson } from "../http/json";
 import { closeServer, listen, localUrl } from "../http/listen";
 import { SHORTEST_SAFE_TOKEN } from "../main";
 import { isSpent } from "../monitor/account";
-import { createRedactor } from "../redact";
-import { createVastClient } from "../vast/client";
-import { isVastError } from "../vast/errors";
+import { isVastError, VastError } from "../vast/errors";
 import { describeDatabase, NoData, withLink } from "./link";
+import type { VastAccess } from "./vast-access";
+import { type LoginOptions, logInFromCommand } from "./vast-login";
 
 export interface Check {
   name: string;
@@ -30,42 +29,46 @@ const verdictsOn = (name: string) => ({
 
 const REACH_TIMEOUT_MS = 10 * SECOND;
 
-export async function checkKey(config: Config): Promise<Check[]> {
+export async function checkKey(config: Config, access: VastAccess, login: LoginOptions): Promise<Check[]> {
   const { ok, warning, failed } = verdictsOn("Vast key");
   if (config.demo) {
     return [failed("VAST_API_KEY is not set, so `serve` runs the demo", "Make a key in Vast's console, and set it.")];
   }
-  const redact = createRedactor();
-  redact.learn(config.vast.apiKey);
-  // The shared pacer lives in the database, which may be what is broken.
-  const pacer = { takeTurn: async () => {}, backOff: () => systemClock.sleep(2 * SECOND) };
-  const signal = new AbortController().signal;
-  const vast = createVastClient({
-    ...config.vast,
-    pacer,
-    redact,
-    signal,
-    fetch,
-    clock: systemClock,
-    calls: new EventEmitter(),
-  });
-
+  const vast = access.client();
   try {
-    await vast.listPage(null);
+    await vast.listPage(null).catch(async (error) => {
+      if (!isVastError(error, "two_factor")) throw error;
+      const problem = await logInFromCommand(access, login);
+      if (problem) throw new VastError("two_factor", problem);
+      await vast.listPage(null);
+    });
   } catch (error) {
+    if (isVastError(error, "two_factor")) {
+      const fix = `Run \`vast-manager doctor --code CODE\`, or log in on the Fleet page. ${access.loginAdvice()}`;
+      return [verdictsOn("Vast login").failed(error.message, fix)];
+    }
     const fix = isVastError(error, "auth")
       ? "Copy VAST_API_KEY again. It needs misc, user_read, instance_read, instance_write and billing_read."
       : `Check this machine's network, and VAST_URL (${config.vast.url}).`;
     return [failed(messageOf(error), fix)];
   }
+  const session = access.hasSession() ? [checkSession(config)] : [];
   try {
     const { dollars } = await vast.credit();
     const detail = `Accepted; the account has $${dollars.toFixed(2)} of credit`;
-    return [isSpent(dollars) ? failed(detail, "Top the account up: Vast runs nothing without credit.") : ok(detail)];
+    const fix = "Top the account up: Vast runs nothing without credit.";
+    return [isSpent(dollars) ? failed(detail, fix) : ok(detail), ...session];
   } catch (error) {
     const fix = "Give the key user_read. Without the credit, no exited instance is killed.";
-    return [warning(`Accepted, but the credit cannot be read: ${messageOf(error)}`, fix)];
+    return [warning(`Accepted, but the credit cannot be read: ${messageOf(error)}`, fix), ...session];
   }
+}
+
+function checkSession({ totpSecret }: Config): Check {
+  const { ok, warning } = verdictsOn("Vast login");
+  const detail = "A two-factor session is open, and the manager shares it";
+  const fix = "Set VAST_TOTP_SECRET. Without it, nothing can be destroyed from a lapse until someone logs in again.";
+  return totpSecret ? ok(detail) : warning(detail, fix);
 }
 
 export async function checkDatabase(config: Config): Promise<{ checks: Check[]; running: boolean }> {

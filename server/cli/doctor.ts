@@ -3,12 +3,17 @@ import { messageOf, SetupError } from "../errors";
 import { checkLegacyListener } from "./check-legacy";
 import { type Check, checkDatabase, checkKey, checkOptions, checkPublicUrl } from "./checks";
 import { columns, type OutputOptions, print } from "./output";
+import { askOnTerminal } from "./prompt";
+import { accessVast } from "./vast-access";
+import type { LoginOptions } from "./vast-login";
 
 const MARKS = { ok: "ok", warning: "warn", failed: "FAIL" };
 
+type DoctorOptions = OutputOptions & Pick<LoginOptions, "code" | "method">;
+
 /** It rents nothing and changes no fleet. The exit code is 1 if any check failed. */
-export async function doctor(options: OutputOptions): Promise<void> {
-  const checks = await runChecks();
+export async function doctor(options: DoctorOptions): Promise<void> {
+  const checks = await runChecks(options);
   const ok = checks.every((check) => check.status !== "failed");
   const rows = checks.flatMap(({ status, name, detail, fix }) => [
     [MARKS[status], name, detail],
@@ -18,7 +23,7 @@ export async function doctor(options: OutputOptions): Promise<void> {
   process.exitCode = ok ? 0 : 1;
 }
 
-async function runChecks(): Promise<Check[]> {
+async function runChecks({ code, method, json }: DoctorOptions): Promise<Check[]> {
   let config: Config;
   try {
     config = readConfig(process.env);
@@ -29,7 +34,10 @@ async function runChecks(): Promise<Check[]> {
       .split("\n")
       .map((detail) => ({ name: "Settings", status: "failed", detail, fix }));
   }
-  const [key, database] = await Promise.all([checkKey(config), checkDatabase(config)]);
+  const ask = process.stdin.isTTY && !json ? askOnTerminal : undefined;
+  // In turn, since a two-factor session is kept in the database, and the embedded one opens once at a time.
+  const database = await checkDatabase(config);
+  const key = await checkKey(config, accessVast(config), { code, method, ask });
   database.checks.push(...(await checkLegacyListener(config)));
   return [...key, ...database.checks, ...(await checkPublicUrl(config, database.running)), ...checkOptions(config)];
 }

@@ -10,7 +10,7 @@ export function print({ json }: OutputOptions, data: object, lines: string[]): v
 }
 
 /** Text from workers and Vast must not steer the terminal. */
-function plainText(line: string): string {
+export function plainText(line: string): string {
   return stripVTControlCharacters(line).replace(/\p{Cc}/gu, " ");
 }
 

@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Person } from "../auth/callers";
 import { issueSignInLink } from "../auth/passes";
 import type { Role } from "../auth/roles";
+import { hashSecret } from "../auth/secrets";
 import { HOUR } from "../clock";
 import { Refusal } from "../errors";
 import { describeIssues } from "../http/json";
@@ -16,7 +17,27 @@ const COMMAND_LINE: Person = { kind: "person", name: "command line", role: "oper
 /** What commands do with stored data. A task runs in whichever process has the database, so it deals only in JSON. */
 function createTasks(services: Services) {
   const api = appRouter.createCaller({ services, identify: async () => COMMAND_LINE });
+
+  /** A session must not be lent to a command that was given another account's key. */
+  function requireSameKey(keyHash: string) {
+    if (keyHash === hashSecret(services.config.vast.apiKey)) return;
+    throw new Refusal("PRECONDITION_FAILED", "The running manager has another VAST_API_KEY. Restart it with this one.");
+  }
+
   return {
+    async vastSession({ keyHash, refused }: { keyHash: string; refused: string | null }) {
+      requireSameKey(keyHash);
+      await services.vastSession.recover(refused);
+      return { ...(await services.vastSession.status()), sessionKey: services.vastSession.key() };
+    },
+    async vastLogin({ keyHash, ...proof }: { keyHash: string; code: string; method?: string }) {
+      requireSameKey(keyHash);
+      return api.vast.login(proof);
+    },
+    async vastSendCode({ keyHash, method }: { keyHash: string; method: string }) {
+      requireSameKey(keyHash);
+      return api.vast.sendCode({ method });
+    },
     ping: async () => ({}),
     async status() {
       const { checklist: _, ...status } = await api.fleet.status();
@@ -45,6 +66,8 @@ export async function runTask(services: Services, name: TaskName, input: unknown
   const task = createTasks(services)[name] as ((input: unknown) => Promise<object>) | undefined;
   if (!task) throw new Refusal("NOT_FOUND", "The running manager is of another version. Restart it.");
   return task(input).catch((error) => {
+    // A failure at Vast comes as a message with no cause.
+    if (error instanceof TRPCError && !error.cause) throw new Refusal("PRECONDITION_FAILED", error.message);
     const cause = error instanceof TRPCError ? error.cause : error;
     throw cause instanceof z.ZodError ? new Refusal("BAD_REQUEST", describeIssues(cause)) : (cause ?? error);
   });

@@ -6,8 +6,8 @@ import { POSTGRES_URL } from "../support/postgres";
 import { runCli, startManagerProcess } from "../support/process";
 import { newInstallation, simulator } from "./support";
 
-async function doctor(env) {
-  const { code, stdout } = await runCli(["doctor", "--json"], env);
+async function doctor(env, ...options) {
+  const { code, stdout } = await runCli(["doctor", "--json", ...options], env);
   const { checks } = JSON.parse(stdout);
   const having = (status) => checks.filter((check) => check.status === status);
   return { code, failed: having("failed"), warnings: having("warning") };
@@ -52,6 +52,25 @@ test("a wrong key, an unusable database and a URL that leads elsewhere each get 
       finding("Public URL", /something else answers/, /Forward it to/),
     ],
   });
+});
+
+test("a two-factor login is asked for, and one given here serves the manager", async () => {
+  const vast = await simulator({ quirks: { twoFactor: true } });
+  const env = await newInstallation(vast, await freeAddress());
+  const needed = (detail) => ({ code: 1, failed: [finding("Vast login", detail, /doctor --code CODE/)] });
+
+  expect(await doctor(env)).toMatchObject(needed(/wants a two-factor login/));
+  expect(readdirSync(env.DATA_DIR)).toEqual([]);
+  expect(await doctor(env, "--code", vast.twoFactor.backupCodes[0])).toMatchObject({ code: 0 });
+  const { api } = await startManagerProcess(env);
+  await expect.poll(async () => (await api.query("fleet.status")).inventory.known).toBe(true);
+
+  vast.twoFactor.endSessions();
+  expect(await doctor(env, "--code", "AAAA-BBBB-CCCC")).toMatchObject(needed(/not accepted/));
+  expect(await doctor(env, "--method", "email")).toMatchObject(needed(/has sent a code by email/));
+  expect(await doctor(env, "--method", "email", "--code", vast.twoFactor.sent.email.code)).toMatchObject({ code: 0 });
+  await expect.poll(async () => (await api.query("fleet.status")).conditions).toEqual([]);
+  expect(vast.calls.filter((call) => call.operation === "login")).toHaveLength(3);
 });
 
 test("an empty account and a missing public URL fail", async () => {

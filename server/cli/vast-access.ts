@@ -1,0 +1,74 @@
+import { EventEmitter } from "node:events";
+import { hashSecret } from "../auth/secrets";
+import { type Clock, SECOND, systemClock } from "../clock";
+import type { Config } from "../config";
+import { messageOf } from "../errors";
+import { aboutTheSecret } from "../monitor/two-factor";
+import { redactorFor } from "../services";
+import { createVastClient, type SessionKeys } from "../vast/client";
+import { ENDPOINTS, type Endpoint, type Pacer } from "../vast/pacing";
+import { type Link, NoData, withLink } from "./link";
+
+export type VastAccess = ReturnType<typeof accessVast>;
+
+/**
+ * A command's own way to Vast. It opens the database only for a two-factor session, which it shares with the manager:
+ * the database may be what is broken.
+ */
+export function accessVast(config: Config, { clock = systemClock, fetch = globalThis.fetch } = {}) {
+  const redact = redactorFor(config);
+  const keyHash = hashSecret(config.vast.apiKey);
+  const pacer = localPacer(clock, config.vast.pacing);
+  const stored = <Result>(work: (link: Link) => Promise<Result>, maySetUp = true) =>
+    withLink(config, work, { maySetUp });
+  let sessionKey: string | null = null;
+  let loginAdvice = aboutTheSecret(null);
+
+  const session: SessionKeys = {
+    key: () => sessionKey,
+    async recover(refused) {
+      try {
+        const shared = await stored(
+          (link) => link.run("vastSession", { keyHash, refused }),
+          Boolean(config.totpSecret),
+        );
+        redact.learn(shared.sessionKey);
+        sessionKey = shared.sessionKey;
+        const needsRestart = config.totpSecret && !shared.automatic;
+        loginAdvice = needsRestart ? "Restart the manager to use VAST_TOTP_SECRET." : aboutTheSecret(shared.automatic);
+      } catch (error) {
+        sessionKey = null;
+        if (!(error instanceof NoData)) loginAdvice = `No session can be read: ${redact(messageOf(error))}`;
+      }
+      return sessionKey !== refused;
+    },
+  };
+
+  const options = { ...config.vast, pacer, redact, session, fetch, clock };
+  return {
+    redact,
+    /** No call leaves once `signal` has aborted. */
+    client: (signal = new AbortController().signal) =>
+      createVastClient({ ...options, signal, calls: new EventEmitter() }),
+    hasSession: () => sessionKey !== null,
+    loginAdvice: () => loginAdvice,
+    logIn: (proof: { code: string; method?: string }) => stored((link) => link.run("vastLogin", { keyHash, ...proof })),
+    sendCode: (method: string) => stored((link) => link.run("vastSendCode", { keyHash, method })),
+  };
+}
+
+function localPacer(clock: Clock, pacing: boolean): Pacer {
+  const nextAt = new Map<Endpoint, number>();
+  const now = () => clock.now().getTime();
+  return {
+    async takeTurn(endpoint, signal) {
+      const turnAt = Math.max(now(), nextAt.get(endpoint) ?? 0);
+      nextAt.set(endpoint, turnAt + (pacing ? ENDPOINTS[endpoint].gapMs : 0));
+      if (turnAt > now()) await clock.sleep(turnAt - now(), signal);
+    },
+    async backOff(endpoint, retryAfterMs) {
+      const limits = ENDPOINTS[endpoint];
+      nextAt.set(endpoint, now() + (retryAfterMs ?? ("penaltyMs" in limits ? limits.penaltyMs : 2 * SECOND)));
+    },
+  };
+}
