@@ -2,6 +2,7 @@ import { systemClock } from "../clock";
 import { claimInstallation, openDatabase } from "../db/open";
 import { type Manager, type ManagerOptions, startManager } from "../manager";
 import { startSimulator } from "../simulator";
+import { demandLogins } from "./login";
 import { DEMO_PACE } from "./pace";
 import { clearEarlierDemo, seedDemo } from "./seed";
 
@@ -27,8 +28,12 @@ export async function startDemo(options: ManagerOptions): Promise<Manager> {
     await claimInstallation(database.db, true);
     await clearEarlierDemo({ db: database.db, clock: systemClock });
     const vast = { url: simulator.url, apiKey: simulator.apiKey, pacing: false };
-    manager = await startManager({ ...options, database, config: { ...options.config, vast } });
+    manager = await startManager({ ...options, database, config: { ...options.config, vast, totpSecret: undefined } });
     await seedDemo(manager.services, simulator);
+    const { log, signal } = manager.services;
+    demandLogins(manager.services, simulator).catch(
+      (err) => signal.aborted || log.warn({ err }, "The demo's logins have ended"),
+    );
     return { ...manager, close };
   } catch (error) {
     await close();

@@ -60,6 +60,31 @@ test("resumes a paused workload @desktop", async ({ page, fleet }) => {
   await expect(region(page, "Needs attention")).toContainText("Nothing needs your attention");
 });
 
+test("logs in to Vast, for everyone who was about to", async ({ page, sim, openBrowser, consoleErrors }) => {
+  consoleErrors.allow(/status of 400/);
+  sim.quirks.twoFactor = true;
+  const colleague = await openBrowser();
+  for (const each of [colleague, page]) {
+    await each.goto("/");
+    await region(each, "Needs attention").getByRole("button", { name: "Log in", exact: true }).click();
+  }
+  const dialog = page.getByRole("dialog");
+  await dialog.getByRole("radio", { name: "Backup code" }).check();
+  await dialog.getByRole("textbox").fill("AAAA-BBBB-CCCC");
+  await dialog.getByRole("button", { name: "Log in" }).dblclick();
+  await expect(dialog.getByRole("alert")).toContainText("The code was not accepted");
+  await expectAccessible(page);
+
+  await dialog.getByRole("radio", { name: "Email" }).check();
+  await dialog.getByRole("button", { name: "Send a code" }).dblclick();
+  await expect(dialog).toContainText("Sent.");
+  await page.keyboard.type(`${sim.twoFactor.sent.email?.code.replace(/.../, "$& ")}\n`);
+  await expect(region(page, "Needs attention")).toContainText("Nothing needs your attention");
+  await expect(colleague.getByRole("dialog")).toContainText("no code is needed now");
+  const sent = sim.calls.map((call) => call.operation).filter((name) => name === "login" || name === "sendCode");
+  expect(sent).toEqual(["login", "sendCode", "login"]);
+});
+
 const withLowCredit = test.extend({ simOptions: { credit: 1 } });
 
 withLowCredit("warns of low credit and of stale Vast data @desktop", async ({ page, fleet, sim }) => {

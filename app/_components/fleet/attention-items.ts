@@ -7,7 +7,7 @@ import type { FleetStatus } from "@/server/live/protocol";
 
 export type Remedy =
   | { kind: "link"; label: string; href: string }
-  | { kind: "release" | "unmanaged" }
+  | { kind: "release" | "unmanaged" | "login" }
   | { kind: "resume"; workload: string };
 
 export interface AttentionItem {
@@ -22,6 +22,9 @@ const URGENCY = ["danger", "warn", "info"];
 
 function remedyFor({ kind, workload, instanceId }: ConditionView): Remedy | undefined {
   if (kind === "hold") return { kind: "release" };
+  if (kind === "two_factor") return { kind: "login" };
+  if (kind === "search_quota") return { kind: "link", label: "Offers", href: "/offers" };
+  if (kind === "account_refused") return { kind: "link", label: "Billing", href: "https://cloud.vast.ai/billing/" };
   if (kind === "orphaned") return { kind: "unmanaged" };
   if (kind === "workload_paused" && workload) return { kind: "resume", workload };
   if (kind === "cap_reached") return { kind: "link", label: "Settings", href: "/settings" };
@@ -46,7 +49,7 @@ export function attentionItems(instances: readonly InstanceView[], status: Fleet
     return { key: condition.key, tone, title, detail: condition.message, remedy: remedyFor(condition) };
   });
 
-  const staleIsRaised = conditions.some(({ kind }) => kind === "vast_unreachable" || kind === "key_refused");
+  const staleIsRaised = conditions.some(({ kind }) => ["vast_unreachable", "key_refused", "two_factor"].includes(kind));
   if (!inventory.known && inventory.error && !staleIsRaised) {
     items.push({ key: "stale", tone: "warn", title: "Vast's data is stale", detail: inventory.error });
   }
@@ -85,5 +88,7 @@ export function attentionItems(instances: readonly InstanceView[], status: Fleet
       remedy: { kind: "unmanaged" },
     });
   }
-  return items.sort((a, b) => URGENCY.indexOf(a.tone) - URGENCY.indexOf(b.tone));
+  // The login leads, since nothing else can be put right without it.
+  const rank = ({ remedy, tone }: AttentionItem) => (remedy?.kind === "login" ? -1 : URGENCY.indexOf(tone));
+  return items.sort((a, b) => rank(a) - rank(b));
 }

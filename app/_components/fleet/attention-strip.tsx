@@ -18,6 +18,7 @@ import { TONE_TEXT } from "../tone";
 import { attentionItems, type Remedy } from "./attention-items";
 
 const UnmanagedDialog = lazy(() => import("./unmanaged-dialog"));
+const VastLoginDialog = lazy(() => import("./vast-login-dialog"));
 const ICONS = { danger: OctagonAlert, warn: TriangleAlert, info: Info };
 const ROW_REM = { desk: 2.5, phone: 3.25 };
 
@@ -28,7 +29,7 @@ export function AttentionStrip({ instances, status, held }: AttentionStripProps)
   const { canOperate } = useSession();
   const isPhone = useIsPhone();
   const isLive = useLive(({ connection }) => connection === "live");
-  const [dialog, setDialog] = useState<"all" | "release" | "unmanaged">();
+  const [dialog, setDialog] = useState<"all" | "release" | "unmanaged" | "login">();
   const close = () => setDialog(undefined);
   const release = useMutation(
     trpc.fleet.releaseHold.mutationOptions({ onSuccess: () => toast.success("Hold released") }),
@@ -57,6 +58,12 @@ export function AttentionStrip({ instances, status, held }: AttentionStripProps)
         </Button>
       );
     if (!canOperate) return null;
+    if (remedy?.kind === "login")
+      return (
+        <Button size="sm" onClick={() => setDialog("login")}>
+          Log in
+        </Button>
+      );
     if (remedy?.kind === "release")
       return (
         <Button size="sm" onClick={() => setDialog("release")}>
@@ -137,6 +144,11 @@ export function AttentionStrip({ instances, status, held }: AttentionStripProps)
         </p>
       </ConfirmDialog>
       <Suspense>{dialog === "unmanaged" && <UnmanagedDialog rentals={status.unmanaged} onClose={close} />}</Suspense>
+      <Suspense>
+        {dialog === "login" && (
+          <VastLoginDialog wanted={status.conditions.some(({ kind }) => kind === "two_factor")} onClose={close} />
+        )}
+      </Suspense>
     </section>
   );
 }

@@ -29,9 +29,13 @@ const STEPS: {
   },
 ];
 
+const LOG_IN = "The key is right, but the account also wants a two-factor login.";
+
 /** Shown with a real key until the first deploy. */
-export function Checklist({ status: { demo, checklist } }: { status: FleetStatus }) {
+export function Checklist({ status: { demo, checklist, conditions } }: { status: FleetStatus }) {
   if (demo || checklist.deployed) return null;
+  const wantsLogin = conditions.some(({ kind }) => kind === "two_factor");
+  const steps = STEPS.map((step) => (step.key === "keyAccepted" && wantsLogin ? { ...step, how: LOG_IN } : step));
   const done = STEPS.filter(({ key }) => checklist[key]).length;
   return (
     <Section
@@ -44,7 +48,7 @@ export function Checklist({ status: { demo, checklist } }: { status: FleetStatus
       }
     >
       <ol className="divide-y">
-        {STEPS.map(({ key, title, how, link }) => (
+        {steps.map(({ key, title, how, link }) => (
           <li key={key} className="flex min-h-11 items-center gap-3 px-4 py-2">
             {checklist[key] ? (
               <CircleCheck role="img" aria-label="Done" className="text-ok" />
