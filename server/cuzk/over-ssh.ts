@@ -1,15 +1,18 @@
 import { readFile } from "node:fs/promises";
 import { setTimeout as delay } from "node:timers/promises";
 import { and, eq, gt, inArray, isNotNull } from "drizzle-orm";
+import { LRUCache } from "lru-cache";
 import ssh2 from "ssh2";
-import { SECOND } from "../clock";
+import { MINUTE, SECOND } from "../clock";
 import { type Instance, instances } from "../db/schema";
 import { messageOf, SetupError } from "../errors";
 import type { Feature } from "../feature";
 import { findInstances } from "../fleet/instances";
 import type { Services } from "../services";
 import { storable } from "../text";
+import type { VastClient } from "../vast/client";
 import { requirePinnedKey } from "./host-keys";
+import { HOST_KEY_CHANGED } from "./report";
 import { connectSsh } from "./ssh-link";
 import { saveReport, saveStatus } from "./statuses";
 
@@ -24,7 +27,14 @@ const needsSsh = and(
   inArray(instances.state, ["params_done", "bench_done", "running", "draining"]),
 );
 
-async function readKey(file: string): Promise<Buffer> {
+interface Identity {
+  privateKey: Buffer;
+  publicKey: string;
+  /** By Vast's id: why Vast last would not attach the key, or "" if it did. While one is here, Vast is not asked again. */
+  attached: LRUCache<number, string>;
+}
+
+async function readIdentity(file: string): Promise<Identity> {
   const key = await readFile(file).catch((error) => {
     throw new SetupError(`SSH_KEY_FILE cannot be read: ${messageOf(error)}`);
   });
@@ -32,18 +42,32 @@ async function readKey(file: string): Promise<Buffer> {
   if (parsed instanceof Error || !parsed?.isPrivateKey()) {
     throw new SetupError(`SSH_KEY_FILE must be a private key with no passphrase, and ${file} is not`);
   }
-  return key;
+  const publicKey = `${parsed.type} ${parsed.getPublicSSH().toString("base64")} vast-manager`;
+  return { privateKey: key, publicKey, attached: new LRUCache({ max: 1_000, ttl: MINUTE }) };
+}
+
+/** For after a failed login, which Vast's proxy can make look like any other failure. Returns why it could not, or "". */
+async function attachKey(vast: VastClient, { publicKey, attached }: Identity, vastId: number): Promise<string> {
+  const known = attached.get(vastId);
+  if (known !== undefined) return known;
+  const problem = await vast.attachSshKey(vastId, publicKey).then(() => "", messageOf);
+  attached.set(vastId, problem);
+  return problem;
 }
 
 /** Reads the status over one connection, until that fails or `services.signal` aborts. */
-async function follow(services: Services, { id, network }: Instance, privateKey: Buffer): Promise<void> {
-  const { db, config, signal, redact } = services;
+async function follow(services: Services, { id, vastId, network }: Instance, identity: Identity): Promise<void> {
+  const { db, config, signal, redact, vast } = services;
   const hangUp = new AbortController();
   try {
     if (!network?.ssh) throw new Error("Vast lists no SSH address for this instance");
     const checkHostKey = (key: Buffer) => requirePinnedKey(db, id, key);
-    const target = { ...network.ssh, username: config.sshUser, privateKey, checkHostKey };
-    const link = await connectSsh(target, AbortSignal.any([signal, hangUp.signal]));
+    const target = { ...network.ssh, username: config.sshUser, privateKey: identity.privateKey, checkHostKey };
+    const link = await connectSsh(target, AbortSignal.any([signal, hangUp.signal])).catch(async (error) => {
+      const mayLackKey = vastId !== null && !signal.aborted && !messageOf(error).startsWith(HOST_KEY_CHANGED);
+      const problem = mayLackKey && (await attachKey(vast, identity, vastId));
+      throw problem ? new Error(`${messageOf(error)}. Our key could not be attached: ${problem}`) : error;
+    });
     for (;;) {
       const saved = await saveStatus(services, id, "ssh", await link.readStatus(config.cuzkStatusPort));
       if (!saved) throw new Error(`What answers on port ${config.cuzkStatusPort} is not a CuZK daemon`);
@@ -61,7 +85,7 @@ async function follow(services: Services, { id, network }: Instance, privateKey:
 export const cuzkOverSsh: Feature = async ({ config }) => {
   // The simulator's addresses are made up.
   if (!config.sshKeyFile || config.demo) return {};
-  const privateKey = await readKey(config.sshKeyFile);
+  const identity = await readIdentity(config.sshKeyFile);
   const followed = new Map<number, { ending: AbortController; done: Promise<unknown> }>();
 
   async function run(services: Services) {
@@ -70,7 +94,7 @@ export const cuzkOverSsh: Feature = async ({ config }) => {
     for (const instance of watched) {
       if (followed.has(instance.id) || followed.size >= MOST_CONNECTIONS) continue;
       const ending = new AbortController();
-      const done = follow(services.until(ending.signal), instance, privateKey)
+      const done = follow(services.until(ending.signal), instance, identity)
         .catch((err) => services.log.warn({ err, instanceId: instance.id }, "A CuZK status could not be saved"))
         .finally(() => followed.delete(instance.id));
       followed.set(instance.id, { ending, done });

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { appendFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { MINUTE } from "../../server/clock";
@@ -80,6 +81,7 @@ describe.skipIf(lacksSshd)("over SSH", () => {
     }
     expect(watchers[0].latest()).toMatchObject({ via: "ssh", error: null });
     expect(sshd.logins()).toBe(1);
+    expect(fleet.vast.calls.map((call) => call.operation)).not.toContain("attachSshKey");
   });
 
   test("another host key is refused, also after a restart, until an operator accepts it", async () => {
@@ -95,10 +97,15 @@ describe.skipIf(lacksSshd)("over SSH", () => {
     await expect.poll(watcher.completed).toBe(2);
   });
 
-  test("a key that the instance does not accept is reported", async () => {
-    const { fleet, id, daemon } = await startImage((sshd) => ({ SSH_KEY_FILE: sshd.makeKey() }));
+  test("a key that the instance does not accept is reported, and attached through Vast once", async () => {
+    const { fleet, id, sshd, daemon } = await startImage((sshd) => ({ SSH_KEY_FILE: sshd.makeKey() }));
     const watcher = await watch(fleet, id);
-    await expect.poll(() => watcher.latest().error).toMatch(/authentication/);
+    await expect.poll(() => watcher.latest().error).toMatch(/authentication methods failed$/);
     expect(daemon.reads).toBe(0);
+
+    const attached = () => fleet.vast.calls.filter((call) => call.operation === "attachSshKey");
+    appendFileSync(`${sshd.env.SSH_KEY_FILE}.pub`, `${attached()[0].body.ssh_key}\n`);
+    await expect.poll(watcher.completed).toBe(1);
+    expect(attached()).toMatchObject([{ id: (await fleet.instance(id)).vastId, status: 200 }]);
   });
 });
