@@ -24,7 +24,7 @@ boot=$home/boot
 export WORKER_LOG_DIR="$home/logs" PROGRESS_FILE="$boot/progress" COMPLETED_FILE="$home/completed"
 
 # Set by the job file, which the manager writes.
-setup='' benchmark='' run='' min_rate=0 bench_passed='' status_url=''
+setup='' benchmark='' run='' min_rate=0 bench_passed='' status_url='' vast_image=''
 self_stop_seconds=${VAST_MANAGER_SELF_STOP_SECONDS:-} vast_url=${VAST_MANAGER_VAST_URL:-}
 
 state='' away='' want_status='' worker='' signalled=''
@@ -155,7 +155,16 @@ do_run() {
   done
 }
 
+# Vast's images, and those built on them, keep Python here and activate it only in a login shell.
+use_vast_python() {
+  [ -n "$vast_image" ] || [ -d /venv/main/bin ] || return 0
+  # A workload that names an environment, or places this one in its PATH, has made its own choice.
+  case ${VIRTUAL_ENV:-/venv/main} in /venv/main | /venv/main/) ;; *) return 0 ;; esac
+  case :$PATH: in *:/venv/main/bin:*) ;; *) export PATH="/venv/main/bin:$PATH" ;; esac
+}
+
 work() {
+  use_vast_python
   if [ "$min_rate" != 0 ] && [ -z "$benchmark$bench_passed" ]; then
     fail "it must reach $min_rate/h, but its workload has no benchmark command"
   fi

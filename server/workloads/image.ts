@@ -9,6 +9,10 @@ function shortName(image: string): string {
   return image.replace(/^(docker\.io\/)?(library\/)?/, "").replace(/:latest$/, "");
 }
 
+export function isVastImage(image: string): boolean {
+  return shortName(image).startsWith("vastai/");
+}
+
 /** Whatever defaults either name spells out. */
 export function isSameImage(one: string, other: string): boolean {
   return shortName(one) === shortName(other);

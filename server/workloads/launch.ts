@@ -1,5 +1,6 @@
 import type { Instance, Workload } from "../db/schema";
 import type { CreateBody } from "../vast/client";
+import { argsLaunch } from "./args-launch";
 import { DEFAULT_ONSTART } from "./onstart";
 
 export interface Launch {
@@ -28,13 +29,13 @@ function portVariable(port: string): [string, string] {
 /** What Vast is asked to run for an instance. */
 export function createBody(workload: Workload, instance: Instance, launch: Launch): CreateBody {
   const { registry } = workload;
+  const script = workload.onstart ?? DEFAULT_ONSTART;
   return {
     image: workload.image,
     disk: instance.diskGb ?? workload.diskGb,
     label: launch.label,
     price: instance.bid,
-    runtype: "ssh_direc ssh_proxy",
-    onstart: workload.onstart ?? DEFAULT_ONSTART,
+    ...(workload.launch === "args" ? argsLaunch(script) : { runtype: "ssh_direc ssh_proxy", onstart: script }),
     image_login: registry && `-u ${registry.username} -p ${registry.password} ${registry.server}`,
     env: {
       ...workload.env,

@@ -6,6 +6,15 @@ export const VAST_LIMITS = { image: 1024, onstart: 16_384, env: 32_768, ports: 6
 const ENV_RESERVE = 3_072;
 export const MAX_ENV_LENGTH = VAST_LIMITS.env - ENV_RESERVE;
 
+/** With the `args` launch, a script shares Vast's limit with the entrypoint that runs it. */
+const MAX_ARGS_ONSTART = VAST_LIMITS.onstart - 512;
+
+/** Why this launch cannot take this script, or null if it can. */
+export function onstartProblem(launch: WorkloadInput["launch"], onstart: string | null | undefined): string | null {
+  const fits = launch !== "args" || new TextEncoder().encode(onstart ?? "").length <= MAX_ARGS_ONSTART;
+  return fits ? null : `is over ${MAX_ARGS_ONSTART} bytes, the most that Vast takes with the args launch`;
+}
+
 export const plainText = (max: number) =>
   z
     .string()
@@ -79,6 +88,8 @@ export const workloadInput = z.strictObject({
   /** Replaces all variables. A null value keeps what is stored, since secrets cannot be read back. */
   env: z.record(variableName, plainText(MAX_ENV_LENGTH).nullable()).optional(),
   plainEnv: z.array(variableName).max(256).optional(),
+  /** `args` is for images that Vast cannot add SSH to. */
+  launch: z.enum(["ssh", "args"]).optional(),
   /** Without one, an instance runs the worker script. */
   onstart: script
     .refine((text) => Buffer.byteLength(text) <= VAST_LIMITS.onstart, `is over Vast's ${VAST_LIMITS.onstart} bytes`)

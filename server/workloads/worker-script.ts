@@ -6,6 +6,7 @@ import type { Instance, Workload } from "../db/schema";
 import type { Feature } from "../feature";
 import { passedBenchmark } from "../fleet/reports";
 import { PACKAGE_ROOT } from "../package-root";
+import { isVastImage } from "./image";
 import { selfStopSeconds } from "./launch";
 import { findWorkload } from "./workloads";
 
@@ -22,6 +23,7 @@ function jobFile(instance: Instance, workload: Workload | undefined, vastUrl: st
     status_url: workload?.statusUrl,
     self_stop_seconds: workload && selfStopSeconds(workload),
     vast_url: vastUrl,
+    vast_image: workload && isVastImage(workload.image) ? "yes" : null,
   };
   const lines = Object.entries(variables).map(([name, value]) => `${name}=${quoted(String(value ?? ""))}\n`);
   return `# vast-manager job\n${lines.join("")}`;

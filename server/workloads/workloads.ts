@@ -10,7 +10,7 @@ import { queryOf } from "../market/offers";
 import type { Services } from "../services";
 import { plural } from "../text";
 import { registryOf } from "./image";
-import { MAX_ENV_LENGTH, type WorkloadInput } from "./schema";
+import { MAX_ENV_LENGTH, onstartProblem, type WorkloadInput } from "./schema";
 import { secretsOf } from "./secrets";
 
 const MAX_WORKLOADS = 200;
@@ -54,6 +54,9 @@ export async function saveWorkload(services: Services, actor: Actor, input: Work
     const saved = only(
       await db.insert(workloads).values(values).onConflictDoUpdate({ target: workloads.name, set: values }).returning(),
     );
+    // Either half may be the stored one.
+    const problem = onstartProblem(saved.launch, saved.onstart);
+    if (problem) throw new Refusal("BAD_REQUEST", `onstart ${problem}`);
     services.redact.learn(...secretsOf(saved));
     // Live instances meet the new deadlines from their next state or heartbeat.
     if (input.deadlines)

@@ -17,6 +17,7 @@ test("makes a workload from a preset, and keeps its secrets through a later edit
 
   await image.fill("ghcr.io/example/cuzk:1");
   await page.getByLabel("Open ports").fill("8080 9000/UDP");
+  await page.getByLabel("Launch").selectOption("args");
   await page.getByLabel("Loading (min)").fill("2,5");
   await page.getByLabel("Username").fill("robot");
   await page.getByLabel("Password or token").fill("registry-secret");
@@ -37,6 +38,7 @@ test("makes a workload from a preset, and keeps its secrets through a later edit
   expect(workloads).toMatchObject([
     {
       diskGb: 300,
+      launch: "args",
       maxCostPerUnit: 0.008,
       ports: ["8080/tcp", "9000/udp"],
       deadlines: { loading: 150 },

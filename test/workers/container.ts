@@ -27,6 +27,7 @@ export function containerOf(rental, variables = {}) {
     ...rental.env,
     PATH: `${bin}:${process.env.PATH}`,
     HOME: disk,
+    TMPDIR: disk,
     CONTAINER_ID: String(rental.id),
     CONTAINER_API_KEY: rental.apiKey,
     VAST_CONTAINERLABEL: `C.${rental.id}`,
@@ -61,14 +62,27 @@ export function containerOf(rental, variables = {}) {
         symlinkSync(pathOf("busybox"), join(bin, tool));
       }
     },
+    /** The same with nothing else on the PATH but curl, so without bash. */
+    keepOnlyBusyBox() {
+      rmSync(join(bin, "sh"));
+      const tools = spawnSync("busybox", ["--list"], { encoding: "utf8" }).stdout.trim().split("\n");
+      for (const tool of tools) symlinkSync(pathOf("busybox"), join(bin, tool));
+      symlinkSync(pathOf("curl"), join(bin, "curl"));
+      env.PATH = bin;
+    },
     /** Resolves with the exit status. */
     start() {
-      const child = spawn(pathOf("dash"), ["-c", rental.onstart], { env, cwd: disk, detached: true });
+      // With `args`, Vast runs `onstart` as the entrypoint's executable.
+      const { runtype, args } = rental.body;
+      const command = runtype === "args" ? [rental.onstart, args] : [pathOf("dash"), ["-c", rental.onstart]];
+      const child = spawn(...command, { env, cwd: disk, detached: true });
       for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (output += data));
       const exited = once(child, "exit").then(([status]) => status);
       started.push({ child, exited });
       return exited;
     },
+    /** As `docker stop` begins: only the first process is told. */
+    terminate: () => started.at(-1).child.kill("SIGTERM"),
     /** As a power cut would. */
     async stop() {
       for (const { child, exited } of started.splice(0)) {

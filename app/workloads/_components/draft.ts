@@ -5,7 +5,7 @@ import type { Inputs } from "@/app/_lib/trpc";
 import { filterProblem } from "@/app/offers/_components/filter-controls";
 import type { Workload } from "@/app/offers/_components/offer";
 import { DEFAULT_DEADLINES, type Deadlines } from "@/server/fleet/states";
-import { workloadInput } from "@/server/workloads/schema";
+import { onstartProblem, workloadInput } from "@/server/workloads/schema";
 
 type SaveInput = Inputs["workloads"]["save"];
 /** A stored workload, or a preset. */
@@ -50,7 +50,7 @@ function textsOf(start: Start) {
 
 /** Each is named by its path in the saved input, so that the schema's complaints find their field. */
 export type TextName = keyof ReturnType<typeof textsOf>;
-export type Draft = Record<TextName, string> & { variables: Variable[] };
+export type Draft = Record<TextName, string> & { launch: Workload["launch"]; variables: Variable[] };
 /** By field; a variable's is under `env.<key>`. */
 export type Errors = Record<string, string>;
 
@@ -62,7 +62,7 @@ export function toDraft(start: Start): Draft {
     secret: !start.plainEnv?.includes(name),
     stored: value === null,
   }));
-  return { ...textsOf(start), variables };
+  return { ...textsOf(start), launch: start.launch ?? "ssh", variables };
 }
 
 function readVariables(variables: Variable[], errors: Errors) {
@@ -115,6 +115,7 @@ export function readDraft(draft: Draft): { input: SaveInput; errors: Errors } {
     maxCostPerUnit: optional("maxCostPerUnit"),
     bid: optional("bid"),
     selfStopMinutes: optional("selfStopMinutes"),
+    launch: draft.launch,
     onstart: draft.onstart,
     statusUrl: draft.statusUrl.trim() || null,
     ports: draft.ports
@@ -128,6 +129,8 @@ export function readDraft(draft: Draft): { input: SaveInput; errors: Errors } {
   };
 
   for (const name of ["name", "image", "diskGb"] as const) if (!draft[name].trim()) errors[name] = "This is needed";
+  const longScript = onstartProblem(draft.launch, draft.onstart);
+  if (longScript) errors.onstart = capitalize(longScript);
   const badFilter = filterProblem(draft.filter);
   if (badFilter) errors.filter = badFilter;
   for (const { path, message } of workloadInput.safeParse(input).error?.issues ?? []) {

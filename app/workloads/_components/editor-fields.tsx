@@ -3,6 +3,7 @@ import { Field } from "@/app/_components/field";
 import { Input } from "@/app/_components/input";
 import { NumberField } from "@/app/_components/number-field";
 import { Section } from "@/app/_components/section";
+import { Select } from "@/app/_components/select";
 import { STATE_LOOKS } from "@/app/_components/state-badge";
 import { Textarea } from "@/app/_components/textarea";
 import { FilterEditor } from "@/app/offers/_components/filter-editor";
@@ -21,6 +22,10 @@ type EditorFieldsProps = {
 };
 
 const PAIRS = "grid gap-x-6 gap-y-4 sm:grid-cols-2";
+const LAUNCH_HINTS = {
+  ssh: "Vast adds an SSH server to the image. That fails on some, such as Alpine.",
+  args: "The image runs as it is, and needs only sh. Its rentals have no SSH.",
+};
 const AS_TYPED = { spellCheck: false, autoCapitalize: "none", autoComplete: "off" };
 
 export function EditorFields({ draft, errors, stored, showScripts, onEdit }: EditorFieldsProps) {
@@ -62,6 +67,15 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
           {text("image", "Image", "The Docker image that each rental runs.", {
             placeholder: "e.g. ghcr.io/you/worker:1.0",
           })}
+          <Field label="Launch" hint={LAUNCH_HINTS[draft.launch]}>
+            <Select
+              value={draft.launch}
+              onChange={(event) => onEdit({ launch: event.target.value as Draft["launch"] })}
+            >
+              <option value="ssh">With SSH</option>
+              <option value="args">Without SSH (args)</option>
+            </Select>
+          </Field>
           {text("unit", "Unit of work", "In the plural, such as proofs or frames.", {
             maxLength: 32,
             placeholder: "units",
