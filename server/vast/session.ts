@@ -7,7 +7,7 @@ import type { Store } from "../events/append";
 import type { Redactor } from "../redact";
 import { spanInWords } from "../text";
 import type { SessionKeys } from "./client";
-import { isVastError, VastError } from "./errors";
+import { VastError } from "./errors";
 import { type Proof, requestCode, requestSessionKey } from "./login-calls";
 import { isSentMethod, type SentMethod } from "./login-methods";
 import { type LoginState, loginRecord, noLogin, type Tries } from "./login-record";
@@ -40,7 +40,7 @@ export interface SessionStatus {
 export type VastSession = Awaited<ReturnType<typeof openSession>>;
 
 const isLockout = (error: VastError) => error.code === "tfa_locked";
-const isVerdict = (error: VastError) => !isVastError(error, "throttled", "unclear");
+const isVerdict = ({ kind }: VastError) => kind !== "throttled" && kind !== "unclear";
 const hasGivenUp = ({ refused }: Tries) => refused > WAITS_AFTER_REFUSAL_MS.length;
 
 /** The two-factor session of this API key. One code at a time goes to Vast, from all replicas together. */

@@ -41,6 +41,7 @@ export class TwoFactor {
 
   /** What an authenticator app shows now. */
   code(): string {
+    this.account.ledger.settle();
     return this.totp.generate({ timestamp: this.account.now });
   }
 
