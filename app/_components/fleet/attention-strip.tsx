@@ -47,7 +47,13 @@ export function AttentionStrip({ instances, status, held }: AttentionStripProps)
   function remedyButton(remedy: Remedy | undefined) {
     if (remedy?.kind === "link")
       return (
-        <ButtonLink size="sm" href={remedy.href} prefetch={false} onClick={close}>
+        <ButtonLink
+          size="sm"
+          href={remedy.href}
+          target={remedy.href.startsWith("/") ? undefined : "_blank"}
+          prefetch={false}
+          onClick={close}
+        >
           {remedy.label}
         </ButtonLink>
       );
