@@ -16,6 +16,7 @@ import { metrics } from "./metrics/feature";
 import { history } from "./output/history";
 import { retention } from "./retention";
 import { scaler } from "./scaler/feature";
+import { trialWitness } from "./trial/witness";
 import { workerScript } from "./workloads/worker-script";
 
 export const FEATURES: Feature[] = [
@@ -32,6 +33,7 @@ export const FEATURES: Feature[] = [
   alerts,
   metrics,
   workerScript,
+  trialWitness,
   legacyListener,
   retention,
   snapshots,

@@ -38,7 +38,11 @@ export async function saveContainerLog(services: Services, instance: Instance, w
   await appendLog(services, instance, { source: CONTAINER_SOURCE, data, offset: 0 });
 }
 
-async function awaitUpload(services: Services, vastId: number, withinMs: number): Promise<Buffer | undefined> {
+export async function awaitUpload(
+  services: Pick<Services, "vast" | "config" | "clock" | "signal">,
+  vastId: number,
+  withinMs: number,
+): Promise<Buffer | undefined> {
   const url = await requestUpload(services, vastId);
   for (let waited = 0; waited < withinMs; waited += POLL_MS) {
     const data = await download(url, services.signal);
@@ -47,7 +51,7 @@ async function awaitUpload(services: Services, vastId: number, withinMs: number)
   }
 }
 
-async function requestUpload({ vast, config }: Services, vastId: number): Promise<URL> {
+async function requestUpload({ vast, config }: Pick<Services, "vast" | "config">, vastId: number): Promise<URL> {
   const path = `/api/v0/instances/request_logs/${vastId}/`;
   const body = { tail: String(TAIL_LINES) };
   const { reply } = await vast.call({ endpoint: "logs", method: "PUT", path, body }, uploadReply);

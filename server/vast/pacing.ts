@@ -42,25 +42,23 @@ export interface Pacer {
   backOff(endpoint: Endpoint, retryAfterMs: number | null): Promise<void>;
 }
 
+export function limitsOf(endpoint: Endpoint, pacing: boolean) {
+  const { gapMs, burst = 1, penaltyMs = gapMs }: Limits = ENDPOINTS[endpoint];
+  return pacing ? { gapMs, headStartMs: (burst - 1) * gapMs, penaltyMs } : { gapMs: 0, headStartMs: 0, penaltyMs: 500 };
+}
+
 /** Turns are booked in the database, so that all replicas together keep Vast's limits. */
 export function createPacer(db: Db, clock: Clock, pacing: boolean): Pacer {
   const lastPenalties = new Map<Endpoint, { at: number; ms: number }>();
 
   function nextPenaltyMs(endpoint: Endpoint): number {
-    const { penaltyMs } = limitsOf(endpoint);
+    const { penaltyMs } = limitsOf(endpoint, pacing);
     const at = clock.now().getTime();
     const last = lastPenalties.get(endpoint);
     const doubledMs = pacing && last && at - last.at < STREAK_MS ? Math.min(2 * last.ms, LONGEST_DOUBLED_WAIT_MS) : 0;
     const ms = Math.max(penaltyMs, doubledMs);
     lastPenalties.set(endpoint, { at, ms });
     return ms;
-  }
-
-  function limitsOf(endpoint: Endpoint) {
-    const { gapMs, burst = 1, penaltyMs = gapMs }: Limits = ENDPOINTS[endpoint];
-    return pacing
-      ? { gapMs, headStartMs: (burst - 1) * gapMs, penaltyMs }
-      : { gapMs: 0, headStartMs: 0, penaltyMs: 500 };
   }
 
   /** Moves the endpoint's next turn to `notBefore` if it is earlier, then `gapMs` further. Returns the turn passed. */
@@ -83,14 +81,14 @@ export function createPacer(db: Db, clock: Clock, pacing: boolean): Pacer {
 
   return {
     async takeTurn(endpoint, signal) {
-      const { gapMs, headStartMs } = limitsOf(endpoint);
+      const { gapMs, headStartMs } = limitsOf(endpoint, pacing);
       const turnAt = pacing ? await book(endpoint, clock.now().getTime(), gapMs) : await peek(endpoint);
       const waitMs = turnAt - headStartMs - clock.now().getTime();
       if (waitMs > 0) await clock.sleep(waitMs, signal);
     },
     async backOff(endpoint, retryAfterMs) {
       const waitMs = Math.ceil(retryAfterMs ?? nextPenaltyMs(endpoint));
-      await book(endpoint, clock.now().getTime() + waitMs + limitsOf(endpoint).headStartMs, 0);
+      await book(endpoint, clock.now().getTime() + waitMs + limitsOf(endpoint, pacing).headStartMs, 0);
     },
   };
 }

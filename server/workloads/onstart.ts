@@ -1,3 +1,8 @@
+export const INSTALL_CURL = `until command -v curl >/dev/null; do
+  { apt-get update && apt-get install -y curl ca-certificates; } || apk add curl || dnf install -y curl || yum install -y curl
+  command -v curl >/dev/null || sleep 30
+done`;
+
 /**
  * What an instance runs when its workload has no `onstart`: it fetches the worker script, or falls back on the copy
  * from an earlier start. It must stop its own instance too, since a manager that is gone serves no script.
@@ -5,10 +10,7 @@
 export const DEFAULT_ONSTART = `dir=\${VAST_MANAGER_DIR:-\${HOME:-/root}/.vast-manager}
 mkdir -p "$dir"
 began=$(date +%s)
-until command -v curl >/dev/null; do
-  { apt-get update && apt-get install -y curl ca-certificates; } || apk add curl || dnf install -y curl || yum install -y curl
-  command -v curl >/dev/null || sleep 30
-done
+${INSTALL_CURL}
 until curl -fsSL -m 60 -o "$dir/fetched.$$" "$VAST_MANAGER_URL/worker.sh" &&
   grep -q "^# vast-manager worker" "$dir/fetched.$$" && mv "$dir/fetched.$$" "$dir/worker.sh"; do
   [ -s "$dir/worker.sh" ] && break
