@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Option, program } from "commander";
+import { InvalidArgumentError, Option, program } from "commander";
 import { ROLES } from "./auth/roles";
 import { backUp, restoreFrom } from "./cli/backup";
 import { demoConfig } from "./cli/demo";
@@ -56,6 +56,11 @@ program
       LOGIN_METHODS,
     ),
   )
+  .option("--rent", "then rent the cheapest machine, take it through every step, and destroy it; asks first")
+  .option("--max-dollars <dollars>", "the most that --rent may spend", dollarLimit, 0.25)
+  .option("--filter <filter>", "the offers that --rent may take, such as 'machine_id!=123'")
+  .option("-y, --yes", "let --rent go ahead without asking")
+  .option("--record <file>", "save the exchange with Vast, without secrets, for a bug report")
   .addOption(json())
   .action(doctor);
 
@@ -110,6 +115,17 @@ try {
   if (!(error instanceof SetupError || error instanceof Refusal)) throw error;
   console.error(error.message);
   process.exit(1);
+}
+
+function dollarLimit(typed: string): number {
+  const dollars = Number(
+    typed
+      .trim()
+      .replace(/^\$/, "")
+      .replace(/,(?=\d\d?$)/, "."),
+  );
+  if (dollars >= 0.01 && dollars <= 10) return dollars;
+  throw new InvalidArgumentError("It must be from 0.01 to 10.");
 }
 
 function loadDotEnv(): void {

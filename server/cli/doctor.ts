@@ -1,32 +1,71 @@
 import { type Config, readConfig } from "../config";
 import { messageOf, SetupError } from "../errors";
+import { queryOf } from "../market/offers";
+import { redactorFor } from "../services";
+import type { TrialReport } from "../trial/trial";
 import { checkLegacyListener } from "./check-legacy";
 import { type Check, checkDatabase, checkKey, checkOptions, checkPublicUrl } from "./checks";
-import { columns, type OutputOptions, print } from "./output";
+import { allHeld, describeTrial, rentOnTrial } from "./doctor-rent";
+import { columns, type OutputOptions, plainText, print } from "./output";
 import { askOnTerminal } from "./prompt";
+import { startRecording } from "./recording";
 import { accessVast } from "./vast-access";
-import type { LoginOptions } from "./vast-login";
 
 const MARKS = { ok: "ok", warning: "warn", failed: "FAIL" };
 
-type DoctorOptions = OutputOptions & Pick<LoginOptions, "code" | "method">;
+interface DoctorOptions extends OutputOptions {
+  code?: string;
+  method?: string;
+  record?: string;
+  rent?: boolean;
+  yes?: boolean;
+  filter?: string;
+  maxDollars: number;
+}
 
-/** It rents nothing and changes no fleet. The exit code is 1 if any check failed. */
+const passed = (checks: Check[]) => checks.every((check) => check.status !== "failed");
+
+/** Without `--rent` it rents nothing and changes no fleet. The exit code is 1 unless all is well. */
 export async function doctor(options: DoctorOptions): Promise<void> {
-  const checks = await runChecks(options);
-  const ok = checks.every((check) => check.status !== "failed");
-  const rows = checks.flatMap(({ status, name, detail, fix }) => [
-    [MARKS[status], name, detail],
-    ...(fix ? [["", "", `→ ${fix}`]] : []),
-  ]);
-  print(options, { ok, checks }, columns(rows));
+  const { code, method, json, maxDollars, yes = false } = options;
+  const query = queryOf(options.filter ?? "");
+  const config = readSettings();
+  if (Array.isArray(config)) {
+    print(options, { ok: false, checks: config }, describeChecks(config));
+    process.exitCode = 1;
+    return;
+  }
+  const redact = redactorFor(config);
+  const recording = options.record === undefined ? undefined : startRecording(options.record, redact);
+  const access = accessVast(config, redact, recording?.fetch);
+
+  // In turn, since a two-factor session is kept in the database, and the embedded one opens once at a time.
+  const database = await checkDatabase(config);
+  const ask = process.stdin.isTTY && !json ? askOnTerminal : undefined;
+  const key = await checkKey(config, access, { code, method, ask });
+  const legacy = await checkLegacyListener(config);
+  const publicUrl = await checkPublicUrl(config, database.running);
+  const checks = [...key, ...database.checks, ...legacy, ...publicUrl, ...checkOptions(config)];
+  if (!json) print(options, {}, describeChecks(checks));
+
+  let trial: TrialReport | undefined;
+  if (options.rent && !passed(key)) console.error("Nothing is rented until the Vast key passes.");
+  else if (options.rent) {
+    const listener = !passed(publicUrl) ? "unreachable" : database.running ? "manager" : "nobody";
+    trial = await rentOnTrial(config, access, { query, maxDollars, yes, listener });
+  }
+  const unsaved = recording?.finish(trial);
+  if (recording)
+    console.error(plainText(unsaved ? `The recording is not whole: ${unsaved}` : `Recorded in ${options.record}`));
+
+  const ok = passed(checks) && (!trial || allHeld(trial)) && !unsaved;
+  if (json || trial) print(options, { ok, checks, trial }, trial ? ["", ...describeTrial(trial)] : []);
   process.exitCode = ok ? 0 : 1;
 }
 
-async function runChecks({ code, method, json }: DoctorOptions): Promise<Check[]> {
-  let config: Config;
+function readSettings(): Config | Check[] {
   try {
-    config = readConfig(process.env);
+    return readConfig(process.env);
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     const fix = "Correct it in .env or the environment.";
@@ -34,10 +73,13 @@ async function runChecks({ code, method, json }: DoctorOptions): Promise<Check[]
       .split("\n")
       .map((detail) => ({ name: "Settings", status: "failed", detail, fix }));
   }
-  const ask = process.stdin.isTTY && !json ? askOnTerminal : undefined;
-  // In turn, since a two-factor session is kept in the database, and the embedded one opens once at a time.
-  const database = await checkDatabase(config);
-  const key = await checkKey(config, accessVast(config), { code, method, ask });
-  database.checks.push(...(await checkLegacyListener(config)));
-  return [...key, ...database.checks, ...(await checkPublicUrl(config, database.running)), ...checkOptions(config)];
+}
+
+function describeChecks(checks: Check[]): string[] {
+  return columns(
+    checks.flatMap(({ status, name, detail, fix }) => [
+      [MARKS[status], name, detail],
+      ...(fix ? [["", "", `→ ${fix}`]] : []),
+    ]),
+  );
 }

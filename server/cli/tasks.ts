@@ -10,6 +10,7 @@ import { describeIssues } from "../http/json";
 import { workloadsNeedingLegacyListener } from "../legacy/report-problem";
 import { type AppRouter, appRouter } from "../routers";
 import type { Services } from "../services";
+import { bootsOfTrial, expectTrial } from "../trial/witness";
 
 /** Whoever can read the database's files, or knows its URL, has an operator's power already. */
 const COMMAND_LINE: Person = { kind: "person", name: "command line", role: "operator", tokenId: null };
@@ -38,6 +39,8 @@ function createTasks(services: Services) {
       requireSameKey(keyHash);
       return api.vast.sendCode({ method });
     },
+    expectTrial: (tokenHash: string) => expectTrial(services, tokenHash).then(() => ({})),
+    trialBoots: async (tokenHash: string) => ({ boots: (await bootsOfTrial(services, tokenHash)) ?? [] }),
     ping: async () => ({}),
     async status() {
       const { checklist: _, ...status } = await api.fleet.status();

@@ -1,12 +1,12 @@
 import { EventEmitter } from "node:events";
 import { hashSecret } from "../auth/secrets";
-import { type Clock, SECOND, systemClock } from "../clock";
+import { type Clock, systemClock } from "../clock";
 import type { Config } from "../config";
 import { messageOf } from "../errors";
 import { aboutTheSecret } from "../monitor/two-factor";
-import { redactorFor } from "../services";
+import type { Redactor } from "../redact";
 import { createVastClient, type SessionKeys } from "../vast/client";
-import { ENDPOINTS, type Endpoint, type Pacer } from "../vast/pacing";
+import { type Endpoint, limitsOf, type Pacer } from "../vast/pacing";
 import { type Link, NoData, withLink } from "./link";
 
 export type VastAccess = ReturnType<typeof accessVast>;
@@ -15,8 +15,7 @@ export type VastAccess = ReturnType<typeof accessVast>;
  * A command's own way to Vast. It opens the database only for a two-factor session, which it shares with the manager:
  * the database may be what is broken.
  */
-export function accessVast(config: Config, { clock = systemClock, fetch = globalThis.fetch } = {}) {
-  const redact = redactorFor(config);
+export function accessVast(config: Config, redact: Redactor, fetch = globalThis.fetch, clock = systemClock) {
   const keyHash = hashSecret(config.vast.apiKey);
   const pacer = localPacer(clock, config.vast.pacing);
   const stored = <Result>(work: (link: Link) => Promise<Result>, maySetUp = true) =>
@@ -62,13 +61,15 @@ function localPacer(clock: Clock, pacing: boolean): Pacer {
   const now = () => clock.now().getTime();
   return {
     async takeTurn(endpoint, signal) {
+      const { gapMs, headStartMs } = limitsOf(endpoint, pacing);
       const turnAt = Math.max(now(), nextAt.get(endpoint) ?? 0);
-      nextAt.set(endpoint, turnAt + (pacing ? ENDPOINTS[endpoint].gapMs : 0));
-      if (turnAt > now()) await clock.sleep(turnAt - now(), signal);
+      nextAt.set(endpoint, turnAt + gapMs);
+      const waitMs = turnAt - headStartMs - now();
+      if (waitMs > 0) await clock.sleep(waitMs, signal);
     },
     async backOff(endpoint, retryAfterMs) {
-      const limits = ENDPOINTS[endpoint];
-      nextAt.set(endpoint, now() + (retryAfterMs ?? ("penaltyMs" in limits ? limits.penaltyMs : 2 * SECOND)));
+      const { headStartMs, penaltyMs } = limitsOf(endpoint, pacing);
+      nextAt.set(endpoint, now() + headStartMs + (retryAfterMs ?? penaltyMs));
     },
   };
 }

@@ -1,9 +1,9 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { expect, test } from "vitest";
 import { closeServer, listen } from "../../server/http/listen";
 import { POSTGRES_URL } from "../support/postgres";
-import { runCli, startManagerProcess } from "../support/process";
+import { runCli, spawnCli, startManagerProcess } from "../support/process";
 import { newInstallation, simulator } from "./support";
 
 async function doctor(env, ...options) {
@@ -80,4 +80,42 @@ test("an empty account and a missing public URL fail", async () => {
     finding("Vast key", /\$0\.00/, /Top the account up/),
     finding("Public URL", /not set/, /Set PUBLIC_URL/),
   ]);
+});
+
+test("--rent asks, proves every step with no manager running, and records no secret", async () => {
+  const vast = await simulator({ workers: true, quirks: { stopSeconds: 0, twoFactor: true } });
+  vast.addOffer({ dph_total: 0.1 });
+  const env = await newInstallation(vast, { ...(await freeAddress()), VAST_TOTP_SECRET: vast.twoFactor.totpSecret });
+  const file = `${env.DATA_DIR}/exchange.json`;
+
+  const command = spawnCli(["doctor", "--rent", "--record", file], env, undefined, "pipe");
+  await expect.poll(() => command.output.stderr, { timeout: 120_000 }).toMatch(/\$0\.25.*Rent it\?/s);
+  expect(vast.history()).toEqual([]);
+  command.child.stdin.write(" Yes\n");
+  const { code, stdout } = await command.exited;
+
+  expect(code, stdout).toBe(0);
+  expect(stdout).toMatch(/held +register.*held +confirm.*is destroyed/s);
+  expect(vast.rentals()).toEqual([]);
+  const secrets = [vast.apiKey, ...vast.twoFactor.sessionKeys(), "fleet@example.com"];
+  for (const secret of secrets) expect(readFileSync(file, "utf8")).not.toContain(secret);
+});
+
+test("--rent takes silence for no, and destroys on Ctrl+C, however often it is pressed", async () => {
+  const vast = await simulator({ bootSeconds: 600, quirks: { destroySeconds: 1 } });
+  vast.addOffer({ dph_total: 0.1 });
+  const env = await newInstallation(vast, await freeAddress());
+  expect(await runCli(["doctor", "--rent"], env)).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/Nothing was/),
+  });
+
+  const command = spawnCli(["doctor", "--rent", "--yes", "--json"], env);
+  await expect.poll(() => vast.rentals(), { timeout: 120_000 }).toHaveLength(1);
+  command.child.kill("SIGINT");
+  await expect.poll(() => command.output.stderr).toContain("Interrupted");
+  const { code, stdout } = await command.stop("SIGINT");
+
+  expect([code, JSON.parse(stdout).trial.outcome]).toEqual([1, "destroyed"]);
+  expect(vast.rentals()).toEqual([]);
 });

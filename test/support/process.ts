@@ -36,12 +36,12 @@ export function liveEnvironment(vast, overrides = {}) {
 }
 
 /** Runs the command line from source. It sees `env` and nothing of the developer's own variables or `.env`. */
-function spawnCli(args, env, cwd = tempDirectory()) {
+export function spawnCli(args, env, cwd = tempDirectory(), stdin = "ignore") {
   if (env.VAST_API_KEY && !env.VAST_URL) throw new Error("A test with VAST_API_KEY needs the simulator's VAST_URL");
   const child = spawn(process.execPath, ["--import", TSX, CLI, ...args], {
     cwd,
     env: { PATH: process.env.PATH, ...env },
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: [stdin, "pipe", "pipe"],
   });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
