@@ -22,3 +22,7 @@ export function later(from: Date, ms: number): Date {
 export function msBetween(from: Date, to: Date): number {
   return to.getTime() - from.getTime();
 }
+
+export function dateOf(unixMs: number | null): Date | null {
+  return unixMs === null ? null : new Date(unixMs);
+}

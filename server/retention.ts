@@ -7,6 +7,7 @@ import { badHosts, events, instances, passes } from "./db/schema";
 import type { Store } from "./events/append";
 import { prunedThrough } from "./events/read";
 import type { Feature, Job } from "./feature";
+import { pruneMarket } from "./market/stored";
 import { readSettings } from "./settings/settings";
 
 const BATCH = 1_000;
@@ -28,6 +29,7 @@ export async function prune({ db, clock }: Store): Promise<void> {
   );
   await db.delete(passes).where(lt(passes.expiresAt, now));
   await db.delete(badHosts).where(lt(badHosts.expiresAt, now));
+  await pruneMarket({ db, clock });
 
   const { seq } = only(
     await db

@@ -35,7 +35,7 @@ function planner({ truth, maxSparePercent }: { truth?: HostResult[]; maxSparePer
   return ({ hours, targetRate, rentals, offers, results, lostAtMs, roomDph }) => {
     if (indexed !== results.length) {
       const known = truth ? [...truth, ...results.filter((result) => result.rate === null)] : results;
-      estimator = createEstimator(known, WORKLOAD);
+      estimator = createEstimator(known, WORKLOAD, new Date(0));
       indexed = results.length;
       quotes = new Map();
     }

@@ -8,6 +8,7 @@ import { readDemand } from "../demand/demand";
 import { messageOf } from "../errors";
 import { listInstances } from "../fleet/instances";
 import { summarize } from "../fleet/summary";
+import { bestOffers } from "../market/best";
 import { hardwareName } from "../market/estimate";
 import { searchOffers } from "../market/offers";
 import { readInventory } from "../monitor/account";
@@ -96,8 +97,14 @@ export function createReadTools(services: Services) {
       "The best offers for a workload, by expected all-in cost per unit.",
       ofWorkload,
       async ({ workload }) => {
-        const offers = await searchOffers(services, { workload });
-        return toCandidates(offers, await readSituation(services, await getWorkload(db, workload)))
+        const best = await bestOffers(services, { workload });
+        // With few rates known, the cheapest offers are the ones to try.
+        const cheapest = best.offers.length < OFFERS_SHOWN ? (await searchOffers(services, { workload })).offers : [];
+        const offers = [...new Map([...best.offers, ...cheapest].map((offer) => [offer.id, offer])).values()];
+        return toCandidates(
+          offers.filter((offer) => !offer.badHost),
+          await readSituation(services, await getWorkload(db, workload)),
+        )
           .map((offer) => {
             const { rate, basis, costPerUnit, warnings } = offer.estimate;
             const { offerId, machineId, dphTotal } = offer;

@@ -1,4 +1,5 @@
-import { costs, instances, unmanaged } from "../db/schema";
+import { DAY, later, SECOND } from "../clock";
+import { costs, instances, quotes, searchDays, searches, unmanaged } from "../db/schema";
 import { Refusal } from "../errors";
 import type { Store } from "../events/append";
 import { type Actor, SYSTEM } from "../events/types";
@@ -11,6 +12,8 @@ import { searchOffers } from "../market/offers";
 import type { Services } from "../services";
 import { updateSettings } from "../settings/settings";
 import type { Simulator } from "../simulator";
+import { SEARCH_LIMIT } from "../vast/client";
+import type { Offer } from "../vast/types";
 import { PRESETS } from "../workloads/presets";
 import { findWorkload, saveWorkload } from "../workloads/workloads";
 import { startDemoAutopilot } from "./autopilot";
@@ -27,7 +30,7 @@ export async function clearEarlierDemo(store: Store): Promise<void> {
   await confirmTeardowns(store, undefined);
   await store.db.update(instances).set({ vastId: null });
   await store.db.update(costs).set({ vastId: null, closed: true });
-  await store.db.delete(unmanaged);
+  for (const table of [unmanaged, quotes, searches, searchDays]) await store.db.delete(table);
 }
 
 async function demoWorkload(services: Services) {
@@ -45,11 +48,21 @@ function spread<Item>(items: Item[], count: number): Item[] {
   return items.filter((_, index) => index % step === 0).slice(0, count);
 }
 
+/** The contract is about to end, and its host wants more for a longer one. */
+function proposeExtension(simulator: Simulator, id: number, now: Date): void {
+  const inDays = (days: number) => Math.round(later(now, days * DAY).getTime() / SECOND);
+  const dph = simulator.rental(id)?.row.dph_base;
+  simulator.patch(id, { end_date: inDays(0.8) });
+  if (dph) simulator.proposePrice(id, { dph_base: dph * 1.12, end_date: inDays(30) });
+}
+
 export async function seedDemo(services: Services, simulator: Simulator): Promise<void> {
   const workload = await demoWorkload(services);
   simulator.addRental({ label: "notebook", image: "pytorch/pytorch:latest", dph_total: 0.19 });
 
-  const offers = (await searchOffers(services, { workload: workload.name })).filter((offer) => !offer.badHost);
+  const found = await searchOffers(services, { workload: workload.name, limit: SEARCH_LIMIT });
+  const hasShortContract = ({ endsAt }: Offer) => endsAt !== null && endsAt < services.clock.now().getTime() + 7 * DAY;
+  const offers = found.offers.filter((offer) => !offer.badHost && !hasShortContract(offer));
   const onePerMachine = [...new Map(offers.map((offer) => [offer.machineId, offer])).values()];
   const sound = onePerMachine.filter(({ id, dphTotal }) => {
     const traits = simulator.traits(id);
@@ -64,7 +77,11 @@ export async function seedDemo(services: Services, simulator: Simulator): Promis
   const hurried = new Set<number | undefined>(veterans.map((offer) => offer.id));
   const stopHurrying = services.feed.subscribe((events) => {
     if (!events.some((event) => event.type === "transition" && event.to === "loading")) return;
-    for (const { id, offerId } of simulator.rentals()) if (hurried.delete(offerId)) simulator.fastForward(id);
+    for (const { id, offerId } of simulator.rentals()) {
+      if (!hurried.delete(offerId)) continue;
+      simulator.fastForward(id);
+      if (offerId === veterans[0]?.id) proposeExtension(simulator, id, services.clock.now());
+    }
     if (hurried.size === 0) stopHurrying();
   });
   for (const offer of [...veterans, ...newcomers]) {

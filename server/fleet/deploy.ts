@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { and, eq } from "drizzle-orm";
+import { dateOf } from "../clock";
 import type { Db } from "../db/database";
 import { type Instance, instances, type Workload } from "../db/schema";
 import { Refusal } from "../errors";
@@ -7,15 +8,15 @@ import type { Store } from "../events/append";
 import { type Actor, isAutopilot } from "../events/types";
 import { requireWorkersHeard } from "../legacy/report-problem";
 import { brokenClauses } from "../market/filter-match";
-import type { Quote } from "../market/market";
 import { queryOf } from "../market/offers";
+import type { Quote } from "../market/stored";
 import type { Services } from "../services";
 import type { Hardware, Offer } from "../vast/types";
 import { deadlinesOf, getWorkload } from "../workloads/workloads";
 import { benchmarkGate } from "./benchmark-gate";
 import { findInstance, isLive } from "./instances";
 import { labelFor } from "./labels";
-import { requireAutomaticRentals, requireCredit, requireReachableManager } from "./may-spend";
+import { requireAutomaticRentals, requireCredit, requireLogin, requireReachableManager } from "./may-spend";
 import { PRICE_TOLERANCE, passMoneyGate, purchasing } from "./money-gate";
 import { perHour } from "./spend";
 import { admit } from "./transition";
@@ -45,6 +46,7 @@ export async function deploy(services: Services, actor: Actor, request: DeployRe
   requireReachableManager(services);
   const workload = await getWorkload(db, request.workload);
   await requireWorkersHeard(services, workload);
+  await requireLogin(services);
   await requireCredit(services);
 
   const diskGb = request.diskGb ?? workload.diskGb;
@@ -96,6 +98,7 @@ export async function deploy(services: Services, actor: Actor, request: DeployRe
         dphStorage,
         quotedDph: dphTotal,
         quotedAt: quote.at,
+        endsAt: dateOf(offer.endsAt),
       },
       request.reason ? `${what}: ${request.reason}` : `Deploy of ${what}`,
     );

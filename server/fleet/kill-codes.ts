@@ -13,6 +13,7 @@ const kinds = {
   bad_host: {},
   over_cap: {},
   not_rented: {},
+  account_refused: {},
   not_started: {},
   outbid: {},
   reaped: {},

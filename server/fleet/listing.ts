@@ -1,3 +1,4 @@
+import { dateOf } from "../clock";
 import type { VastInstance } from "../vast/types";
 
 /** The columns that Vast's listing is the authority on. What it leaves out keeps its value. */
@@ -8,6 +9,7 @@ export function columnsFrom(listing: VastInstance) {
     ...(Object.fromEntries(Object.entries(stable).filter(([, value]) => value !== null)) as {
       [Column in keyof typeof stable]?: NonNullable<(typeof stable)[Column]>;
     }),
+    endsAt: dateOf(listing.endsAt),
     vastStatus: listing.status,
     vastMessage: listing.message,
     hardware: listing.hardware,

@@ -5,12 +5,19 @@ import { Refusal } from "../errors";
 import type { Store } from "../events/append";
 import { isSpent, lastKnownCredit, readInventory, refreshCredit } from "../monitor/account";
 import type { Services } from "../services";
+import { readAccountRefusal, retryAt } from "./account-refusal";
 
 /** Returns the URL that workers will call. */
 export function requireReachableManager({ config }: Services): string {
   const problem = publicUrlProblem(config);
   if (problem || !config.publicUrl) throw new Refusal("PRECONDITION_FAILED", `${problem}. Set it and restart.`);
   return config.publicUrl;
+}
+
+export async function requireLogin({ db }: Store): Promise<void> {
+  if (!(await isRaised(db, { kind: "two_factor" }))) return;
+  const message = "Vast wants a two-factor login first. Give it on the Fleet page, or with vast.login.";
+  throw new Refusal("PRECONDITION_FAILED", message);
 }
 
 async function wasCreditSpent({ db }: Store): Promise<boolean> {
@@ -39,6 +46,8 @@ export async function automaticRentalBlock(store: Store, workload: Workload | un
   if (await isRaised(store.db, { kind: "hold" })) return "Kills are on hold, and the held workers may recover";
   if (await isRaised(store.db, { kind: "restored" })) return "A restore is being checked against Vast";
   if (await isRaised(store.db, { kind: "orphaned" })) return "Rentals of ours have no record, and may meet the need";
+  const refusal = await readAccountRefusal(store);
+  if (refusal && store.clock.now() < retryAt(refusal)) return "Vast refuses this account's rentals";
   return null;
 }
 

@@ -17,6 +17,7 @@ export const VIEW_COLUMNS = [
   "killedAt",
   "lastError",
   "createdAt",
+  "endsAt",
   "offerId",
   "machineId",
   "gpuName",
@@ -58,6 +59,8 @@ export function toView(row: Pick<Instance, (typeof VIEW_COLUMNS)[number]>) {
     /** Why the last create, stop, start or destroy failed, while it is being retried. */
     lastError: row.lastError,
     createdAt: row.createdAt.toISOString(),
+    /** When its contract ends, and Vast stops it for good. */
+    endsAt: iso(row.endsAt),
     offerId: row.offerId,
     machineId: row.machineId,
     gpuName: row.gpuName,

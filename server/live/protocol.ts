@@ -4,6 +4,7 @@ import type { Subject } from "../events/changes";
 import type { FleetEvent } from "../events/types";
 import type { InstanceView } from "../fleet/view";
 import type { LogTail } from "../logs/protocol";
+import type { Allowance } from "../market/allowance";
 
 export interface UnmanagedView {
   vastId: number;
@@ -26,6 +27,8 @@ export interface FleetStatus {
   credit: number | null;
   /** `known` is false while Vast's list cannot be read whole. */
   inventory: { known: boolean; sweptAt: string | null; error: string | null };
+  /** The day's rows of Vast's search. */
+  search: Allowance;
   /** A hold (`fleet.releaseHold`) and paused workloads (`workloads.resume`) are among these. */
   conditions: ConditionView[];
   unmanaged: UnmanagedView[];

@@ -4,6 +4,7 @@ import { publicUrlProblem } from "../config";
 import { instances, workloads } from "../db/schema";
 import { findInstance } from "../fleet/instances";
 import { listUnmanaged } from "../fleet/unmanaged";
+import { readAllowance } from "../market/allowance";
 import { lastKnownCredit, readInventory } from "../monitor/account";
 import type { Services } from "../services";
 import { readSettings } from "../settings/settings";
@@ -19,6 +20,7 @@ export async function readFleetStatus(services: Services): Promise<FleetStatus> 
     caps: { maxDph, maxInstances },
     credit: await lastKnownCredit(db),
     inventory,
+    search: await readAllowance(services, config.searchRows),
     conditions,
     unmanaged: await listUnmanaged(services),
     checklist: {

@@ -13,20 +13,24 @@ import { type OfferSearch, searchOffers } from "./offers";
 
 const RESULTS_CONSIDERED = 10_000;
 
-async function estimatorFor({ db, config }: Services, workload: Workload | undefined): Promise<Estimator> {
-  if (!workload) return createEstimator([], { dataGb: null, minRate: null, maxCostPerUnit: null });
+export async function estimatorFor(
+  { db, clock, config }: Services,
+  workload: Workload | undefined,
+): Promise<Estimator> {
+  if (!workload) return createEstimator([], { dataGb: null, minRate: null, maxCostPerUnit: null }, clock.now());
   const results = await listHostResults(db, { workload: workload.name, limit: RESULTS_CONSIDERED });
   // The demo's deadlines are in real seconds, and its downloads in simulated ones.
-  const registered = deadlinesOf(workload).registered * (config.demo ? DEMO_PACE : 1);
-  return createEstimator(results, { ...workload, deadlines: { registered } });
+  const deadlines = deadlinesOf(workload);
+  const registered = deadlines.registered * (config.demo ? DEMO_PACE : 1);
+  return createEstimator(results, { ...workload, deadlines: { ...deadlines, registered } }, clock.now());
 }
 
 /** Without a workload there is no unit of work, so no rate is estimated. */
 export async function searchWithEstimates(services: Services, search: OfferSearch) {
-  const offers = await searchOffers(services, search);
+  const found = await searchOffers(services, search);
   const workload = search.workload === undefined ? undefined : await getWorkload(services.db, search.workload);
   const { estimate } = await estimatorFor(services, workload);
-  return offers.map((offer) => ({ ...offer, estimate: estimate(offer) }));
+  return { ...found, offers: found.offers.map((offer) => ({ ...offer, estimate: estimate(offer) })) };
 }
 
 export interface ReviewRequest {
@@ -55,7 +59,11 @@ export async function reviewOffers(services: Services, request: ReviewRequest) {
     if (bid !== null && offer.minBid !== null && bid < offer.minBid) {
       estimate.warnings.push(`The bid is under this offer's minimum of ${perHour(offer.minBid)}.`);
     }
-    return [{ id: offer.id, bid, dphTotal, estimate }];
+    const twin = quotes.find((other) => other?.offer.machineId === offer.machineId);
+    if (twin && twin.offer.numGpus !== offer.numGpus) {
+      estimate.warnings.push(`It is another slice of the machine of offer ${twin.offer.id}, which may take its GPUs.`);
+    }
+    return [{ id: offer.id, bid, dphTotal, estimate, quotedAt: quote.at.toISOString() }];
   });
   const { dailyBudget } = await readSettings(services.db);
   return { offers, overBudget: await budgetBlock(services, dailyBudget) };

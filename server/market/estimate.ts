@@ -1,3 +1,4 @@
+import { HOUR } from "../clock";
 import { benchmarkGate } from "../fleet/benchmark-gate";
 import { DEFAULT_DEADLINES, type Deadlines } from "../fleet/states";
 import { groupBy } from "../group-by";
@@ -7,8 +8,9 @@ export interface Hardware {
   numGpus: number;
 }
 
-export interface OfferFacts extends Hardware {
-  machineId: number;
+type Rig = Hardware & { machineId: number };
+
+export interface OfferFacts extends Rig {
   dphTotal: number;
   /** Megabits per second. */
   inetDown?: number | null;
@@ -16,10 +18,11 @@ export interface OfferFacts extends Hardware {
   inetDownCost?: number | null;
   reliability?: number | null;
   dlperf?: number | null;
+  /** When a contract on it would end, in Unix milliseconds. */
+  endsAt?: number | null;
 }
 
-export interface HostResult extends Hardware {
-  machineId: number;
+export interface HostResult extends Rig {
   /** Null for a rental that failed without a measurement. */
   rate: number | null;
   suspect?: boolean;
@@ -49,13 +52,17 @@ export interface Estimate extends ExpectedRate {
   failureChance: number;
   /** Dollars spent before the first unit of work, counting the attempts that fail. */
   startupCost: number;
-  /** Price plus start-up cost, over `EXPECTED_RENTAL_HOURS` of work. Null while the rate is unknown. */
+  /** The price, plus the start-up cost spread over `EXPECTED_RENTAL_HOURS` of work, or over what the contract leaves. */
+  dphAllIn: number;
+  /** `dphAllIn` over the rate. Null while that is unknown. */
   costPerUnit: number | null;
   /** Reasons to expect this rental to fail. The scaler skips an offer that has any. */
   warnings: string[];
 }
 
-export const EXPECTED_RENTAL_HOURS = 48;
+const EXPECTED_RENTAL_HOURS = 48;
+/** A contract repays its boot if the work that it leaves time for is worth this many boots. */
+const BOOTS_TO_REPAY = 5;
 const IMAGE_PULL_HOURS = 5 / 60;
 const BENCHMARK_HOURS = 0.5;
 const ASSUMED_MEGABITS = 500;
@@ -88,24 +95,32 @@ function indexResults(results: readonly HostResult[]) {
   const machines = new Map<string, ExpectedRate>();
   const hardware = new Map<string, ExpectedRate>();
   const perGpuRates: number[] = [];
+  const kinds: (Hardware & { machines: number })[] = [];
+  const standouts: Rig[] = [];
   for (const [kind, ofKind] of groupBy(measured, hardwareKey)) {
     // Each machine gets one vote, however often it was rented.
-    const votes: number[] = [];
+    const votes = new Map<number, number>();
     for (const [machineId, runs] of groupBy(ofKind, (run) => run.machineId)) {
       const rate = median(runs.map((run) => run.rate)) ?? 0;
       machines.set(`${machineId}/${kind}`, { rate, basis: "machine", samples: runs.length });
-      votes.push(rate);
+      votes.set(machineId, rate);
       perGpuRates.push(rate / Math.max(1, runs[0].numGpus));
     }
-    hardware.set(kind, { rate: median(votes), basis: "hardware", samples: votes.length });
+    const typical = median([...votes.values()]);
+    hardware.set(kind, { rate: typical, basis: "hardware", samples: votes.size });
+    const { gpuName, numGpus } = ofKind[0];
+    kinds.push({ gpuName, numGpus, machines: votes.size });
+    for (const [machineId, rate] of votes)
+      if (rate > (typical ?? rate)) standouts.push({ machineId, gpuName, numGpus });
   }
+  kinds.sort((a, b) => b.machines - a.machines);
   const attempts = new Map<number, { tried: number; failed: number }>();
   for (const [machineId, runs] of groupBy(trusted, (result) => result.machineId)) {
     attempts.set(machineId, { tried: runs.length, failed: runs.filter((run) => run.rate === null).length });
   }
   const bestPerGpu =
     perGpuRates.length >= MACHINES_TO_JUDGE_MARKET ? perGpuRates.reduce((a, b) => Math.max(a, b)) : null;
-  return { machines, hardware, attempts, bestPerGpu };
+  return { machines, hardware, attempts, bestPerGpu, kinds, standouts };
 }
 
 function chanceOfMissingGate({ rate, basis }: ExpectedRate, gate: number | null): number {
@@ -133,18 +148,29 @@ function gateWarning(offer: OfferFacts, expected: ExpectedRate, gate: number, be
     : null;
 }
 
+/** How long before a contract's end its replacement is ordered: time for the slowest boot, and then for a drain. */
+export function handoverHours({ deadlines }: Pick<WorkloadFacts, "deadlines">): number {
+  const { running: _silence, ...phases } = { ...DEFAULT_DEADLINES, ...deadlines };
+  return Object.values(phases).reduce((sum, seconds) => sum + seconds) / 3600;
+}
+
 export interface Estimator {
-  expectedRate(machine: Hardware & { machineId: number }): ExpectedRate;
+  /** The hardware with a known rate, the most measured first. */
+  kinds: Hardware[];
+  /** The machines that measured better than their kind. */
+  standouts: Rig[];
+  expectedRate(machine: Rig): ExpectedRate;
   estimate(offer: OfferFacts): Estimate;
 }
 
 /** Indexes a workload's results once, to estimate any number of offers. */
-export function createEstimator(results: readonly HostResult[], workload: WorkloadFacts): Estimator {
-  const { machines, hardware, attempts, bestPerGpu } = indexResults(results);
+export function createEstimator(results: readonly HostResult[], workload: WorkloadFacts, now: Date): Estimator {
+  const handover = handoverHours(workload);
+  const { machines, hardware, attempts, bestPerGpu, kinds, standouts } = indexResults(results);
   const dataGb = workload.dataGb ?? 0;
   const fetchDeadlineHours = (workload.deadlines?.registered ?? DEFAULT_DEADLINES.registered) / 3600;
 
-  function expectedRate(machine: Hardware & { machineId: number }): ExpectedRate {
+  function expectedRate(machine: Rig): ExpectedRate {
     const kind = hardwareKey(machine);
     return (
       machines.get(`${machine.machineId}/${kind}`) ?? hardware.get(kind) ?? { rate: null, basis: "unknown", samples: 0 }
@@ -178,10 +204,20 @@ export function createEstimator(results: readonly HostResult[], workload: Worklo
     const downloadCost = dataGb * (offer.inetDownCost ?? 0);
     const bootHours = IMAGE_PULL_HOURS + fetchHours + (gate ? BENCHMARK_HOURS : 0);
     const startupCost = (downloadCost + bootHours * offer.dphTotal) / (1 - failureChance);
+
+    const hoursLeft = offer.endsAt ? (offer.endsAt - now.getTime()) / HOUR : Number.POSITIVE_INFINITY;
+    const workHours = Math.min(EXPECTED_RENTAL_HOURS, hoursLeft - bootHours - handover);
+    const repayHours = BOOTS_TO_REPAY * (bootHours + downloadCost / offer.dphTotal);
+    if (workHours < Math.min(repayHours, EXPECTED_RENTAL_HOURS)) {
+      warnings.push(`Its contract ends in ${rounded(Math.max(0, hoursLeft))} hours, too soon to repay its start-up.`);
+    }
+
+    const dphAllIn = offer.dphTotal + startupCost / Math.max(workHours, bootHours);
     const { rate, basis, samples } = expected;
-    const costPerUnit = rate ? (offer.dphTotal + startupCost / EXPECTED_RENTAL_HOURS) / rate : null;
-    return { rate, basis, samples, gate, downloadCost, bootHours, failureChance, startupCost, costPerUnit, warnings };
+    const costPerUnit = rate ? dphAllIn / rate : null;
+    const startup = { downloadCost, bootHours, failureChance, startupCost };
+    return { rate, basis, samples, gate, ...startup, dphAllIn, costPerUnit, warnings };
   }
 
-  return { expectedRate, estimate };
+  return { kinds, standouts, expectedRate, estimate };
 }

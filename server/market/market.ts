@@ -1,33 +1,47 @@
-import { LRUCache } from "lru-cache";
-import { MINUTE, msBetween, SECOND } from "../clock";
+import { MINUTE, msBetween } from "../clock";
 import { Refusal } from "../errors";
 import type { Store } from "../events/append";
 import { BULK_LIMIT, type Pricing, type VastClient } from "../vast/client";
-import { parseOffer } from "../vast/replies";
-import type { Offer } from "../vast/types";
+import { type Purpose, RowsSpent, rationedSearch } from "./allowance";
 import type { OfferQuery } from "./filter";
 import { brokenClauses } from "./filter-match";
+import { type Aim, narrowByPrice, parseRows } from "./narrow";
+import {
+  dropQuotes,
+  type Found,
+  lastQuote,
+  pricingKey,
+  type Quote,
+  readQuote,
+  readSearch,
+  saveQuotes,
+  saveSearch,
+} from "./stored";
 
 export const QUOTE_LIFE_MS = MINUTE;
-const SEARCH_LIFE_MS = 30 * SECOND;
 /** Searches and quotes share Vast's ten calls a minute, so a queue of searches would hold up deploys. */
 const MAX_WAITING_SEARCHES = 3;
 const QUOTES_PER_CALL = BULK_LIMIT;
 
-export interface Quote {
-  offer: Offer;
-  /** Vast's own row, for checking a filter. */
-  row: Record<string, unknown>;
-  at: Date;
-}
-
 export interface Market {
-  /** Offers that really pass `query`. Unless `fresh`, a recent or running search for the same thing is shared. */
-  search(query: OfferQuery, pricing: Pricing, fresh?: boolean): Promise<Offer[]>;
-  /** A quote under a minute old, or null if the offer is gone. Quotes wanted together go out in one call. */
+  /** The cheapest offers that really pass `query`, straight from Vast. */
+  fetch(query: OfferQuery, pricing: Pricing, purpose: Purpose, aim: Omit<Aim, "diskGb">): Promise<Found>;
+  /**
+   * A person's search. It runs unless the last result `serves` or the same search is running. Once the rows are spent,
+   * the last result is given, and `spent` says why.
+   */
+  share(
+    key: string,
+    pricing: Pricing,
+    search: { serves(last: Found): boolean; run(last: Found | undefined): Promise<Found> },
+  ): Promise<Found & { spent?: string }>;
+  /**
+   * A quote under a minute old, or null if the offer is gone. Quotes wanted together go out in one call. Once the rows
+   * are spent, the last quote of the past day is given.
+   */
   quote(offerId: number, pricing: Pricing): Promise<Quote | null>;
   /** For an offer that was rented or turned out to be gone. */
-  forget(offerId: number): void;
+  forget(offerId: number): Promise<void>;
 }
 
 interface QuoteBatch {
@@ -35,35 +49,31 @@ interface QuoteBatch {
   quotes: Promise<Quote[]>;
 }
 
-export function createMarket(vast: VastClient, { clock }: Store, _rowsLimit: number): Market {
-  const quotes = new LRUCache<number, Map<string, Quote>>({ max: 5_000 });
-  const searches = new LRUCache<string, { at: Date; offers: Promise<Offer[]> }>({ max: 50 });
+export function createMarket(vast: VastClient, store: Store, rowsLimit: number): Market {
+  const { clock } = store;
+  const askFor = rationedSearch(vast, store, rowsLimit);
+  const running = new Map<string, Promise<Found>>();
   const openBatches = new Map<string, QuoteBatch>();
   let lastBatch: Promise<unknown> = Promise.resolve();
-  let waitingSearches = 0;
 
-  const keyOf = (pricing: Pricing) => `${pricing.diskGb}/${pricing.interruptible}`;
-  const isFresh = (at: Date, lifeMs: number) => msBetween(at, clock.now()) < lifeMs;
-
-  async function fetchQuotes(query: object, pricing: Pricing): Promise<Quote[]> {
-    const rows = await vast.search(query, pricing);
-    const found = rows.flatMap((row) => {
-      const offer = parseOffer(row, pricing.diskGb);
-      return offer && row.rentable !== false ? [{ offer, row, at: clock.now() }] : [];
-    });
-    for (const quote of found) {
-      quotes.set(quote.offer.id, (quotes.get(quote.offer.id) ?? new Map()).set(keyOf(pricing), quote));
-    }
-    return found;
-  }
-
-  async function runSearch(query: OfferQuery, pricing: Pricing): Promise<Offer[]> {
-    waitingSearches += 1;
-    // Vast cuts its answer off, so offers too small for the disk must not use it up.
-    const roomy = { disk_space: { gte: pricing.diskGb }, ...query };
-    const found = await fetchQuotes(roomy, pricing).finally(() => waitingSearches--);
+  const fetch: Market["fetch"] = async (query, pricing, purpose, aim) => {
+    const { diskGb } = pricing;
+    // Every row counts against the day, so offers that cannot be rented must not be returned.
+    const disk_space = { ...query.disk_space, gte: Math.max(diskGb, Number(query.disk_space?.gte ?? diskGb)) };
+    const usable = { ...query, disk_space, rentable: { eq: true } };
+    const { listed, ...reach } = await narrowByPrice(askFor(pricing, purpose), usable, { ...aim, diskGb });
     // Vast sometimes returns offers that break the filter.
-    return found.filter(({ row }) => brokenClauses(query, row).length === 0).map(({ offer }) => offer);
+    const matching = listed.filter(({ row }) => brokenClauses({ ...usable, ...query, disk_space }, row).length === 0);
+    return { ...reach, quotes: await saveQuotes(store, matching, pricing), at: clock.now() };
+  };
+
+  async function fetchQuotes(ids: number[], pricing: Pricing): Promise<Quote[]> {
+    // A filter on `id` finds nothing at Vast.
+    const query = { ask_contract_id: ids.length === 1 ? { eq: ids[0] } : { in: ids } };
+    const listed = parseRows(await askFor(pricing, "quotes")(query, QUOTES_PER_CALL), pricing.diskGb);
+    const gone = ids.filter((id) => !listed.some(({ offer }) => offer.id === id));
+    await dropQuotes(store, gone);
+    return saveQuotes(store, listed, pricing);
   }
 
   /** A batch takes ids until the one before it has been answered. */
@@ -72,46 +82,53 @@ export function createMarket(vast: VastClient, { clock }: Store, _rowsLimit: num
     const batch: QuoteBatch = {
       ids,
       quotes: lastBatch.then(() => {
-        if (openBatches.get(keyOf(pricing)) === batch) openBatches.delete(keyOf(pricing));
-        // A filter on `id` finds nothing at Vast.
-        return fetchQuotes({ ask_contract_id: ids.size === 1 ? { eq: [...ids][0] } : { in: [...ids] } }, pricing);
+        if (openBatches.get(pricingKey(pricing)) === batch) openBatches.delete(pricingKey(pricing));
+        return fetchQuotes([...ids], pricing);
       }),
     };
     lastBatch = batch.quotes.catch(() => {});
-    openBatches.set(keyOf(pricing), batch);
+    openBatches.set(pricingKey(pricing), batch);
     return batch;
   }
 
   return {
-    async search(query, pricing, fresh = false) {
-      const key = JSON.stringify([query, pricing]);
-      const recent = searches.get(key);
-      if (recent && !fresh && isFresh(recent.at, SEARCH_LIFE_MS)) {
-        return (await recent.offers).filter((offer) => quotes.has(offer.id));
+    fetch,
+
+    async share(key, pricing, { serves, run }) {
+      const last = await readSearch(store, key, pricing);
+      if (last && serves(last)) return last;
+      let found = running.get(key);
+      if (!found) {
+        if (running.size >= MAX_WAITING_SEARCHES) {
+          const busy = "Vast allows ten searches a minute, and others are waiting. Try again shortly.";
+          throw new Refusal("TOO_MANY_REQUESTS", busy);
+        }
+        found = run(last)
+          .then((result) => saveSearch(store, key, result).then(() => result))
+          .finally(() => running.delete(key));
+        running.set(key, found);
       }
-      if (waitingSearches >= MAX_WAITING_SEARCHES) {
-        throw new Refusal(
-          "TOO_MANY_REQUESTS",
-          "Vast allows ten searches a minute, and others are waiting. Try again shortly.",
-        );
-      }
-      const offers = runSearch(query, pricing);
-      searches.set(key, { at: clock.now(), offers });
-      offers.catch(() => searches.delete(key));
-      return offers;
+      return found.catch((error) => {
+        if (error instanceof RowsSpent && last) return { ...last, spent: error.message };
+        throw error;
+      });
     },
 
     async quote(offerId, pricing) {
-      const known = quotes.get(offerId)?.get(keyOf(pricing));
-      if (known && isFresh(known.at, QUOTE_LIFE_MS)) return known;
-      const open = openBatches.get(keyOf(pricing));
+      const known = await readQuote(store, offerId, pricing);
+      if (known && msBetween(known.at, clock.now()) < QUOTE_LIFE_MS) return known;
+      const open = openBatches.get(pricingKey(pricing));
       const batch = open && open.ids.size < QUOTES_PER_CALL ? open : openBatch(pricing);
       batch.ids.add(offerId);
-      return (await batch.quotes).find(({ offer }) => offer.id === offerId) ?? null;
+      try {
+        return (await batch.quotes).find(({ offer }) => offer.id === offerId) ?? null;
+      } catch (error) {
+        const last = error instanceof RowsSpent && (await lastQuote(store, offerId, pricing));
+        if (last) return last;
+        throw error;
+      }
     },
 
-    forget(offerId) {
-      quotes.delete(offerId);
-    },
+    forget: (offerId) => dropQuotes(store, [offerId]),
   };
 }

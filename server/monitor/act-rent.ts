@@ -4,6 +4,7 @@ import { msBetween } from "../clock";
 import { type Instance, instances } from "../db/schema";
 import { Refusal } from "../errors";
 import { MONITOR } from "../events/types";
+import { forgetAccountRefusal, noteAccountRefusal, readAccountRefusal } from "../fleet/account-refusal";
 import { bind } from "../fleet/bind";
 import { priceOf } from "../fleet/deploy";
 import { kill } from "../fleet/kill";
@@ -13,6 +14,7 @@ import { CapReached, noteIfCapReached, passMoneyGate } from "../fleet/money-gate
 import { withInstance } from "../fleet/orders";
 import { perHour } from "../fleet/spend";
 import { confirmTeardowns } from "../fleet/teardown";
+import { RowsSpent } from "../market/allowance";
 import { QUOTE_LIFE_MS } from "../market/market";
 import type { Services } from "../services";
 import type { CreateBody } from "../vast/client";
@@ -55,7 +57,8 @@ async function requote(services: Services, row: Instance): Promise<boolean> {
     } else if (dphTotal > row.dphTotal * PRICE_RISE_ACCEPTED) {
       await giveUp(services, row, "not_rented", `Its price rose from ${perHour(row.dphTotal)} to ${perHour(dphTotal)}`);
     } else {
-      const fresh = { dphTotal, quotedDph: dphTotal, quotedAt: quote.at };
+      // With the search rows spent, the quote may be old. The price is read back once the rental is listed.
+      const fresh = { dphTotal, quotedDph: dphTotal, quotedAt: services.clock.now() };
       await services.db
         .update(instances)
         .set(fresh)
@@ -63,8 +66,9 @@ async function requote(services: Services, row: Instance): Promise<boolean> {
       return true;
     }
   } catch (error) {
-    if (!isVastError(error)) throw error;
-    await retryLater(services, row, error.message);
+    if (error instanceof RowsSpent) await giveUp(services, row, "not_rented", `Not rented: ${error.message}`);
+    else if (isVastError(error)) await retryLater(services, row, error.message);
+    else throw error;
   }
   return false;
 }
@@ -75,11 +79,12 @@ async function rent(services: Services, row: Instance, knowledge: Knowledge): Pr
   try {
     const created = await services.vast.create(offerId, () => claim(services, row.id));
     if (!created) return;
-    services.market.forget(offerId);
     await withInstance(services, row.id, async (locked) => {
       await bind(locked, row.id, created);
       if (!created.started) await giveUp(locked, row, "not_started", "Vast rented it but could not start it");
     });
+    await services.market.forget(offerId);
+    await forgetAccountRefusal(services);
   } catch (error) {
     if (!isVastError(error)) throw error;
     await settleFailedCreate(services, row, error);
@@ -92,6 +97,16 @@ async function rent(services: Services, row: Instance, knowledge: Knowledge): Pr
 async function claim(services: Services, id: number): Promise<CreateBody | null> {
   return withInstance(services, id, async (locked, instance) => {
     if (instance.state !== "requested" || instance.createSentAt || !instance.label) return null;
+    const refusal = await readAccountRefusal(locked);
+    if (refusal && instance.id <= refusal.lastDeployId) {
+      await giveUp(
+        locked,
+        instance,
+        "account_refused",
+        `Not sent, since Vast refused the last one: ${refusal.message}`,
+      );
+      return null;
+    }
     try {
       const workload = await getWorkload(locked.db, instance.workload ?? "");
       if (!instance.createdBy.startsWith("operator")) await requireAutomaticRentals(locked, workload);
@@ -130,7 +145,9 @@ async function settleFailedCreate(services: Services, row: Instance, error: Vast
     await services.db.update(instances).set({ lastError: error.message }).where(unbound);
     return;
   }
-  if (error.kind === "offer_gone") services.market.forget(row.offerId ?? 0);
+  if (error.kind === "offer_gone") await services.market.forget(row.offerId ?? 0);
+  const accountWide = isVastError(error, "account_refused", "no_credit", "auth", "two_factor");
+  if (accountWide) await noteAccountRefusal(services, error);
   await withInstance(services, row.id, async (locked, instance) => {
     if (instance.state === "killed") return confirmTeardowns(locked, unbound);
     if (instance.state !== "requested") return;
@@ -139,7 +156,8 @@ async function settleFailedCreate(services: Services, row: Instance, error: Vast
       return retryLater(locked, instance, error.message, { createSentAt: null, tokenHash: null });
     const cause = error.kind === "offer_gone" ? "the offer was gone or taken. " : "";
     const reason = `Not rented: ${cause}${error.message}`;
-    await kill(locked, instance, { actor: MONITOR, code: "not_rented", reason, nothingRented: true });
+    const code = accountWide ? "account_refused" : "not_rented";
+    await kill(locked, instance, { actor: MONITOR, code, reason, nothingRented: true });
   });
 }
 

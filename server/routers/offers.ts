@@ -1,20 +1,23 @@
 import { z } from "zod";
 import { reviewOffers, searchWithEstimates } from "../market/appraise";
+import { bestOffers } from "../market/best";
 import { MAX_FILTER_LENGTH } from "../market/filter";
 import { MAX_OFFERS_AT_ONCE } from "../market/limits";
+import { SEARCH_LIMIT } from "../vast/client";
 import { bid, diskGb, plainText, rate, workloadName } from "../workloads/schema";
 import { vastNumber } from "./inputs";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 
+const terms = {
+  filter: plainText(MAX_FILTER_LENGTH).optional(),
+  workload: workloadName.optional(),
+  diskGb: diskGb.optional(),
+  interruptible: z.boolean().optional(),
+};
 const search = z
-  .object({
-    filter: plainText(MAX_FILTER_LENGTH).optional(),
-    workload: workloadName.optional(),
-    diskGb: diskGb.optional(),
-    interruptible: z.boolean().optional(),
-    fresh: z.boolean().optional(),
-  })
+  .object({ ...terms, limit: z.int().min(1).max(SEARCH_LIMIT).optional(), fresh: z.boolean().optional() })
   .prefault({});
+const best = z.strictObject({ ...terms, workload: workloadName });
 
 const review = z.object({
   offerIds: z.array(vastNumber).min(1).max(MAX_OFFERS_AT_ONCE),
@@ -26,8 +29,7 @@ const review = z.object({
 });
 
 export const offersRouter = router({
-  search: viewerProcedure
-    .input(search)
-    .query(async ({ ctx, input }) => ({ offers: await searchWithEstimates(ctx.services, input) })),
+  search: viewerProcedure.input(search).query(({ ctx, input }) => searchWithEstimates(ctx.services, input)),
+  best: viewerProcedure.input(best).query(({ ctx, input }) => bestOffers(ctx.services, input)),
   review: operatorProcedure.input(review).query(({ ctx, input }) => reviewOffers(ctx.services, input)),
 });

@@ -16,6 +16,8 @@ export interface Worker extends Hardware {
   rateSource: "benchmark" | "live" | "expected" | "guess";
   pinned: boolean;
   degraded: boolean;
+  /** Its contract ends so soon that its replacement has to be ordered now. */
+  ending?: boolean;
   /** The monitor suspects that it is dead. */
   doubted?: boolean;
 }
@@ -29,8 +31,10 @@ export interface Need {
 export const isRunning = (worker: Worker) => worker.state === "running";
 export const isBooting = (worker: Worker) => BOOTING_STATES.includes(worker.state);
 export const isActive = (worker: Worker) => isRunning(worker) || isBooting(worker);
-/** A degraded worker counts as lost, so that its replacement is rented while it still works. */
-export const isDependable = (worker: Worker) => isActive(worker) && (!worker.degraded || worker.pinned);
+export const isOutgoing = (worker: Worker) => worker.degraded || worker.ending === true;
+/** An outgoing worker counts as lost, so that its replacement is rented while it still works. No pin holds a contract. */
+export const isDependable = (worker: Worker) =>
+  isActive(worker) && !worker.ending && (!worker.degraded || worker.pinned);
 
 export function totalRate(workers: readonly Worker[]): number {
   return workers.reduce((sum, worker) => sum + (worker.rate ?? 0), 0);

@@ -1,6 +1,8 @@
-import type { Instance, Workload } from "../db/schema";
+import { eq } from "drizzle-orm";
+import { type Instance, instances, type Workload } from "../db/schema";
 import { Refusal } from "../errors";
 import type { Store } from "../events/append";
+import { readAccountRefusal } from "../fleet/account-refusal";
 import { PRICE_TOLERANCE } from "../fleet/money-gate";
 import { plural } from "../text";
 import { findWorkload } from "../workloads/workloads";
@@ -75,6 +77,13 @@ export async function guardAddition(locked: Store, workload: Workload, addition:
     throw refuse(`The swap for instance ${addition.replaces} is no longer called for.`);
   }
 
+  if ((await readAccountRefusal(locked)) && (await locked.db.$count(instances, eq(instances.state, "requested"))) > 0) {
+    throw refuse("Vast refused the last rental, so one is tried before any other.");
+  }
+  if (addition.hardware && situation.busyMachines.has(addition.hardware.machineId)) {
+    const { machineId } = addition.hardware;
+    throw new Refusal("CONFLICT", `Another rental is starting on machine ${machineId}, and may take the same GPUs.`);
+  }
   const isTrial = addition.hardware !== null && estimator.expectedRate(addition.hardware).rate === null;
   if (isTrial && workers.filter((worker) => isActive(worker) && worker.rateSource === "guess").length >= MAX_TRIALS) {
     throw refuse(`${MAX_TRIALS} trial rentals have yet to report a rate.`);

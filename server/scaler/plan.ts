@@ -13,7 +13,7 @@ import {
 } from "./capacity";
 import { dearestFirst, planRemovals } from "./plan-removals";
 import type { Plan, PlanInput, Rental } from "./plan-types";
-import { asWorker, type Choice, cheapest, MAX_TRIALS, shortlist } from "./shortlist";
+import { asWorker, type Choice, inOrder, MAX_TRIALS, type Rank, ranking, shortlister } from "./shortlist";
 import { dollarsPerHour, perHour, unitCost } from "./words";
 
 const MAX_RENTALS_PER_PLAN = 20;
@@ -36,17 +36,27 @@ function rentalOf({ candidate, rate, costPerUnit, trial }: Choice, why: string):
   return { kind: "rent", offerId, machineId, hardware, dph, rate: estimate.rate, reason: `${why} ${merit}` };
 }
 
+/** A place in the fleet that the plan looked to fill. */
+export interface Opening {
+  /** The offers that could fill it, best first. The plan took the first. */
+  takers: Choice[];
+  /** The highest price at which this offer would have been taken instead. */
+  ceiling(choice: Choice): number;
+  fillsGap: boolean;
+}
+
 /** The fleet as it will be once this plan's rentals are made, and the money left for more. */
 class Basket {
   readonly actions: Rental[] = [];
   readonly workers: Worker[];
   readonly room: PlanInput["room"];
+  readonly openings: Opening[] = [];
   private unused: Choice[];
 
   constructor(workers: readonly Worker[], input: PlanInput) {
     this.workers = [...workers];
     this.room = { ...input.room };
-    this.unused = shortlist(input.candidates);
+    this.unused = input.candidates.flatMap(shortlister(input.candidates));
   }
 
   get dependable(): Worker[] {
@@ -58,8 +68,26 @@ class Basket {
   }
 
   get affordable(): Choice[] {
-    if (this.room.instances < 1) return [];
     return this.unused.filter(({ candidate }) => candidate.dphTotal <= this.room.dph + 1e-9);
+  }
+
+  /** The best offer within the room left, and within `worth`, which gives the most that an offer may cost. */
+  choose(rank: Rank, worth?: (choice: Choice) => number): Choice | undefined {
+    if (this.room.instances < 1) return undefined;
+    const { dph } = this.room;
+    const most = (choice: Choice) => Math.min(dph, worth ? worth(choice) : dph);
+    const fitting = this.unused.filter((choice) => choice.candidate.dphTotal <= most(choice) + 1e-9);
+    const ranked = inOrder(fitting, rank);
+    const bar = ranked[0]?.cost ?? Number.POSITIVE_INFINITY;
+    this.openings.push({
+      takers: ranked.map(({ choice }) => choice),
+      ceiling(choice) {
+        const cost = rank(choice);
+        return cost === null ? 0 : Math.min(most(choice), (choice.candidate.dphTotal * bar) / cost);
+      },
+      fillsGap: !worth,
+    });
+    return ranked[0]?.choice;
   }
 
   rent(choice: Choice, why: string, replaces?: number): void {
@@ -74,7 +102,7 @@ class Basket {
 function whyRent(workers: readonly Worker[], need: Need, replacing: boolean): string {
   const have = `With workers on their way, the fleet makes ${perHour(totalRate(workers))}`;
   if (totalRate(workers) < need.rate) {
-    return `${have} of the ${perHour(need.rate)} target${replacing ? ", leaving out degraded ones" : ""}.`;
+    return `${have} of the ${perHour(need.rate)} target${replacing ? ", leaving out those that are degraded or near their contract's end" : ""}.`;
   }
   return workers.length < need.instances
     ? `The fleet is below its minimum of ${plural(need.instances, "worker")}.`
@@ -83,8 +111,13 @@ function whyRent(workers: readonly Worker[], need: Need, replacing: boolean): st
 
 function whyShort(basket: Basket, input: PlanInput): string {
   if (basket.room.instances < 1) return "The limit on instances is reached.";
-  if (input.candidates.length === 0) return "No offer matches the workload's filter.";
-  if (basket.sound.length === 0) return "No remaining offer is likely to pass its benchmark and deadlines.";
+  if (basket.sound.length === 0) {
+    const lack =
+      input.candidates.length === 0
+        ? "No offer matches the workload's filter."
+        : "No remaining offer is likely to pass its benchmark and deadlines.";
+    return [lack, ...(input.remarksOnOffers ?? [])].join(" ");
+  }
   if (basket.affordable.length === 0) {
     return `The spending limit leaves ${dollarsPerHour(Math.max(0, basket.room.dph))}, less than any suitable offer.`;
   }
@@ -100,7 +133,7 @@ function fillGap(basket: Basket, input: PlanInput, need: Need, goal: Need): stri
     const gap = goal.rate - totalRate(basket.dependable);
     // When only the head count is short, any output is surplus, and the lowest price wins.
     const wantedRate = gap > 0 ? gap + WELCOME_OVERSHOOT * need.rate : 0;
-    const choice = cheapest(basket.affordable, basket.workers, { targetRate: need.rate, wantedRate, urgent });
+    const choice = basket.choose(ranking(basket.workers, { targetRate: need.rate, wantedRate, urgent }));
     if (!choice) return meets(basket.dependable, need) ? null : whyShort(basket, input);
     basket.rent(choice, whyRent(basket.dependable, need, basket.dependable.length < basket.workers.length));
   }
@@ -126,12 +159,14 @@ function swapOne(basket: Basket, goal: Need): boolean {
     if (dear.pinned || !dear.rate || dear.rateSource === "guess") continue;
     const limit = costPerUnit(dear) * (1 - SWAP_SAVING);
     const toCover = dear.rate - surplus;
-    const better = basket.affordable.filter(
-      (choice) => choice.costPerUnit !== null && choice.costPerUnit <= limit && (choice.rate ?? 0) >= toCover,
-    );
     const wantedRate = dear.rate + WELCOME_OVERSHOOT * goal.rate;
-    const fitting = better.filter((choice) => (choice.rate ?? 0) <= wantedRate || choice.candidate.dphTotal < dear.dph);
-    const choice = cheapest(fitting, basket.workers, { targetRate: goal.rate, wantedRate, urgent: false });
+    const rank = ranking(basket.workers, { targetRate: goal.rate, wantedRate, urgent: false });
+    const choice = basket.choose(rank, ({ candidate, rate, costPerUnit: cost }) => {
+      if (cost === null || rate === null || rate < toCover) return 0;
+      const saving = (candidate.dphTotal * limit) / cost;
+      // One that makes more than is wanted must also cost less an hour.
+      return rate <= wantedRate ? saving : Math.min(saving, dear.dph - 1e-6);
+    });
     if (!choice) continue;
     basket.rent(
       choice,
@@ -151,6 +186,12 @@ export function rentingGoal(input: Pick<PlanInput, "need" | "grow" | "spareRate"
 
 /** Decides what to rent and what to let go. The same input always gives the same plan. */
 export function plan(input: PlanInput): Plan {
+  const { actions, obstacle } = deliberate(input);
+  return { actions, obstacle };
+}
+
+/** The plan, and what it would have liked better. */
+export function deliberate(input: PlanInput): Plan & { openings: Opening[] } {
   const { rentalsBlocked, removalsBlocked, spareRate } = input;
   const removals = removalsBlocked
     ? { actions: [], kept: input.workers.filter(isActive) }
@@ -159,11 +200,13 @@ export function plan(input: PlanInput): Plan {
   const { need, goal } = rentingGoal(input);
   const basket = new Basket(removals.kept, input);
   if (rentalsBlocked) {
-    return { actions: removals.actions, obstacle: meets(basket.dependable, need) ? removalsBlocked : rentalsBlocked };
+    const obstacle = meets(basket.dependable, need) ? removalsBlocked : rentalsBlocked;
+    return { actions: removals.actions, obstacle, openings: [] };
   }
   const obstacle = fillGap(basket, input, need, goal);
   if (!removalsBlocked && need.rate > 0 && meets(basket.dependable, goal)) {
     while (swapOne(basket, goal));
   }
-  return { actions: [...removals.actions, ...basket.actions], obstacle: obstacle ?? removalsBlocked };
+  const actions = [...removals.actions, ...basket.actions];
+  return { actions, obstacle: obstacle ?? removalsBlocked, openings: basket.openings };
 }

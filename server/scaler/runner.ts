@@ -9,26 +9,23 @@ import type { Actor } from "../events/types";
 import { automaticRentalBlock } from "../fleet/may-spend";
 import { commitments } from "../fleet/money-gate";
 import { activeBans } from "../market/bad-hosts";
-import type { MarketOffer } from "../market/offer";
-import { searchOffers } from "../market/offers";
 import { isSpent, lastKnownCredit } from "../monitor/account";
 import type { Services } from "../services";
 import { readSettings } from "../settings/settings";
 import { storable } from "../text";
+import type { Offer } from "../vast/types";
 import { findWorkload } from "../workloads/workloads";
 import { toCandidates } from "./candidates";
-import { isDependable, meets } from "./capacity";
 import { recordSample } from "./history";
 import { autoMode, perform } from "./perform";
-import { plan, rentingGoal } from "./plan";
-import type { Plan } from "./plan-types";
+import { plan } from "./plan";
+import type { Plan, PlanInput } from "./plan-types";
+import { createScout } from "./scout";
 import { readSituation, roomOf, type Situation } from "./situation";
 import { expireSuggestions, listSuggestions, syncSuggestions } from "./suggestions";
 import { actionInWords } from "./words";
 
 const SCALER: Actor = { kind: "scaler" };
-/** Vast allows ten searches a minute, so a fleet that lacks nothing looks for bargains only now and then. */
-const BARGAIN_HUNT_MS = 5 * MINUTE;
 const SKIP_REFUSED_OFFER_MS = 5 * MINUTE;
 /** Rounds of planning in one run. A further round replaces offers that turned out to be gone. */
 const MAX_ROUNDS = 3;
@@ -43,12 +40,8 @@ async function rentalBlock(services: Services, workload: Workload): Promise<stri
   return block && `Nothing can be rented. ${block}.`;
 }
 
-async function makePlan(
-  services: Services,
-  situation: Situation,
-  offers: MarketOffer[],
-  rentalsBlocked: string | null,
-): Promise<Plan> {
+/** Reads what else a plan depends on, and gives the planner's input for any offers. */
+async function inputReader(services: Services, situation: Situation, refusedOffers: Map<number, Date>) {
   const { db, clock } = services;
   const [caps, committed, own] = [await readSettings(db), await commitments(services), roomOf(situation)];
   const rejected = (await listSuggestions(db, situation.workload.name))
@@ -61,17 +54,18 @@ async function makePlan(
     ...rejected.flatMap((action) => (action.kind === "rent" ? action.machineId : [])),
     ...(await activeBans(db, clock.now())).map((ban) => ban.machineId),
   ]);
-  // Bans are read afresh, because the offers may be minutes old.
-  const allowed = offers.map((offer) => ({ ...offer, badHost: unwanted.has(offer.machineId) }));
-  return plan({
+  return (offers: Offer[]): PlanInput => ({
     ...situation,
     workers: situation.workers.map((worker) => (spared.has(worker.id) ? { ...worker, pinned: true } : worker)),
-    candidates: toCandidates(allowed, situation),
+    candidates: toCandidates(
+      offers.filter(({ id, machineId }) => !refusedOffers.has(id) && !unwanted.has(machineId)),
+      situation,
+    ),
     room: {
       dph: Math.min(own.dph, caps.maxDph - committed.dph),
       instances: Math.min(own.instances, caps.maxInstances - committed.count),
     },
-    rentalsBlocked,
+    rentalsBlocked: null,
   });
 }
 
@@ -90,18 +84,14 @@ function saveReport(services: Services, workload: string, latest: Plan, logObsta
 export function createRunner(services: Services, name: string) {
   const { clock } = services;
   const refusedOffers = new Map<number, Date>();
-  let search: { at: Date; of: string; offers: MarketOffer[] } | undefined;
+  const scout = createScout(services);
   let refusals = new Set<string>();
 
   /** Returns why the market could not be read, or null. */
   async function refreshOffers(situation: Situation): Promise<string | null> {
-    const { workload, workers, policy } = situation;
-    const { goal } = rentingGoal(situation);
-    const of = JSON.stringify([workload.filter, workload.diskGb, workload.bid, policy]);
-    const recent = search?.of === of && msBetween(search.at, clock.now()) < BARGAIN_HUNT_MS;
-    if (meets(workers.filter(isDependable), goal) && (recent || goal.rate === 0)) return null;
+    const inputFor = await inputReader(services, situation, refusedOffers);
     try {
-      search = { at: clock.now(), of, offers: await searchOffers(services, { workload: name }) };
+      await scout.refresh(situation, inputFor);
       return null;
     } catch (error) {
       return services.redact(`Offers cannot be searched: ${messageOf(error)}`);
@@ -149,8 +139,8 @@ export function createRunner(services: Services, name: string) {
     for (let round = 1; round <= MAX_ROUNDS && !services.signal.aborted; round++) {
       // Read again: the search may have waited its turn at Vast.
       const situation = await readSituation(services, workload);
-      const offers = (search?.offers ?? []).filter(({ id }) => !refusedOffers.has(id));
-      const latest = await makePlan(services, situation, offers, blocked);
+      const inputFor = await inputReader(services, situation, refusedOffers);
+      const latest = plan({ ...inputFor(scout.offers), rentalsBlocked: blocked, remarksOnOffers: scout.remarks });
       if (situation.policy.mode === "suggest") await syncSuggestions(services, name, latest.actions);
       const refusedBefore = refusedOffers.size;
       const outcome = situation.policy.mode === "auto" ? await carryOut(workload, latest) : latest;

@@ -1,4 +1,5 @@
-import { EXPECTED_RENTAL_HOURS, hardwareName, median } from "../market/estimate";
+import { groupBy } from "../group-by";
+import { hardwareName, median } from "../market/estimate";
 import { isBooting, totalRate, type Worker } from "./capacity";
 import type { Candidate } from "./plan-types";
 
@@ -9,6 +10,8 @@ const HOST_CROWDING_PENALTY = 0.5;
 /** While the fleet is short, an offer looks this much dearer for each hour that it is expected to take to work. */
 const WAITING_PENALTY = 0.2;
 const REPEATED_TRIAL_PENALTY = 1.5;
+/** It puts an offer with no cost per unit after all that have one. */
+const UNKNOWN_COST_PENALTY = 1e9;
 
 export interface Choice {
   candidate: Candidate;
@@ -18,20 +21,27 @@ export interface Choice {
   trial: boolean;
 }
 
-/** Offers worth renting. Unmeasured hardware gets a rate guessed from Vast's `dlperf`, only to place its trial. */
-export function shortlist(candidates: readonly Candidate[]): Choice[] {
+/**
+ * Gives an offer's choice, or none if it is not worth renting. Unmeasured hardware gets a rate guessed from Vast's
+ * `dlperf`, only to place its trial. Each measured kind has one vote in that, however many of its offers are known.
+ */
+export function shortlister(candidates: readonly Candidate[]): (candidate: Candidate) => Choice[] {
+  const ratios = candidates.flatMap((candidate) => {
+    const { estimate, dlperf } = candidate;
+    return estimate.rate && dlperf ? { kind: hardwareName(candidate), ratio: estimate.rate / Math.sqrt(dlperf) } : [];
+  });
   const ratePerRootDlperf = median(
-    candidates.flatMap(({ estimate, dlperf }) => (estimate.rate && dlperf ? [estimate.rate / Math.sqrt(dlperf)] : [])),
+    [...groupBy(ratios, ({ kind }) => kind).values()].flatMap(
+      (ofKind) => median(ofKind.map(({ ratio }) => ratio)) ?? [],
+    ),
   );
-  return candidates
-    .filter(({ estimate }) => estimate.warnings.length === 0 && estimate.rate !== 0)
-    .map((candidate) => {
-      const { estimate, dlperf, dphTotal } = candidate;
-      if (estimate.rate) return { candidate, rate: estimate.rate, costPerUnit: estimate.costPerUnit, trial: false };
-      const guess = ratePerRootDlperf && dlperf ? ratePerRootDlperf * Math.sqrt(dlperf) : null;
-      const costPerUnit = guess && (dphTotal + estimate.startupCost / EXPECTED_RENTAL_HOURS) / guess;
-      return { candidate, rate: guess ?? estimate.gate, costPerUnit, trial: true };
-    });
+  return (candidate) => {
+    const { estimate, dlperf } = candidate;
+    if (estimate.warnings.length > 0 || estimate.rate === 0) return [];
+    if (estimate.rate) return [{ candidate, rate: estimate.rate, costPerUnit: estimate.costPerUnit, trial: false }];
+    const guess = ratePerRootDlperf && dlperf ? ratePerRootDlperf * Math.sqrt(dlperf) : null;
+    return [{ candidate, rate: guess ?? estimate.gate, costPerUnit: guess && estimate.dphAllIn / guess, trial: true }];
+  };
 }
 
 export function asWorker({ candidate, rate, trial }: Choice): Worker {
@@ -52,15 +62,17 @@ export function asWorker({ candidate, rate, trial }: Choice): Worker {
   };
 }
 
+/** Lower is better, and it grows in step with the price. Null for a choice that may not be rented now. */
+export type Rank = (choice: Choice) => number | null;
+
 /**
- * The choice with the lowest cost per wanted unit, given the workers that we have. Output beyond `wantedRate` is paid
- * for but counts as nothing, so a small gap is not filled with a huge machine.
+ * Ranks by cost per wanted unit, given the workers that we have. Output beyond `wantedRate` is paid for but counts as
+ * nothing, so a small gap is not filled with a huge machine.
  */
-export function cheapest(
-  choices: readonly Choice[],
+export function ranking(
   workers: readonly Worker[],
   { targetRate, wantedRate, urgent }: { targetRate: number; wantedRate: number; urgent: boolean },
-): Choice | undefined {
+): Rank {
   const trials = workers.filter((worker) => worker.rateSource === "guess");
   const onTrial = new Set(trials.map(hardwareName));
   // Offers on one machine may share its GPUs.
@@ -71,27 +83,26 @@ export function cheapest(
     if (hostId !== null) hostShare.set(hostId, (hostShare.get(hostId) ?? 0) + (rate ? rate / fleetRate : 1));
   }
 
-  let best: { choice: Choice; rank: [number, number, number] } | undefined;
-  for (const choice of choices) {
-    const { candidate, rate, costPerUnit, trial } = choice;
-    if (justRented.has(candidate.machineId) || (trial && trials.length >= MAX_TRIALS)) continue;
+  return ({ candidate, rate, costPerUnit, trial }) => {
+    if (justRented.has(candidate.machineId) || (trial && trials.length >= MAX_TRIALS)) return null;
+    const { bootHours, failureChance, dphAllIn } = candidate.estimate;
     const cost =
       costPerUnit !== null && rate
-        ? costPerUnit * Math.max(1, rate / Math.max(wantedRate, 1e-9))
-        : (candidate.dphTotal + candidate.estimate.startupCost / EXPECTED_RENTAL_HOURS) /
-          Math.sqrt(candidate.dlperf || 1);
+        ? (costPerUnit * Math.max(wantedRate, rate)) / (wantedRate > 0 ? wantedRate : 1)
+        : (UNKNOWN_COST_PENALTY * dphAllIn) / Math.sqrt(candidate.dlperf || 1);
     const crowding = 1 + HOST_CROWDING_PENALTY * (hostShare.get(candidate.hostId) ?? 0);
     const repeated = trial && onTrial.has(hardwareName(candidate)) ? REPEATED_TRIAL_PENALTY : 1;
-    const { bootHours, failureChance } = candidate.estimate;
     const waiting = urgent ? 1 + (WAITING_PENALTY * bootHours) / (1 - failureChance) : 1;
-    const rank: [number, number, number] = [
-      Number(costPerUnit === null),
-      cost * crowding * repeated * waiting,
-      candidate.offerId,
-    ];
-    if (!best || (rank[0] - best.rank[0] || rank[1] - best.rank[1] || rank[2] - best.rank[2]) < 0) {
-      best = { choice, rank };
-    }
-  }
-  return best?.choice;
+    return cost * crowding * repeated * waiting;
+  };
+}
+
+/** Best first. */
+export function inOrder(choices: readonly Choice[], rank: Rank): { choice: Choice; cost: number }[] {
+  return choices
+    .flatMap((choice) => {
+      const cost = rank(choice);
+      return cost === null ? [] : { choice, cost };
+    })
+    .sort((a, b) => a.cost - b.cost || a.choice.candidate.offerId - b.choice.candidate.offerId);
 }

@@ -1,5 +1,5 @@
-import { and, eq, gt } from "drizzle-orm";
-import { DAY, later, MINUTE, msBetween } from "../clock";
+import { and, eq, gt, inArray } from "drizzle-orm";
+import { DAY, HOUR, later, MINUTE, msBetween } from "../clock";
 import { isRaised } from "../conditions/conditions";
 import { instances, type Workload } from "../db/schema";
 import { findDemandRow } from "../demand/demand";
@@ -8,7 +8,7 @@ import type { Store } from "../events/append";
 import { mayBill, scanInstances } from "../fleet/instances";
 import { KILL_KINDS } from "../fleet/kill-codes";
 import { BILLED_COLUMNS, billedDph, sum } from "../fleet/spend";
-import { createEstimator } from "../market/estimate";
+import { createEstimator, handoverHours } from "../market/estimate";
 import { listHostResults } from "../market/host-results";
 import { readInventory } from "../monitor/account";
 import { readPolicy } from "./policy";
@@ -60,11 +60,14 @@ export async function readSituation(store: Store, workload: Workload) {
   const { need, grow, removalsBlocked, outputCounts } = stanceOf(policy, demand, clock.now());
 
   const results = await listHostResults(db, { workload: workload.name, limit: RESULTS_CONSIDERED });
-  const estimator = createEstimator([...results, ...liveResults(rows)], workload);
+  const estimator = createEstimator([...results, ...liveResults(rows)], workload, clock.now());
   const live = rows.filter((row) => row.state !== "killed");
-  const workers = toWorkers(live, estimator, outputCounts);
+  const workers = toWorkers(live, estimator, outputCounts, later(clock.now(), handoverHours(workload) * HOUR));
   const { lostAtMs, avoidedMachines } = await readRecentDeaths(store, workload.name);
   for (const worker of workers) if (worker.degraded) avoidedMachines.add(worker.machineId);
+  // Whichever workload it is for, a rental may take the GPUs of its machine's other slices.
+  const starting = await scanInstances(db, ["machineId"], inArray(instances.state, ["requested", "loading"]));
+  const busyMachines = new Set(starting.map((row) => row.machineId));
   // Workers known only by their output look slow whenever the queue is empty, which is no reason to rent more.
   const underfed = !demand.demandQueued && !outputCounts && workers.some((worker) => worker.rateSource === "live");
 
@@ -75,6 +78,7 @@ export async function readSituation(store: Store, workload: Workload) {
     workers,
     estimator,
     avoidedMachines,
+    busyMachines,
     takenOffers: new Set(rows.map((row) => row.offerId)),
     need,
     grow: grow && !underfed,

@@ -21,6 +21,7 @@ export const WORKER_COLUMNS = [
   "benchRate",
   "measuredRate",
   "rateSuspect",
+  "endsAt",
 ] as const;
 type Row = Pick<Instance, (typeof WORKER_COLUMNS)[number]>;
 
@@ -39,7 +40,13 @@ function rateOf(row: Row, estimator: Estimator, outputCounts: boolean): Pick<Wor
   return rate === null ? { rate: row.minRate, rateSource: "guess" } : { rate, rateSource: "expected" };
 }
 
-export function toWorkers(rows: readonly Row[], estimator: Estimator, outputCounts: boolean): Worker[] {
+/** A worker whose contract ends before `handoverBy` is due to be replaced. */
+export function toWorkers(
+  rows: readonly Row[],
+  estimator: Estimator,
+  outputCounts: boolean,
+  handoverBy: Date,
+): Worker[] {
   const running = rows.filter((row) => row.state === "running");
   const degraded = running.filter((row) => row.degraded).length;
   // When most workers slow down together the cause is the work, and replacements would slow down too.
@@ -55,6 +62,7 @@ export function toWorkers(rows: readonly Row[], estimator: Estimator, outputCoun
     dph: row.dphTotal,
     pinned: row.pinned,
     degraded: row.degraded && blameWorkers,
+    ending: row.endsAt !== null && row.endsAt <= handoverBy,
     doubted: row.warning !== null,
     ...rateOf(row, estimator, blameWorkers),
   }));

@@ -174,7 +174,7 @@ test("a refused create ends at once with Vast's reason, is not repeated, and bla
 
 test("a create is sent again after each form of 429, and its worker's token works", async () => {
   const fleet = await quickFleet();
-  const forms = Object.values(ERROR_REPLIES).filter((reply) => reply.status === 429);
+  const forms = Object.entries(ERROR_REPLIES).flatMap(([name, reply]) => (name.startsWith("throttled") ? reply : []));
   for (const reply of forms) fleet.vast.faults.add({ operation: "create", reply });
   const id = await fleet.request();
 

@@ -20,7 +20,14 @@ const TICK_MS = 20 * SECOND;
  * A real manager, database and simulator, over HTTP, closed when the test ends. It has the workload `render`.
  * By default time is virtual, and the monitor moves only when the test steps it. With `realTime` it runs by itself.
  */
-export async function startFleet({ realTime = false, env = {}, simulator = {}, settings = {}, workload = {} } = {}) {
+export async function startFleet({
+  realTime = false,
+  env = {},
+  simulator = {},
+  settings = {},
+  workload = {},
+  tickMs = TICK_MS,
+} = {}) {
   const clock = realTime ? systemClock : virtualClock();
   const vast = await startSimulator({
     clock,
@@ -51,7 +58,7 @@ export async function startFleet({ realTime = false, env = {}, simulator = {}, s
     manager = await startManager({ config, database, clock, pages: "none", lead: realTime });
     // The port is known only now.
     if (!("PUBLIC_URL" in env)) config.publicUrl = manager.url;
-    monitor = realTime ? undefined : await createMonitor(manager.services, TICK_MS);
+    monitor = realTime ? undefined : await createMonitor(manager.services, tickMs);
   }
 
   onTestFinished(async () => {
@@ -90,8 +97,8 @@ export async function startFleet({ realTime = false, env = {}, simulator = {}, s
     },
     /** Lets virtual time go by, with the monitor watching. `each` runs before every tick. */
     async pass(seconds, each = undefined) {
-      for (let left = seconds * SECOND; left > 0; left -= TICK_MS) {
-        clock.advance(Math.min(left, TICK_MS));
+      for (let left = seconds * SECOND; left > 0; left -= tickMs) {
+        clock.advance(Math.min(left, tickMs));
         await each?.();
         await fleet.tick();
       }
