@@ -14,6 +14,7 @@ import { createDowntimeKeeper, stallMsAt } from "./downtime";
 import { judge } from "./judge";
 import { noKnowledge } from "./knowledge";
 import { createObserver } from "./observe";
+import { announceTerms, createProposalReader } from "./terms";
 import { restartGracePeriods } from "./tracks";
 
 export interface Monitor {
@@ -53,6 +54,8 @@ export async function createMonitor(services: Services, tickMs: number): Promise
           judgedAt = services.clock.now();
         });
     }),
+    proposals: lane("price proposals", createProposalReader(services)),
+    terms: lane("terms", () => announceTerms(services)),
     create: lane("create", () => sendCreates(services, knowledge)),
     order: lane("stop or start", () => sendOrders(services)),
     destroy: lane("destroy", () => sendDestroys(services)),
@@ -75,7 +78,8 @@ export async function createMonitor(services: Services, tickMs: number): Promise
 
   return {
     async tick() {
-      await Promise.all([look("sweep"), observer.isProbeWorthwhile() && look("probe")]);
+      await Promise.all([look("sweep"), observer.isProbeWorthwhile() && look("probe"), lanes.proposals.runIfIdle()]);
+      await lanes.terms.runIfIdle();
     },
     async act() {
       if (restoreReview.blocksActs) return;

@@ -6,6 +6,7 @@ import { drain } from "../fleet/drain";
 import { getInstance, listInstances } from "../fleet/instances";
 import { orderKill } from "../fleet/kill";
 import { pin } from "../fleet/pin";
+import { answerPriceIncrease, priceIncreaseOf } from "../fleet/price-increases";
 import { start } from "../fleet/start";
 import { stop } from "../fleet/stop";
 import { summarize } from "../fleet/summary";
@@ -26,6 +27,12 @@ const order = (save: (services: Services, actor: Actor, id: number, reason?: str
     return { id: input.id, state: (await getInstance(ctx.services.db, input.id)).state };
   });
 
+const answer = (given: "accept" | "reject") =>
+  operatorProcedure.input(z.strictObject({ id: rowId, proposalId: vastNumber })).mutation(async ({ ctx, input }) => {
+    await answerPriceIncrease(ctx.services, ctx.actor, input, given);
+    return { id: input.id };
+  });
+
 export const instancesRouter = router({
   list: viewerProcedure.query(async ({ ctx }) => {
     // Read first, so that following events from `seq` may repeat a change but never misses one.
@@ -33,9 +40,10 @@ export const instancesRouter = router({
     return { seq, instances: await listInstances(ctx.services) };
   }),
   summary: viewerProcedure.query(async ({ ctx }) => summarize(await listInstances(ctx.services))),
-  get: viewerProcedure
-    .input(byId)
-    .query(async ({ ctx, input }) => toDetail(await getInstance(ctx.services.db, input.id))),
+  get: viewerProcedure.input(byId).query(async ({ ctx, input }) => {
+    const instance = await getInstance(ctx.services.db, input.id);
+    return { ...toDetail(instance), priceIncrease: await priceIncreaseOf(ctx.services.db, instance) };
+  }),
   unmanaged: viewerProcedure.query(async ({ ctx }) => ({ unmanaged: await listUnmanaged(ctx.services) })),
 
   kill: order(orderKill),
@@ -46,6 +54,8 @@ export const instancesRouter = router({
     await pin(ctx.services, ctx.actor, input.id, input.pinned);
     return input;
   }),
+  acceptPriceIncrease: answer("accept"),
+  rejectPriceIncrease: answer("reject"),
   adopt: operatorProcedure
     .input(z.object({ vastId: vastNumber, workload: workloadName.optional() }))
     .mutation(async ({ ctx, input }) => ({ id: (await adopt(ctx.services, ctx.actor, input)).id })),

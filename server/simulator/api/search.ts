@@ -9,6 +9,8 @@ import { ERROR_REPLIES, ok, type Reply } from "../replies";
 import { compareKeys, filtersSchema, invalid, matcher } from "./query";
 
 const DEFAULT_LIMIT = 64;
+/** Checking these first makes a search of the full market several times quicker. */
+const NARROWEST_FIRST = ["num_gpus", "dlperf", "dph_total"];
 /** Only the code in this reply is known, so it takes each plausible shape in turn. */
 const QUOTA_REPLIES = [ERROR_REPLIES.quotaJson, ERROR_REPLIES.quotaText, ERROR_REPLIES.quotaNested];
 
@@ -37,10 +39,11 @@ export function searchOffers(account: Account, call: Call): Reply {
   const terms = { diskGb: allocated_storage, bid: type === "bid", now };
   const read = reader(account, quirks.priceFilterIgnoresDisk ? { ...terms, diskGb: DEFAULT_DISK_GB } : terms);
   const filters = quirks.searchIgnoresFilter ? {} : parsed.data;
+  const vacantOnly = filters.rentable?.eq === true;
   // Ids are looked up directly, so that quoting a batch does not scan a large market.
   const matches = (quoted?.flatMap((id) => market.open.get(id) ?? []) ?? [...market.open.values()])
-    .filter(({ fields }) => hasExactName(fields.gpu_name, filters.gpu_name))
-    .filter(matcher(filters, read));
+    .filter(({ fields }) => (fields.rentable || !vacantOnly) && hasExactName(fields.gpu_name, filters.gpu_name))
+    .filter(matcher(Object.assign({}, ...NARROWEST_FIRST.map((field) => ({ [field]: {} })), filters), read));
 
   // `order` sorts only what is left after the cut.
   const descending = order.map(([, direction]) => direction === "desc");
