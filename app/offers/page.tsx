@@ -4,6 +4,7 @@ import { useRefreshOn } from "@/app/_lib/events";
 import { trpc } from "@/app/_lib/trpc";
 import { PageHeader } from "../_components/page-header";
 import { QueryState } from "../_components/query-state";
+import { Allowance } from "./_components/allowance";
 import { Market } from "./_components/market";
 
 export default function OffersPage() {
@@ -11,7 +12,7 @@ export default function OffersPage() {
   useRefreshOn(["workload"], trpc.workloads.list.queryFilter());
   return (
     <>
-      <PageHeader title="Offers" />
+      <PageHeader title="Offers" actions={<Allowance />} />
       <QueryState query={workloads}>{(data) => <Market workloads={data.workloads} />}</QueryState>
     </>
   );

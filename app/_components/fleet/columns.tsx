@@ -4,6 +4,7 @@ import { formatCostPerUnit, formatMoney, formatNumber, formatRate, NONE } from "
 import { costPerUnit, gpuLabel, isGone, isUp } from "@/app/_lib/instance";
 import { currentRate } from "@/server/fleet/summary";
 import type { InstanceView } from "@/server/fleet/view";
+import { ContractLeft } from "../instance/contract-left";
 import { StateNote } from "../instance/state-note";
 import { StateTimer } from "../instance/state-timer";
 import { Uptime } from "../instance/uptime";
@@ -99,5 +100,16 @@ export const COLUMNS: FleetColumn[] = [
     ),
   },
   { key: "ram", width: "w-17", shown: FROM_WIDE, numeric: true, cell: (row) => reading(row, row.memUsedGb, " GB") },
-  { key: "uptime", width: "w-20", shown: FROM_MEDIUM, numeric: true, cell: (row) => <Uptime instance={row} /> },
+  {
+    key: "uptime",
+    width: "w-22",
+    shown: FROM_MEDIUM,
+    numeric: true,
+    cell: (row) => (
+      <>
+        <Uptime instance={row} />
+        {row.endsAt && row.state !== "killed" && below(<ContractLeft endsAt={row.endsAt} />)}
+      </>
+    ),
+  },
 ];

@@ -5,6 +5,7 @@ import { Button } from "@/app/_components/button";
 import { Checkbox } from "@/app/_components/checkbox";
 import type { Column } from "@/app/_components/data-table";
 import { Menu } from "@/app/_components/menu";
+import { RelativeTime } from "@/app/_components/relative-time";
 import { formatDph, formatMoney, formatNumber, formatPercent, NONE } from "@/app/_lib/format";
 import { gpuLabel, instancePath } from "@/app/_lib/instance";
 import { basisText, canRent, costText, type OfferRow, rateText } from "./offer";
@@ -154,7 +155,16 @@ const FACTS: Column<OfferRow>[] = [
     "reliability",
     "Reliability",
     (offer) => offer.reliability,
-    (offer) => formatPercent(offer.reliability, 1),
+    (offer) => (
+      <>
+        {formatPercent(offer.reliability, 1)}
+        {offer.endsAt !== null && (
+          <p className="text-muted text-xs">
+            ends <RelativeTime at={offer.endsAt} />
+          </p>
+        )}
+      </>
+    ),
   ),
   {
     key: "location",

@@ -1,6 +1,7 @@
 import { TriangleAlert } from "lucide-react";
 import { Meter } from "@/app/_components/meter";
 import { Notice } from "@/app/_components/notice";
+import { RelativeTime } from "@/app/_components/relative-time";
 import { Stat, StatGroup } from "@/app/_components/stat";
 import { formatDph, formatMoney, formatRate } from "@/app/_lib/format";
 import { gpuLabel, isGone } from "@/app/_lib/instance";
@@ -13,7 +14,8 @@ type Quote = Outputs["offers"]["review"]["offers"][number];
 
 /** What a deploy will cost, what it does to the caps, and why it may fail. */
 export function DeployReview({ offers, quotes }: { offers: Offer[]; quotes: Quote[] }) {
-  const caps = useFleetStatus()?.caps;
+  const { caps, search } = useFleetStatus() ?? {};
+  const [oldest] = quotes.map(({ quotedAt }) => quotedAt).sort();
   const billing = (useInstances() ?? []).filter((instance) => !isGone(instance));
   const added = sum(quotes, (quote) => quote.dphTotal);
   const before = sum(billing, (instance) => instance.billedDph);
@@ -48,6 +50,11 @@ export function DeployReview({ offers, quotes }: { offers: Offer[]; quotes: Quot
           </Stat>
         )}
       </StatGroup>
+      {search?.state === "spent" && oldest && (
+        <Notice tone="warn" title="Vast's search rows are spent, so nothing can be quoted anew.">
+          These prices were seen <RelativeTime at={oldest} />. The real one is read back once it is rented.
+        </Notice>
+      )}
       {overCap && (
         <Notice tone="danger" title={`This goes over ${overCap}.`}>
           Offers that do not fit will be refused.

@@ -16,12 +16,14 @@ import { useSession } from "@/app/_lib/session";
 import { useIsPhone } from "@/app/_lib/use-media-query";
 import { BanDialog } from "@/app/hosts/_components/ban-dialog";
 import { useUnban } from "@/app/hosts/_components/use-bans";
+import { filterHints } from "@/server/market/filter-hints";
 import { MAX_OFFERS_AT_ONCE } from "@/server/market/limits";
 import { offerColumns } from "./columns";
 import { DeployDialog } from "./deploy-dialog";
 import { canRent, type OfferRow, type Workload } from "./offer";
 import { PriceRateChart } from "./price-rate-chart";
 import { SearchForm } from "./search-form";
+import { SearchNotices } from "./search-notices";
 import { useOfferRows } from "./use-offer-rows";
 import { useSearch } from "./use-search";
 
@@ -36,8 +38,8 @@ const SELECTED_ROW = "bg-[color-mix(in_srgb,var(--color-accent)_6%,var(--color-s
 
 export function Market({ workloads }: { workloads: Workload[] }) {
   const { canOperate } = useSession();
-  const { workload, search, query, submit, chooseWorkload } = useSearch(workloads);
-  const { rows, toggleHidden } = useOfferRows(query.data?.offers);
+  const { workload, search, query, offers, more, submit, chooseWorkload } = useSearch(workloads);
+  const { rows, toggleHidden } = useOfferRows(offers);
   const [view, setView] = useQueryStates(VIEW);
   const [selectedIds, setSelectedIds] = useState<number[]>([]);
   const [deploying, setDeploying] = useState<OfferRow[]>();
@@ -117,18 +119,14 @@ export function Market({ workloads }: { workloads: Workload[] }) {
           />
         )}
       </div>
-      {query.data && query.error && (
-        <Notice tone="warn" title="The search failed, so these offers may be out of date.">
-          {query.error.message}
-        </Notice>
-      )}
+      <SearchNotices workload={workload} search={search} query={query} more={more} />
       <Section
         flush
         title={query.data ? plural(shown.length, "offer") : "Offers"}
         description={
           query.data && (
             <>
-              Found <RelativeTime at={query.dataUpdatedAt} />. ≈ marks an estimate from like hardware. Cost per unit
+              Found <RelativeTime at={query.data.fetchedAt} />. ≈ marks an estimate from like hardware. Cost per unit
               includes start-up.
             </>
           )
@@ -158,7 +156,7 @@ export function Market({ workloads }: { workloads: Workload[] }) {
                 <EmptyState icon={SearchX} title="No offer matches">
                   {setAside > 0
                     ? "Every match is on a banned or hidden machine."
-                    : "Loosen the filter, or search again later."}
+                    : filterHints(search.filter).join(" ") || "Loosen the filter, or search again later."}
                 </EmptyState>
               }
             />

@@ -1,12 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { parseAsBoolean, parseAsFloat, parseAsString, useQueryStates } from "nuqs";
-import { useRef } from "react";
+import { useMemo, useRef, useState } from "react";
 import { api, trpc } from "@/app/_lib/trpc";
 import type { Workload } from "./offer";
 
 export type Search = { workload?: string; filter: string; diskGb?: number; interruptible: boolean };
 
 const PARAMS = { workload: parseAsString, filter: parseAsString, disk: parseAsFloat, bid: parseAsBoolean };
+
+const MORE_OFFERS = 256;
 
 /** The search lives in the URL, which holds only what differs from the workload. */
 export function useSearch(workloads: Workload[]) {
@@ -20,11 +22,30 @@ export function useSearch(workloads: Workload[]) {
     interruptible: params.bid ?? usual.interruptible,
   };
 
+  // What was asked for beyond the cheapest costs rows, so it does not carry over to another search.
+  const key = JSON.stringify(search);
+  const [asked, setAsked] = useState<{ key: string; limit?: number; best?: boolean }>({ key });
+  const { limit, best: wantsBest = false } = asked.key === key ? asked : {};
+
   const fresh = useRef(false);
   const query = useQuery({
-    queryKey: trpc.offers.search.queryKey(search),
-    queryFn: () => api.offers.search.query({ ...search, fresh: fresh.current }),
+    queryKey: trpc.offers.search.queryKey({ ...search, limit }),
+    queryFn: () => api.offers.search.query({ ...search, limit, fresh: fresh.current }),
+    placeholderData: (previous) => (limit ? previous : undefined),
   });
+  const best = useQuery(
+    trpc.offers.best.queryOptions({ ...search, workload: workload?.name ?? "" }, { enabled: wantsBest }),
+  );
+  const more = {
+    best,
+    findBest: () => (wantsBest ? void best.refetch() : setAsked({ key, limit, best: true })),
+    showMore: limit ? undefined : () => setAsked({ key, limit: MORE_OFFERS, best: wantsBest }),
+  };
+  const [cheapest, bestValue] = [query.data?.offers, wantsBest ? best.data?.offers : undefined];
+  const offers = useMemo(
+    () => cheapest && [...new Map([...(bestValue ?? []), ...cheapest].map((offer) => [offer.id, offer])).values()],
+    [cheapest, bestValue],
+  );
 
   async function submit({ filter, diskGb, interruptible }: Search) {
     if (filter === search.filter && diskGb === search.diskGb && interruptible === search.interruptible) {
@@ -41,5 +62,5 @@ export function useSearch(workloads: Workload[]) {
   }
 
   const chooseWorkload = (name: string) => setParams({ workload: name, filter: null, disk: null, bid: null });
-  return { workload, search, query, submit, chooseWorkload };
+  return { workload, search, query, offers, more, submit, chooseWorkload };
 }

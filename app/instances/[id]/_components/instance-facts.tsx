@@ -28,6 +28,7 @@ export function InstanceFacts({ instance }: { instance: InstanceDetail }) {
             ["Pinned", instance.pinned ? "Yes" : "No"],
             ["Origin", `${instance.origin} by ${actorLabel(instance.createdBy)}`],
             ["Created", formatDateTime(instance.createdAt)],
+            ["Contract ends", instance.endsAt && formatDateTime(instance.endsAt)],
           ]}
         />
         {instance.vastMessage && (

@@ -8,8 +8,9 @@ import { PageHeader } from "@/app/_components/page-header";
 import { QueryState } from "@/app/_components/query-state";
 import { StateBadge } from "@/app/_components/state-badge";
 import { gpuLabel } from "@/app/_lib/instance";
+import type { Outputs } from "@/app/_lib/trpc";
 import { errorCode } from "@/app/_lib/trpc";
-import type { InstanceDetail } from "@/server/fleet/view";
+import { ContractNotices } from "./contract-notices";
 import { CuzkPanel } from "./cuzk/cuzk-panel";
 import { InstanceActions } from "./instance-actions";
 import { InstanceCharts } from "./instance-charts";
@@ -62,7 +63,7 @@ function Missing() {
   );
 }
 
-function Instance({ instance }: { instance: InstanceDetail }) {
+function Instance({ instance }: { instance: Outputs["instances"]["get"] }) {
   return (
     <>
       <PageHeader
@@ -79,6 +80,7 @@ function Instance({ instance }: { instance: InstanceDetail }) {
         actions={<InstanceActions instance={instance} />}
       />
       <InstanceNotices instance={instance} />
+      <ContractNotices instance={instance} />
       <InstanceStats instance={instance} />
       <div className="grid items-start gap-3 md:gap-4 xl:grid-cols-[minmax(0,1fr)_21rem]">
         <div className="flex min-w-0 flex-col gap-3 md:gap-4">
