@@ -1,5 +1,5 @@
-import { and, eq, gt, isNotNull, max } from "drizzle-orm";
-import { HOUR, later } from "../clock";
+import { and, eq, gt, inArray, isNotNull, max } from "drizzle-orm";
+import { HOUR, later, msBetween } from "../clock";
 import { clearCondition, raiseCondition } from "../conditions/conditions";
 import { type Db, only } from "../db/database";
 import { type Instance, instances, type Workload, workloads } from "../db/schema";
@@ -8,28 +8,41 @@ import { type Actor, MONITOR } from "../events/types";
 import { liftBans, recordBan } from "../market/bad-hosts";
 import { forgiveFailures, recordHostResult } from "../market/host-results";
 import { readSettings } from "../settings/settings";
+import { IMAGE_FAULTS } from "../vast/startup-errors";
 import { findWorkload, getWorkload } from "../workloads/workloads";
-import { findInstances, getInstance } from "./instances";
+import { getInstance, scanInstances } from "./instances";
 import { KILL_KINDS } from "./kill-codes";
 
 /** New workers failing alike on this many machines, with no success between, points at the workload. */
 const MACHINES_THAT_CLEAR_HOSTS = 3;
 const FAILURE_MEMORY_MS = 24 * HOUR;
+/** Unlike failures point at the hosts, but each costs money, and one fault can be worded in many ways. */
+const FAILURES_THAT_PAUSE = 8;
+const IMAGE_RETRY_MS = HOUR;
+
+const FAILURE_COLUMNS = ["id", "origin", "provenAt", "machineId", "killCode", "failureCause", "killedAt"] as const;
+type Failure = Pick<Instance, (typeof FAILURE_COLUMNS)[number]>;
+
+const latest = (...times: (Date | null)[]) => new Date(Math.max(...times.map((time) => time?.getTime() ?? 0)));
+const killedSince = (workload: string, since: Date) =>
+  and(eq(instances.workload, workload), gt(instances.killedAt, since));
 
 /** An adopted instance was running before it had a row. */
-const isNewWorker = ({ provenAt, origin }: Instance) => provenAt === null && origin !== "adopted";
+const isNewWorker = ({ provenAt, origin }: Failure) => provenAt === null && origin !== "adopted";
 
 /** Decides whose fault a kill was, the machine's or the workload's. Runs in the kill's transaction. */
 export async function settleFailure(locked: Store, id: number): Promise<void> {
   const instance = await getInstance(locked.db, id);
-  const { killCode, killReason, machineId } = instance;
+  const { killCode, killReason, failureCause, machineId } = instance;
   if (killCode === null || killReason === null || machineId === null) return;
+  const blamesHost = !IMAGE_FAULTS.includes(failureCause ?? "");
   const rate = killCode === "benchmark" ? instance.benchRate : null;
-  await recordHostResult(locked, instance, { failure: killReason, rate });
+  if (blamesHost) await recordHostResult(locked, instance, { failure: killReason, rate });
   if (!isNewWorker(instance)) return;
 
   const workload = await findWorkload(locked.db, instance.workload ?? "");
-  const alike = workload ? await failuresLike(locked, instance, workload) : [];
+  const inARow = workload ? await failuresInARow(locked.db, workload) : [];
+  const alike = failuresLike(instance, inARow, locked.clock.now());
   const machineIds = [...new Set(alike.flatMap((failed) => failed.machineId ?? []))];
   if (workload && machineIds.length >= MACHINES_THAT_CLEAR_HOSTS) {
     const why = `new workers of ${workload.name} failed alike on ${machineIds.length} machines`;
@@ -42,26 +55,49 @@ export async function settleFailure(locked: Store, id: number): Promise<void> {
     return;
   }
 
+  if (blamesHost && KILL_KINDS[killCode].bans) await banForAWhile(locked, machineId, killReason);
+  if (workload && inARow.length >= FAILURES_THAT_PAUSE) {
+    const why = `${inARow.length} new workers of ${workload.name} failed in a row`;
+    await pause(locked, workload, `${why}. The last: ${killReason}`);
+  }
+}
+
+async function banForAWhile(locked: Store, machineId: number, reason: string): Promise<void> {
   const { autoBanHours } = await readSettings(locked.db);
-  if (!KILL_KINDS[killCode].bans || autoBanHours === 0) return;
+  if (autoBanHours === 0) return;
   const expiresAt = later(locked.clock.now(), autoBanHours * HOUR);
-  await recordBan(locked, MONITOR, { machineId, reason: killReason, automatic: true, expiresAt });
+  await recordBan(locked, MONITOR, { machineId, reason, automatic: true, expiresAt });
+}
+
+/** Machines on which the image has just failed. They are not banned, but another try there would show nothing new. */
+export async function machinesTheImageFailedOn({ db, clock }: Store, { name, resumedAt }: Workload) {
+  const since = latest(later(clock.now(), -IMAGE_RETRY_MS), resumedAt);
+  const failed = and(killedSince(name, since), inArray(instances.failureCause, IMAGE_FAULTS));
+  return (await scanInstances(db, ["machineId"], failed)).map(({ machineId }) => machineId);
 }
 
 async function lastSuccess(db: Db, workload: string): Promise<Date | null> {
-  const latest = await db
+  const newest = await db
     .select({ at: max(instances.provenAt) })
     .from(instances)
     .where(eq(instances.workload, workload));
-  return only(latest).at;
+  return only(newest).at;
 }
 
-/** This failure and those like it since a worker last came up, or an operator last resumed. */
-async function failuresLike({ db, clock }: Store, instance: Instance, workload: Workload): Promise<Instance[]> {
-  const starts = [later(clock.now(), -FAILURE_MEMORY_MS), await lastSuccess(db, workload.name), workload.resumedAt];
-  const since = new Date(Math.max(...starts.map((time) => time?.getTime() ?? 0)));
-  const failed = await findInstances(db, and(gt(instances.killedAt, since), eq(instances.workload, workload.name)));
-  return failed.filter((other) => isNewWorker(other) && other.killCode === instance.killCode);
+/** New workers' failures since one last came up, or an operator last resumed. */
+async function failuresInARow(db: Db, { name, resumedAt }: Workload): Promise<Failure[]> {
+  const killed = await scanInstances(
+    db,
+    FAILURE_COLUMNS,
+    killedSince(name, latest(await lastSuccess(db, name), resumedAt)),
+  );
+  return killed.filter((row) => isNewWorker(row) && row.killCode !== null && KILL_KINDS[row.killCode].failure);
+}
+
+function failuresLike({ killCode, failureCause }: Failure, failures: Failure[], now: Date): Failure[] {
+  return failures
+    .filter((other) => other.killCode === killCode && other.failureCause === failureCause)
+    .filter(({ killedAt }) => killedAt && msBetween(killedAt, now) < FAILURE_MEMORY_MS);
 }
 
 async function pause(locked: Store, { name, pausedAt }: Workload, pauseReason: string): Promise<void> {

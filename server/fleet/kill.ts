@@ -10,13 +10,15 @@ export interface Kill {
   actor: Actor;
   code: KillCode;
   reason: string;
+  /** For a failure: what tells it from others with the same code. */
+  cause?: string;
   /** Vast has refused the create, or no listing shows it: there is nothing to destroy. */
   nothingRented?: boolean;
   set?: Change["set"];
 }
 
 /** Saves the kill and its pending teardown. Returns false if the instance has moved on since it was read. */
-export function kill(store: Store, instance: Instance, { nothingRented, ...change }: Kill): Promise<boolean> {
+export function kill(store: Store, instance: Instance, { nothingRented, cause, ...change }: Kill): Promise<boolean> {
   return withInstance(store, instance.id, async (locked, { vastId, createSentAt }) => {
     // From the row as it is now, because a create may have left since `instance` was read.
     const nothingToDestroy = vastId === null && (createSentAt === null || nothingRented);
@@ -26,6 +28,7 @@ export function kill(store: Store, instance: Instance, { nothingRented, ...chang
       set: {
         killCode: change.code,
         killReason: change.reason,
+        failureCause: cause,
         killedAt: locked.clock.now(),
         teardown: nothingToDestroy ? "confirmed" : "pending",
         releasedAt: instance.releasedAt,

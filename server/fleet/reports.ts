@@ -9,6 +9,7 @@ import { measure, noteDegraded } from "../output/measure";
 import { getInstance } from "./instances";
 import { kill } from "./kill";
 import { commitReport } from "./report-batch";
+import { reportedCause } from "./reported-cause";
 import type { State } from "./states";
 
 /** Restarts within this window count as one series. */
@@ -170,6 +171,12 @@ export function drained(store: Store, instance: Instance) {
 export function failed(store: Store, instance: Instance, reason: string) {
   return settle<{ state: State }>(store, instance, async (current) => {
     if (current.state === "killed" || current.state === "stopped") return { state: current.state };
-    return (await kill(store, current, { actor: WORKER, code: "worker_failed", reason })) ? { state: "killed" } : null;
+    const killed = await kill(store, current, {
+      actor: WORKER,
+      code: "worker_failed",
+      cause: reportedCause(reason),
+      reason,
+    });
+    return killed ? { state: "killed" } : null;
   });
 }

@@ -3,7 +3,7 @@ import type { BadHost, Instance } from "../db/schema";
 import { badHostKill, type KillCode } from "../fleet/kill-codes";
 import { RESTART_WINDOW_MS } from "../fleet/reports";
 import { spanInWords } from "../text";
-import { isComingUp, startupError } from "../vast/startup-errors";
+import { causeOfStall, isComingUp, startupError, tellingMessage } from "../vast/startup-errors";
 import type { VastInstance } from "../vast/types";
 import { isSpent } from "./account";
 import { createCameToNothing, type Knowledge } from "./knowledge";
@@ -44,12 +44,12 @@ export interface Circumstances {
 }
 
 export type Finding =
-  | { action: "kill"; code: KillCode; reason: string }
+  | { action: "kill"; code: KillCode; reason: string; cause?: string }
   /** Something is wrong, but it is too early for a verdict. */
   | { action: "doubt"; reason: string; countsTowardsHold: boolean }
   | { action: "mark_stopped" | "cancel_start" | "stop_again" | "mark_running"; reason: string };
 
-const kill = (code: KillCode, reason: string): Finding => ({ action: "kill", code, reason });
+const kill = (code: KillCode, reason: string, cause?: string): Finding => ({ action: "kill", code, reason, cause });
 const doubt = (reason: string, countsTowardsHold = true): Finding => ({ action: "doubt", reason, countsTowardsHold });
 
 const OUT_OF_CREDIT: Finding = { action: "mark_stopped", reason: "Vast stopped it because the credit is spent" };
@@ -78,7 +78,9 @@ export function assess(row: Watched, circumstances: Circumstances): Finding | nu
   if (track?.trouble === "missing") {
     const gone = track.confirmedMissing && hasLasted(track, graceMs);
     if (gone) return kill("disappeared", "It disappeared from Vast");
-    return assessDeadline(row, circumstances) ?? doubt("It is missing from Vast's list", row.firstListedAt !== null);
+    return (
+      assessDeadline(row, null, circumstances) ?? doubt("It is missing from Vast's list", row.firstListedAt !== null)
+    );
   }
   if (row.state === "stopped") return track ? assessStopped(row, track, graceMs) : null;
   if (row.starting) return assessStart(row, track, circumstances);
@@ -87,7 +89,7 @@ export function assess(row: Watched, circumstances: Circumstances): Finding | nu
   // Whether a container that is down has died or run out of credit decides everything else.
   if (atVast && (atVast.action !== "doubt" || track?.trouble === "down"))
     return assessCrashes(row, track, circumstances, atVast);
-  return assessCrashes(row, track, circumstances, assessDeadline(row, circumstances) ?? atVast);
+  return assessCrashes(row, track, circumstances, assessDeadline(row, track?.listing ?? null, circumstances) ?? atVast);
 }
 
 function assessListing(
@@ -98,7 +100,10 @@ function assessListing(
 ): Finding | null {
   const { status, message } = listing;
   const fatal = row.state === "loading" && startupError(listing);
-  if (fatal) return kill(fatal, `It failed to start: ${message}`);
+  if (fatal) {
+    const said = fatal.advice ? `${message?.replace(/\.$/, "")}. ${fatal.advice}` : message;
+    return kill(fatal.code, `It failed to start: ${said}`, fatal.cause);
+  }
   if (track.trouble === "down") return assessDown(row, track, listing, circumstances);
   if (track.trouble !== "offline" || hasFreshHeartbeat(row, circumstances)) return null;
   const reason = `Its host is offline${status === "offline" ? "" : ` (Vast shows "${status}")`}`;
@@ -112,7 +117,8 @@ function assessDown(row: Watched, track: Track, listing: VastInstance, circumsta
   const [code, reason] = causeOfDown(row, listing, now);
   const creditIsNoCause = credit && credit.askedAt >= track.troubleSince && !isSpent(credit.dollars);
   const due = creditIsNoCause && hasLasted(track, graceMs, row.stateSince);
-  return due ? kill(code, reason) : doubt(reason, code !== "outbid");
+  const cause = row.state === "loading" && code === "exited" ? causeOfStall(listing) : undefined;
+  return due ? kill(code, reason, cause) : doubt(reason, code !== "outbid");
 }
 
 /** For an instance that is down. A top-up can come between Vast's stop and our first sight of it. */
@@ -125,12 +131,12 @@ function ranOutOfCredit(row: Watched, track: Track, { knowledge: { spentAt }, gr
 
 /** No field of Vast's gives the reason for a stop, so it is inferred. */
 function causeOfDown(row: Watched, listing: VastInstance, now: Date): [KillCode, string] {
-  const { status, intendedStatus, message, isBid, endsAt } = listing;
+  const { status, intendedStatus, isBid, endsAt } = listing;
   if (row.state === "draining") return ["drained", "It exited while draining"];
   if (endsAt !== null && endsAt <= now.getTime()) return ["expired", "It exited because its contract expired"];
   if (isBid && intendedStatus === "stopped") return ["outbid", "It was outbid"];
-  // The message of a healthy start stays behind after the container has gone.
-  const detail = message && !message.startsWith("success") ? `: ${message}` : "";
+  const message = tellingMessage(listing);
+  const detail = message ? `: ${message}` : "";
   if (startupError(listing)) return ["exited", `It failed to start again${detail}`];
   if (isComingUp(status)) return ["exited", `Vast stopped it before it started${detail}`];
   return ["exited", `${status === "frozen" ? "Vast shows it frozen" : "It exited"}${detail}`];
@@ -200,11 +206,21 @@ const MISSED: Partial<Record<Instance["state"], [KillCode, string]>> = {
   draining: ["drained", "It was still draining at its deadline"],
 };
 
-function assessDeadline(row: Watched, { now, graceMs, knowledge }: Circumstances): Finding | null {
+/** A worker that never called has only Vast's message to explain it. */
+function missedLoading([code, reason]: [KillCode, string], listing: VastInstance): Finding {
+  const message = tellingMessage(listing);
+  return kill(code, message ? `${reason}. Vast says: ${message}` : reason, causeOfStall(listing));
+}
+
+function assessDeadline(
+  row: Watched,
+  listing: VastInstance | null,
+  { now, graceMs, knowledge }: Circumstances,
+): Finding | null {
   const { deadlineAt, lastHeartbeatAt } = row;
   const missed = MISSED[row.state];
   if (!deadlineAt || !missed || row.starting || !deadlinesApply(knowledge)) return null;
-  if (now >= deadlineAt) return kill(...missed);
+  if (now >= deadlineAt) return row.state === "loading" && listing ? missedLoading(missed, listing) : kill(...missed);
   if (row.state === "running") {
     const silence = lastHeartbeatAt ? msBetween(lastHeartbeatAt, now) / msBetween(lastHeartbeatAt, deadlineAt) : 0;
     return silence > SILENCE_WORTH_A_WARNING ? doubt("Its heartbeats have stopped") : null;

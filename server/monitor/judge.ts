@@ -88,7 +88,7 @@ async function carryOut(store: Store, row: Watched, finding: Finding): Promise<v
     switch (finding.action) {
       case "kill": {
         const nothingRented = finding.code === "not_rented";
-        await kill(locked, instance, { ...change, code: finding.code, nothingRented });
+        await kill(locked, instance, { ...change, code: finding.code, cause: finding.cause, nothingRented });
         return;
       }
       case "mark_stopped":

@@ -5,6 +5,7 @@ import { instances, type Workload } from "../db/schema";
 import { findDemandRow } from "../demand/demand";
 import { describeDemand } from "../demand/status";
 import type { Store } from "../events/append";
+import { machinesTheImageFailedOn } from "../fleet/failures";
 import { mayBill, scanInstances } from "../fleet/instances";
 import { KILL_KINDS } from "../fleet/kill-codes";
 import { BILLED_COLUMNS, billedDph, sum } from "../fleet/spend";
@@ -64,6 +65,7 @@ export async function readSituation(store: Store, workload: Workload) {
   const live = rows.filter((row) => row.state !== "killed");
   const workers = toWorkers(live, estimator, outputCounts, later(clock.now(), handoverHours(workload) * HOUR));
   const { lostAtMs, avoidedMachines } = await readRecentDeaths(store, workload.name);
+  for (const machineId of await machinesTheImageFailedOn(store, workload)) avoidedMachines.add(machineId);
   for (const worker of workers) if (worker.degraded) avoidedMachines.add(worker.machineId);
   // Whichever workload it is for, a rental may take the GPUs of its machine's other slices.
   const starting = await scanInstances(db, ["machineId"], inArray(instances.state, ["requested", "loading"]));

@@ -161,7 +161,7 @@ describe("an instance that the list omits", () => {
 
 describe("a new instance", () => {
   test.each([
-    ["loading", "Error response from daemon: manifest for example/render:1 not found\n", "pull_error"],
+    ["loading", "Error response from daemon: received unexpected HTTP status: 502 Bad Gateway\n", "pull_error"],
     ["loading", "failed to register layer: no space left on device", "pull_error"],
     ["created", OCI_ERROR, "container_error"],
     ["created", "Error: failed to inject CDI devices", "container_error"],

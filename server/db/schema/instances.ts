@@ -93,6 +93,8 @@ export const instances = pgTable(
 
     killCode: text().$type<KillCode>(),
     killReason: text(),
+    /** Tells apart failures that have the same kill code. Null where the code says it all. */
+    failureCause: text(),
     killedAt: time(),
     teardown: text().$type<"pending" | "confirmed">(),
     destroyAcceptedAt: time(),

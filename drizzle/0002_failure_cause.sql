@@ -1,0 +1,1 @@
+ALTER TABLE "instances" ADD COLUMN "failure_cause" text;
