@@ -11,6 +11,7 @@ import { kill } from "./kill";
 import { commitReport } from "./report-batch";
 import { reportedCause } from "./reported-cause";
 import type { State } from "./states";
+import { awaitsStop } from "./stop";
 
 /** Restarts within this window count as one series. */
 export const RESTART_WINDOW_MS = 30 * MINUTE;
@@ -45,6 +46,8 @@ export function register(store: Store, instance: Instance, bootId?: string) {
     // An adopted or imported worker may call for the first time when it is already further on.
     const firstCall = hasNotCalled(current) || runnerId === null;
     if (PAST_REPORTING.includes(state) || !(firstCall || restarted)) return reply;
+    // This container is on its way down. If it counted as the new one, its exit would get the instance killed.
+    if (awaitsStop(current)) return reply;
 
     const now = store.clock.now();
     const inSeries = current.restartsSince !== null && msBetween(current.restartsSince, now) < RESTART_WINDOW_MS;

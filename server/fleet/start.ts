@@ -1,20 +1,31 @@
+import { msBetween } from "../clock";
 import { clearCondition, raiseCondition } from "../conditions/conditions";
 import type { Instance } from "../db/schema";
 import type { Store } from "../events/append";
 import { type Actor, isAutopilot, MONITOR } from "../events/types";
 import type { Services } from "../services";
+import { isDown } from "../vast/types";
 import { findWorkload } from "../workloads/workloads";
 import { getInstance } from "./instances";
 import { requireAutomaticRentals, requireCredit } from "./may-spend";
 import { passMoneyGate, purchasing } from "./money-gate";
 import { who, wrongState } from "./orders";
-import { freshOrder } from "./stop";
+import { freshOrder, STOP_SETTLES_MS, stopSentAt } from "./stop";
 import { transition } from "./transition";
 
 export interface StartOptions {
   reason?: string;
   /** A further check, made in the transaction that saves the start. It throws a Refusal. */
   check?(locked: Store, instance: Instance): Promise<void>;
+}
+
+/** A stop runs its course first. A start that overtook it would be undone by it, or leave the old container up. */
+function orderToStart(instance: Instance, now: Date): Instance["pendingOrder"] {
+  if (instance.pendingOrder === "stop") return "restart";
+  const sentAt = stopSentAt(instance);
+  // The stored status may be older than a recent stop.
+  const mayBeStopping = sentAt && (msBetween(sentAt, now) < STOP_SETTLES_MS || !isDown(instance.vastStatus));
+  return mayBeStopping ? "start_once_stopped" : "start";
 }
 
 /** Starting an instance that is up, or on its way, does nothing. */
@@ -30,8 +41,7 @@ export async function start(services: Services, actor: Actor, id: number, option
     const { machineId, dphTotal } = instance;
     await passMoneyGate(locked, { machineId, dphTotal, instanceId: id, step: "start" });
     await options.check?.(locked, instance);
-    // A stop that is still waiting goes out first: a container that never went down would not register again.
-    const order = instance.pendingOrder === "stop" ? "restart" : "start";
+    const order = orderToStart(instance, locked.clock.now());
     await transition(locked, instance, {
       to: "loading",
       actor,

@@ -1,3 +1,4 @@
+import { SECOND } from "../clock";
 import type { Instance } from "../db/schema";
 import { Refusal } from "../errors";
 import type { Store } from "../events/append";
@@ -5,6 +6,18 @@ import type { Actor } from "../events/types";
 import { requireMayRemove, who, withInstance, wrongState } from "./orders";
 import { canMove } from "./states";
 import { transition } from "./transition";
+
+/** A stop can take about a minute to show at Vast. After this long it counts as lost. */
+export const STOP_SETTLES_MS = 90 * SECOND;
+
+/** For a stopped instance: when Vast last accepted our stop. Null if it was Vast that stopped it. */
+export function stopSentAt({ orderSentAt, stateSince }: Pick<Instance, "orderSentAt" | "stateSince">): Date | null {
+  return orderSentAt && orderSentAt >= stateSince ? orderSentAt : null;
+}
+
+/** It has been started again, but its container has yet to go down. */
+export const awaitsStop = ({ pendingOrder }: Instance) =>
+  pendingOrder === "restart" || pendingOrder === "start_once_stopped";
 
 /** Marks a stop or start as not yet sent, for the monitor's act step. */
 export const freshOrder = (order: Instance["pendingOrder"]) => ({

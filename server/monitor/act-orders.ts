@@ -1,20 +1,23 @@
-import { and, eq, isNotNull } from "drizzle-orm";
+import { and, eq, isNotNull, ne } from "drizzle-orm";
+import { msBetween } from "../clock";
 import { type Instance, instances } from "../db/schema";
 import { withInstance } from "../fleet/orders";
 import { abandonStart } from "../fleet/start";
-import { freshOrder } from "../fleet/stop";
+import { freshOrder, STOP_SETTLES_MS } from "../fleet/stop";
 import type { Services } from "../services";
 import { isVastError, type VastError } from "../vast/errors";
 import { retryLater, workThrough } from "./retries";
+import { showsStopped, type Tracks } from "./tracks";
 
 /** Sends each saved stop and start. Both are safe to repeat. */
-export function sendOrders(services: Services): Promise<void> {
-  const ordered = and(isNotNull(instances.pendingOrder), isNotNull(instances.vastId));
+export async function sendOrders(services: Services, tracks: Tracks): Promise<void> {
+  await followStops(services, tracks);
+  const ordered = and(ne(instances.pendingOrder, "start_once_stopped"), isNotNull(instances.vastId));
   return workThrough(services, ordered, 1, async (row) => {
     const starting = row.pendingOrder === "start";
     try {
       await services.vast.setState(row.vastId ?? 0, starting ? "running" : "stopped");
-      await markSent(services, row, row.pendingOrder === "restart" ? { pendingOrder: "start" } : {});
+      await markSent(services, row, row.pendingOrder === "restart" ? { pendingOrder: "start_once_stopped" } : {});
     } catch (error) {
       if (!isVastError(error)) throw error;
       if (!starting || !isVastError(error, "queued", "no_credit", "refused"))
@@ -26,6 +29,21 @@ export function sendOrders(services: Services): Promise<void> {
     }
     return [row];
   });
+}
+
+/** Lets each waiting start go once Vast shows its stop, and repeats a stop that has not shown in time. */
+async function followStops({ db }: Services, tracks: Tracks): Promise<void> {
+  const waiting = eq(instances.pendingOrder, "start_once_stopped");
+  for (const { id, version, vastId, orderSentAt } of await db.select().from(instances).where(waiting)) {
+    const track = tracks.get(vastId ?? 0);
+    if (!track?.listing || !orderSentAt || track.seenAt < orderSentAt) continue;
+    const hasShown = showsStopped(track.listing);
+    if (!hasShown && msBetween(orderSentAt, track.seenAt) < STOP_SETTLES_MS) continue;
+    await db
+      .update(instances)
+      .set(freshOrder(hasShown ? "start" : "restart"))
+      .where(and(eq(instances.id, id), eq(instances.version, version)));
+  }
 }
 
 /** If the row has moved on meanwhile, it may carry a newer order, which stays pending. */

@@ -2,12 +2,13 @@ import { msBetween, SECOND } from "../clock";
 import type { BadHost, Instance } from "../db/schema";
 import { badHostKill, type KillCode } from "../fleet/kill-codes";
 import { RESTART_WINDOW_MS } from "../fleet/reports";
+import { STOP_SETTLES_MS, stopSentAt } from "../fleet/stop";
 import { spanInWords } from "../text";
 import { causeOfStall, isComingUp, startupError, tellingMessage } from "../vast/startup-errors";
 import type { VastInstance } from "../vast/types";
 import { isSpent } from "./account";
 import { createCameToNothing, type Knowledge } from "./knowledge";
-import { hasLasted, type Track } from "./tracks";
+import { hasLasted, showsStopped, type Track } from "./tracks";
 
 /** The columns that a verdict can depend on. */
 export const WATCHED_COLUMNS = [
@@ -55,8 +56,8 @@ const doubt = (reason: string, countsTowardsHold = true): Finding => ({ action: 
 const OUT_OF_CREDIT: Finding = { action: "mark_stopped", reason: "Vast stopped it because the credit is spent" };
 
 const CRASH_LOOP = 8;
-/** Vast takes a moment to carry out a stop. */
-const STOP_SETTLES_MS = 10 * SECOND;
+/** A page of the list can be this far behind the stop that another read has shown. */
+const LIST_LAG_MS = 10 * SECOND;
 /** How long a first heartbeat counts as fresh, at least, before the worker's rhythm is known. */
 const FIRST_HEARTBEAT_FRESH_MS = 10 * SECOND;
 const SILENCE_WORTH_A_WARNING = 0.5;
@@ -161,12 +162,13 @@ function assessCrashes(row: Watched, track: Track | undefined, { now }: Circumst
   );
 }
 
-function assessStopped(row: Watched, { listing, seenAt }: Track, graceMs: number): Finding | null {
-  const billsCompute = listing?.status === "running" || listing?.status === "frozen";
-  if (!billsCompute && listing?.intendedStatus !== "running") return null;
+function assessStopped(row: Watched, { listing, seenAt, stops }: Track, graceMs: number): Finding | null {
+  if (!listing || showsStopped(listing)) return null;
   const reason = "Vast shows it running or about to, so it is being stopped again";
-  const orderedAt = row.orderSentAt && row.orderSentAt > row.stateSince ? row.orderSentAt : row.stateSince;
-  const settled = !row.pendingOrder && msBetween(orderedAt, seenAt) >= Math.min(graceMs, STOP_SETTLES_MS);
+  const sentAt = stopSentAt(row);
+  const underWay = sentAt && !stops.some((shownAt) => shownAt >= sentAt);
+  const waitMs = underWay ? STOP_SETTLES_MS : Math.min(graceMs, LIST_LAG_MS);
+  const settled = !row.pendingOrder && msBetween(sentAt ?? row.stateSince, seenAt) >= waitMs;
   if (settled) return { action: "stop_again", reason };
   return row.warning === reason ? doubt(reason, false) : null;
 }

@@ -57,7 +57,7 @@ export async function createMonitor(services: Services, tickMs: number): Promise
     proposals: lane("price proposals", createProposalReader(services)),
     terms: lane("terms", () => announceTerms(services)),
     create: lane("create", () => sendCreates(services, knowledge)),
-    order: lane("stop or start", () => sendOrders(services)),
+    order: lane("stop or start", () => sendOrders(services, knowledge.tracks)),
     destroy: lane("destroy", () => sendDestroys(services)),
     confirm: lane("confirm destroy", () => confirmDestroys(services)),
   };

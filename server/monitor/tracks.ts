@@ -35,6 +35,11 @@ function troubleOf(listing: VastInstance | null): Trouble | null {
   return isDown(status) || status === "frozen" || abandoned || startupError(listing) ? "down" : null;
 }
 
+/** It bills no compute, and Vast does not mean to run it. */
+export function showsStopped({ status, intendedStatus }: VastInstance): boolean {
+  return status !== "running" && status !== "frozen" && intendedStatus !== "running";
+}
+
 /** Returns false for a sighting older than the one on record, which happens when reads overlap. */
 export function recordSighting(tracks: Tracks, id: number, listing: VastInstance | null, at: Date): boolean {
   const before = tracks.get(id);

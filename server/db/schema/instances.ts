@@ -85,8 +85,11 @@ export const instances = pgTable(
     /** When it first reached `running`. */
     provenAt: time(),
 
-    /** A stop or start that Vast has not accepted yet. `restart` is a stop with a start to follow. */
-    pendingOrder: text().$type<"start" | "stop" | "restart">(),
+    /**
+     * A stop or start that Vast has not accepted yet. `restart` is a stop with a start to follow, and turns into
+     * `start_once_stopped` when that stop is accepted.
+     */
+    pendingOrder: text().$type<"start" | "stop" | "restart" | "start_once_stopped">(),
     orderSentAt: time(),
     /** Set from a start until the instance leaves `loading`. */
     starting: text().$type<"ordered" | "queued">(),
