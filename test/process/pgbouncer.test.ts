@@ -55,7 +55,8 @@ describe.skipIf(!POSTGRES_URL || lacksPgBouncer)("through PgBouncer", () => {
     link.restore();
     // A restore goes by this name to see whether a manager runs.
     await expect.poll(() => rowsOf(observer.db, leaders)).toHaveLength(0);
-    expect(await database.claimLeadership()).toEqual({ term: expect.toSatisfy((term) => term !== first.term) });
+    // The first claim may still go down the dropped connection.
+    await expect.poll(database.claimLeadership).toEqual({ term: expect.toSatisfy((term) => term !== first.term) });
     expect([...(await rowsOf(observer.db, leaders))]).toEqual(before);
   });
 
