@@ -51,12 +51,13 @@ describe("a running instance that", () => {
         (actual_status) => ({ actual_status }),
       ),
       { status_msg: OCI_ERROR },
-      { end_date: 1_700_000_000 },
       { machine_id: null, gpu_name: 5, num_gpus: "many", dph_total: null, ports: "none", status_msg: "a\0\ud800" },
     ];
     const workers = await fleet.runMany(oddities.length, { offer: { dph_total: 0.3 } });
 
     for (const [index, fields] of oddities.entries()) fleet.vast.patch(workers[index].vastId, fields);
+    // Behind the simulator's back, which would stop a rental whose contract has ended.
+    fleet.vast.rental(workers[0].vastId).row.end_date = 1_700_000_000;
     await fleet.pass(PAST_GRACE);
 
     expect((await fleet.api.query("instances.list")).instances).toMatchObject(
