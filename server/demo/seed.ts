@@ -12,6 +12,7 @@ import { searchOffers } from "../market/offers";
 import type { Services } from "../services";
 import { updateSettings } from "../settings/settings";
 import type { Simulator } from "../simulator";
+import { stallOf } from "../simulator/offer";
 import { SEARCH_LIMIT } from "../vast/client";
 import type { Offer } from "../vast/types";
 import { PRESETS } from "../workloads/presets";
@@ -73,6 +74,10 @@ export async function seedDemo(services: Services, simulator: Simulator): Promis
     onePerMachine.filter((offer) => !veterans.includes(offer)),
     STILL_BOOTING,
   );
+
+  // So that a visitor sees a start-up error killed, and its host banned.
+  const faulty = onePerMachine.find(({ id }) => stallOf(simulator.traits(id)?.defect));
+  if (faulty && !newcomers.includes(faulty)) newcomers.push(faulty);
 
   const hurried = new Set<number | undefined>(veterans.map((offer) => offer.id));
   const stopHurrying = services.feed.subscribe((events) => {

@@ -25,6 +25,8 @@ test("demo uses neither the key, the database nor the live data that it is given
   const demo = await startManagerProcess(env, { command: "demo" });
 
   await expect.poll(async () => (await demo.api.query("instances.summary")).counts.running).toBeGreaterThan(0);
+  const killCodes = async () => (await demo.api.query("instances.list")).instances.map(({ killCode }) => killCode);
+  await expect.poll(killCodes).toContainEqual(expect.stringMatching(/^(pull|container)_error$/));
   expect(vast.calls).toEqual([]);
   expect(existsSync(join(env.DATA_DIR, "live"))).toBe(false);
 });
