@@ -8,6 +8,7 @@ import { appendEvent, exclusively } from "../events/append";
 import type { Actor } from "../events/types";
 import { automaticRentalBlock } from "../fleet/may-spend";
 import { commitments } from "../fleet/money-gate";
+import { unheardWorkersProblem } from "../legacy/report-problem";
 import { activeBans } from "../market/bad-hosts";
 import { isSpent, lastKnownCredit } from "../monitor/account";
 import type { Services } from "../services";
@@ -34,6 +35,7 @@ async function rentalBlock(services: Services, workload: Workload): Promise<stri
   const credit = await lastKnownCredit(services.db);
   const block =
     publicUrlProblem(services.config) ??
+    (await unheardWorkersProblem(services, workload)) ??
     (credit !== null && isSpent(credit) ? "The Vast account has no credit left" : null) ??
     (await budgetBlock(services, (await readSettings(services.db)).dailyBudget)) ??
     (await automaticRentalBlock(services, workload));

@@ -19,7 +19,7 @@ test("without the listener nobody rents a CuZK image, and with it they do", asyn
   await fleet.plan();
   await fleet.tick();
   expect(JSON.stringify(await fleet.scaler())).toMatch(REFUSAL);
-  expect(callsTo(fleet, "create")).toEqual([]);
+  expect(callsTo(fleet, "search", "create")).toEqual([]);
 
   await fleet.restart(undefined, { LEGACY_LISTEN: "127.0.0.1:0" });
   await fleet.rent();
