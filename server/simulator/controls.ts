@@ -62,6 +62,12 @@ export function createControls(account: Account) {
     turnOver: (share: number): void => market.turnOver(share),
     /** The offers listed, rentable or not, priced for this disk. */
     offers: settled((diskGb?: number) => [...market.open.values()].map((offer) => show(offer, diskGb))),
+    /** Those that can be rented now. */
+    vacancies: settled((diskGb?: number) =>
+      [...market.open.values()]
+        .flatMap((offer) => (offer.fields.rentable ? show(offer, diskGb) : []))
+        .filter((row) => row.rentable),
+    ),
     /** The rows that search has returned, on all days. */
     searchRows: (): number => [...market.rowsReturned.values()].reduce((sum, rows) => sum + rows, 0),
     /** What Vast does not tell about an offer on sale. */

@@ -5,8 +5,8 @@ import { startAgent } from "../agent/support";
 import { WORKLOAD } from "../support/fleet";
 import { backUp } from "./support";
 
-/** Paced calls fill it, and tests do not pace. */
-const LEFT_EMPTY = ["vast_slots"];
+/** Paced calls and searches fill them, and the fixture makes neither. */
+const LEFT_EMPTY = ["searches", "vast_slots"];
 
 // Makes a backup with rows in every table and an instance in every state. A released fixture is never remade: that
 // would hide the migrations which it is there to test. Add another beside it.

@@ -17,7 +17,7 @@ async function openMarket(options) {
       const query = parseFilter(filter, DEFAULT_QUERY);
       const before = sim.searchRows();
       const found = await narrowByPrice(ask, query, { diskGb: DISK_GB, ...aim });
-      vacant ??= sim.offers(DISK_GB).filter((row) => row.rentable && row.verification === "verified");
+      vacant ??= sim.vacancies(DISK_GB).filter((row) => row.verification === "verified");
       const all = vacant.filter((row) => brokenClauses(query, row).length === 0);
       return {
         ...found,

@@ -13,7 +13,7 @@ test("a search gives the cheapest with none missing, says that there are more, a
   const fleet = await startFleet({ simulator: { machines: 3_000 } });
   const { offers, complete, fetchedAt, warnings } = await search(fleet, { diskGb: 50 });
 
-  const vacant = fleet.vast.offers(50).filter((row) => row.rentable && row.disk_space >= 50);
+  const vacant = fleet.vast.vacancies(50).filter((row) => row.disk_space >= 50);
   const cheapest = vacant.sort((a, b) => a.dph_total - b.dph_total || a.id - b.id).slice(0, offers.length);
   expect(offers.length).toBeGreaterThanOrEqual(64);
   expect(offers.map(({ id }) => id)).toEqual(cheapest.map(({ id }) => id));
@@ -39,8 +39,8 @@ test("the best value is found beyond the cheapest offers", async () => {
 
   const rows = fleet.vast.searchRows();
   const [cheapest] = fleet.vast
-    .offers()
-    .filter((row) => row.rentable && row.gpu_name === "RTX 5090" && row.num_gpus === 1 && row.duration > 3 * 86_400)
+    .vacancies()
+    .filter((row) => row.gpu_name === "RTX 5090" && row.num_gpus === 1 && row.duration > 3 * 86_400)
     .sort((a, b) => a.dph_total - b.dph_total);
   expect(offers.map(({ gpuName }) => gpuName)).toEqual(Array(10).fill("RTX 5090"));
   expect(offers.map(({ id }) => id)).toContain(cheapest.id);
@@ -142,7 +142,7 @@ test("with the rows spent, the scaler replaces a lost worker from what it has se
 });
 
 test("a scaler that can rent nothing, or needs nothing, spends few rows", async () => {
-  const fleet = await startAutopilot({ offers: 0, simulator: { machines: 3_000 }, tickMs: 2 * MINUTE });
+  const fleet = await startAutopilot({ offers: 0, simulator: { machines: 3_000 }, tickMs: 4 * MINUTE });
   await fleet.configure({ mode: "auto", targetRate: 0 });
   await fleet.pass(600, fleet.plan);
   expect(searchesOf(fleet)).toBe(0);
@@ -150,7 +150,7 @@ test("a scaler that can rent nothing, or needs nothing, spends few rows", async 
   // No offer can fetch this in time.
   await fleet.api.mutate("workloads.save", { name: WORKLOAD, image: "example/render:1", dataGb: 50_000 });
   await fleet.configure({ targetRate: 100 });
-  await fleet.pass(2 * 3_600, fleet.plan);
+  await fleet.pass(3_600, fleet.plan);
   expect((await fleet.scaler()).plan.obstacle).toMatch(/No remaining offer/);
-  expect(fleet.vast.searchRows()).toBeLessThan(1_200);
+  expect(fleet.vast.searchRows()).toBeLessThan(1_000);
 });
