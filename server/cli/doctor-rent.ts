@@ -86,7 +86,7 @@ export const allHeld = ({ findings }: TrialReport) => findings.every(({ status }
 export function describeTrial(report: TrialReport): string[] {
   const { outcome, problem, vastId, machineId, label, dollars, findings } = report;
   const ending = {
-    destroyed: `Instance ${vastId} is destroyed. It cost about $${dollars.toFixed(3)}, and its traffic.`,
+    destroyed: `Instance ${vastId} is destroyed. It cost about $${Math.max(dollars, 0.001).toFixed(3)}, plus traffic.`,
     unrented: "Nothing was rented.",
     unseen: `No rental has appeared. Should one labelled ${label} show in Vast's console, destroy it.`,
   }[outcome];

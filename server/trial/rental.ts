@@ -24,9 +24,14 @@ export interface TrialRental {
 export async function findListed(vast: VastClient, rental: TrialRental): Promise<VastInstance | undefined> {
   const isOurs = ({ id, label, tokenHash }: VastInstance) =>
     rental.vastId === null ? label === rental.label || tokenHash === rental.tokenHash : id === rental.vastId;
-  for await (const page of vast.listPages()) {
-    const found = page.instances.find(isOurs);
-    if (found) return found;
+  // A filtered list is one page, where a long one may not get through beside a running manager.
+  const filters =
+    rental.vastId === null ? [{ label: { in: [rental.label] } }, undefined] : [{ id: { in: [rental.vastId] } }];
+  for (const filter of filters) {
+    for await (const page of vast.listPages(filter)) {
+      const found = page.instances.find(isOurs);
+      if (found) return found;
+    }
   }
 }
 
@@ -60,8 +65,14 @@ export async function tearDown({ vast, clock, findings, onSlow }: TeardownParts,
     if (!accepted) findings.note("destroy", "held", `Instance ${rental.vastId}`);
     accepted = true;
     if ((await vast.show(rental.vastId)).instance) return "Vast accepted the destroy, but still shows it";
-    if (await findListed(vast, rental)) return "Vast accepted the destroy, but still lists it";
-    findings.note("confirm", "held", `Gone after ${spanInWords(msBetween(began, clock.now()))}`);
+    const gone = `Gone after ${spanInWords(msBetween(began, clock.now()))}`;
+    try {
+      if (await findListed(vast, rental)) return "Vast accepted the destroy, but still lists it";
+      findings.note("confirm", "held", gone);
+    } catch (error) {
+      // Show-one is what confirms a teardown for the monitor too.
+      findings.note("confirm", "untested", `${gone}, but the list cannot be read: ${messageOf(error)}`);
+    }
     return null;
   }
 

@@ -130,6 +130,20 @@ describe("it rents once and destroys", () => {
     expect(await run()).toMatchObject({ outcome: "destroyed", problem: "It was interrupted" });
   });
 
+  test("after a lost reply on an account whose whole list never gets through", async () => {
+    const { vast, run } = await setUp();
+    vast.faults.add({ operation: "create", reply: "drop", applied: true });
+    const reply = ERROR_REPLIES.throttledText;
+    vast.faults.add({ operation: "list", reply, times: Infinity, when: ({ query }) => !query.select_filters });
+    expect(await run()).toMatchObject({ outcome: "destroyed", broken: ["create"], untested: [] });
+  });
+
+  test("when no list can be read at all", async () => {
+    const { vast, run } = await setUp();
+    vast.faults.add({ operation: "list", reply: ERROR_REPLIES.deprecatedList, times: Infinity });
+    expect(await run()).toMatchObject({ outcome: "destroyed", broken: ["list"], untested: ["confirm"] });
+  });
+
   test("however long Vast fails at it, and says so meanwhile", async () => {
     const { vast, slow, run } = await setUp({ quirks: { destroySeconds: 30 } });
     vast.faults.add({ operation: "destroy", reply: ERROR_REPLIES.badGateway, times: 50 });
