@@ -36,7 +36,8 @@ const translatingErrors = t.procedure.use(async ({ ctx, next, path }) => {
   if (result.ok) return result;
   const { cause, code } = result.error;
   if (cause instanceof Refusal) throw new TRPCError({ code: cause.code, message: cause.message, cause });
-  if (isVastError(cause, "two_factor")) {
+  // A worker that is enrolling can do nothing about it, and tries again only after a 5xx.
+  if (isVastError(cause, "two_factor") && path !== "instances.register") {
     const message = `Vast wants a two-factor login first. Give it on the Fleet page, or with vast.login. ${cause.message}`;
     throw new TRPCError({ code: "PRECONDITION_FAILED", message });
   }

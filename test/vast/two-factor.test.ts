@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../server/clock";
+import { demandLogins } from "../../server/demo/login";
 import { createServices } from "../../server/services";
 import { ERROR_REPLIES } from "../../server/simulator";
 import { parseTotp } from "../../server/vast/totp";
@@ -73,6 +74,31 @@ describe("by hand", () => {
     fleet.vast.quirks.twoFactor = false;
     await fleet.tick();
     expect(await fleet.conditions()).toEqual([]);
+  });
+
+  test("an operator's call says to log in, and an enrolling worker's to try again", async () => {
+    const fleet = await startFleet();
+    const { id } = await fleet.rent();
+    const { env } = await fleet.api.mutate("workloads.createEnrolmentToken", { name: WORKLOAD });
+    const label = `C.${fleet.vast.addRental({ env }).id}`;
+    fleet.vast.quirks.twoFactor = true;
+
+    await expect(fleet.api.mutate("logs.fetchContainerLog", { id })).rejects.toThrow(/two-factor login first/);
+    const enrolling = fleet.as(env.VAST_MANAGER_TOKEN).mutate("instances.register", { label });
+    await expect(enrolling).rejects.toMatchObject({ code: "BAD_GATEWAY" });
+  });
+
+  test("the demo asks for its standing code, and gives it itself when no visitor does", async () => {
+    const fleet = await startFleet();
+    const seen = [];
+    async function sleep(ms) {
+      if (seen.length === 4) throw new Error("The demo has ended");
+      await fleet.tick();
+      seen.push(...(await fleet.conditions()), ms / MINUTE);
+      fleet.clock.advance(ms);
+    }
+    await expect(demandLogins({ ...fleet.services, clock: { sleep } }, fleet.vast)).rejects.toThrow(/ended/);
+    expect(seen).toEqual([15, "two_factor", 1, 15]);
   });
 
   test("the session serves a restart and another replica, but not another API key", async () => {
