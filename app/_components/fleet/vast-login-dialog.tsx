@@ -31,6 +31,8 @@ export default function VastLoginDialog({ wanted, onClose }: { wanted: boolean; 
   const [code, setCode] = useState("");
   const [slip, setSlip] = useState<string>();
   const input = useRef<HTMLInputElement>(null);
+  // The mutation reads as pending a moment too late for a double click.
+  const isSpent = useRef(false);
   const quietly = { meta: { inlineError: true }, gcTime: 0 };
   const login = useMutation({
     ...quietly,
@@ -39,7 +41,10 @@ export default function VastLoginDialog({ wanted, onClose }: { wanted: boolean; 
       toast.success("Logged in to Vast");
       onClose();
     },
-    onError: () => input.current?.select(),
+    onError(error) {
+      isSpent.current = errorCode(error) === "BAD_REQUEST";
+      input.current?.select();
+    },
   });
   const send = useMutation({
     ...quietly,
@@ -56,7 +61,9 @@ export default function VastLoginDialog({ wanted, onClose }: { wanted: boolean; 
   function edit(typed: string) {
     setCode(typed);
     setSlip(undefined);
-    if (login.isError) login.reset();
+    if (!login.isError) return;
+    login.reset();
+    isSpent.current = false;
   }
 
   function choose(chosen: LoginMethod) {
@@ -66,9 +73,12 @@ export default function VastLoginDialog({ wanted, onClose }: { wanted: boolean; 
   }
 
   function submit() {
-    if (login.isPending) return;
-    if (tidyCode(method, code)) login.mutate();
-    else setSlip(isBackup ? "A backup code looks like ABCD-EFGH-IJKL." : "The code has six digits.");
+    if (isSpent.current) return;
+    if (!tidyCode(method, code)) {
+      return setSlip(isBackup ? "A backup code looks like ABCD-EFGH-IJKL." : "The code has six digits.");
+    }
+    isSpent.current = true;
+    login.mutate();
   }
 
   if (!wanted && !login.isPending && !login.isSuccess) {
