@@ -1,6 +1,9 @@
 import { expect, test, WORKLOAD } from "./support";
 import { button, expectUsable } from "./support/pages";
 
+// The preset's images report to the legacy listener.
+test.use({ managerEnv: { LEGACY_LISTEN: "127.0.0.1:0" } });
+
 test("makes a workload from a preset, and keeps its secrets through a later edit", async ({
   page,
   manager,
