@@ -1,5 +1,6 @@
 import { expect, expectAccessible, expectTouchTargets, test } from "./support";
 import { region, row } from "./support/locators";
+import { button, expectUsable } from "./support/pages";
 
 test("tells an instance's story, and keeps it after death", async ({ page, fleet, sim, isMobile }) => {
   const { id, vastId } = await fleet.run({ gpu_name: "RTX 5090" });
@@ -60,4 +61,36 @@ test("says so when there is no such instance or page @desktop", async ({ page, c
   await page.goto("/nowhere");
   await page.getByRole("link", { name: "Go to the fleet" }).click();
   await expect(page.getByRole("heading", { name: "Fleet", exact: true })).toBeVisible();
+});
+
+test("shows a contract's end and its host's new price, which one of two operators accepts", async ({
+  page,
+  fleet,
+  sim,
+  openBrowser,
+}) => {
+  const inHours = (hours) => Math.round(Date.now() / 1000 + hours * 3600);
+  // Proposals are read once a minute, so the first read is held until there is one.
+  let release;
+  sim.faults.add({ operation: "priceIncreases", until: new Promise((resolve) => (release = resolve)) });
+  const { id, vastId } = await fleet.run({ dph_base: 0.4, storage_cost: 0, end_date: inHours(5.5) });
+  sim.proposePrice(vastId, { dph_base: 0.5, end_date: inHours(240) });
+  release();
+
+  const other = await openBrowser();
+  for (const each of [page, other]) {
+    await each.goto(`/instances/${id}`);
+    await expect(each.getByText("Its contract ends in 5h.")).toBeVisible();
+    await expect(each.getByText(/GPU \+25%.*\$0\.500\/h in place of \$0\.400\/h/)).toBeVisible();
+  }
+  await expectUsable(page);
+  await button(other, "Reject").click();
+  await button(page, "Accept").click();
+  await button(page, "Accept the price").dblclick();
+
+  for (const each of [page, other]) {
+    await expect(each.getByText(/extend the contract at a higher price|Its contract ends/)).toHaveCount(0);
+    await expect(region(each, "Timeline")).toContainText("was accepted by admin");
+  }
+  expect(sim.calls.filter(({ operation }) => operation === "answerPriceIncrease")).toHaveLength(1);
 });

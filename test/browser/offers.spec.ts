@@ -120,3 +120,29 @@ test("bids, and rents once when the reply to a deploy is lost @desktop", async (
   expect(await fleet.view(1)).toMatchObject({ bid: 0.22 });
   expect(sim.rentals()).toHaveLength(1);
 });
+
+const inLargeMarket = test.extend({ simOptions: { machines: 3_000 } });
+
+inLargeMarket(
+  "finds the best value, and keeps the last offers once the rows are spent",
+  async ({ page, sim, fleet, isMobile }) => {
+    await fleet.run({ gpu_name: "RTX 5090", trueRate: 500 });
+    await page.goto("/offers");
+    await expect(page.getByText(/More offers match than these \d+ cheapest/)).toBeVisible();
+    await expect(page.getByText(`${sim.searchRows()} of 20,000 search rows used`)).toBeVisible();
+    await expect(rowsOf(page, "Offers").first()).not.toContainText("RTX 5090");
+
+    await button(page, "Find best value").dblclick();
+    await expect(page.getByText("the 10 offers with the lowest cost per unit")).toBeVisible();
+    await expect(rowsOf(page, "Offers").first()).toContainText("RTX 5090");
+    await expectUsable(page);
+
+    sim.quirks.searchRowsPerDay = 0;
+    if (isMobile) await button(page, "Filters and chart prover").click();
+    await page.getByRole("form").getByRole("button", { name: "Search" }).click();
+    await expect(page.getByText(/spent, until 00:00 UTC.*last offers seen/)).toBeVisible();
+    await expect(page.getByText(/Search rows spent · reset in/)).toBeVisible();
+    await expect(rowsOf(page, "Offers").first()).toContainText("RTX 5090");
+    await expectUsable(page);
+  },
+);
