@@ -15,6 +15,7 @@ export async function bestOffers(services: Services, search: Omit<OfferSearch, "
   const { db, clock, market } = services;
   const { workload, query, pricing } = await resolveSearch(services, search);
   const estimator = await estimatorFor(services, workload);
+  if (estimator.kinds.length === 0) return { offers: [], fetchedAt: clock.now().toISOString(), warnings: [] };
   const banned = new Set((await activeBans(db, clock.now())).map((ban) => ban.machineId));
 
   function ranked<Known extends Offer>(offers: Known[]) {
@@ -36,7 +37,8 @@ export async function bestOffers(services: Services, search: Omit<OfferSearch, "
         const { costPerUnit, warnings } = estimator.estimate(ideal);
         return costPerUnit === null || warnings.length > 0 ? 0 : (ideal.dphTotal * bar) / costPerUnit;
       },
-      unsated: false,
+      lacking: false,
+      anyUpTo: 0,
     };
   }
 
@@ -44,7 +46,7 @@ export async function bestOffers(services: Services, search: Omit<OfferSearch, "
     serves: (last) => msBetween(last.at, clock.now()) < BEST_LIFE_MS,
     async run(last) {
       const survey = new Survey(services);
-      if (estimator.kinds.length > 0) await survey.run({ query, pricing, purpose: "people", estimator, judge }, last);
+      for await (const _step of survey.steps({ query, pricing, purpose: "people", estimator, judge }, last));
       return survey.found;
     },
   });

@@ -25,7 +25,12 @@ const QUOTES_PER_CALL = BULK_LIMIT;
 
 export interface Market {
   /** The cheapest offers that really pass `query`, straight from Vast. */
-  fetch(query: OfferQuery, pricing: Pricing, purpose: Purpose, aim: Omit<Aim, "diskGb">): Promise<Found>;
+  fetch(
+    query: OfferQuery,
+    pricing: Pricing,
+    purpose: Purpose,
+    aim: Omit<Aim, "diskGb">,
+  ): Promise<Found & { rows: number }>;
   /**
    * A person's search. It runs unless the last result `serves` or the same search is running. Once the rows are spent,
    * the last result is given, and `spent` says why.

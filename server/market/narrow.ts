@@ -22,6 +22,8 @@ export interface Aim {
   upTo?: number;
   /** The price under which about `wanted` matches lay last time. It saves the first sample. */
   guess?: number;
+  /** The size of the first reply. A larger one spends rows to save calls. */
+  firstRows?: number;
 }
 
 export interface Cheapest {
@@ -30,6 +32,8 @@ export interface Cheapest {
   complete: boolean;
   /** Short of `complete`, no match under this price is missing. Null if narrowing failed and `listed` is a sample. */
   through: number | null;
+  /** What it took. */
+  rows: number;
 }
 
 const SAMPLE_ROWS = 24;
@@ -63,7 +67,7 @@ export async function narrowByPrice(ask: Ask, query: OfferQuery, aim: Aim): Prom
   /** Every match up to this price has been seen. */
   let floor = 0;
   let ceiling = Math.min(aim.guess ?? upTo, upTo);
-  let limit = aim.guess === undefined ? SAMPLE_ROWS : bandLimit(wanted);
+  let limit = aim.firstRows ?? (aim.guess === undefined ? SAMPLE_ROWS : bandLimit(wanted));
   /** The prices of a sample of everything above `from`, from which the number of matches is estimated. */
   let census: { from: number; prices: number[] } | undefined;
   let mayFinish = true;
@@ -122,7 +126,7 @@ export async function narrowByPrice(ask: Ask, query: OfferQuery, aim: Aim): Prom
   const complete = floor === Number.POSITIVE_INFINITY;
   const narrowed = floor >= upTo || certain().length > 0;
   const listed = (narrowed ? certain() : [...seen.values()]).sort(byPrice);
-  return { listed, complete, through: narrowed && !complete ? floor : null };
+  return { listed, complete, through: narrowed && !complete ? floor : null, rows: seen.size };
 }
 
 const bandLimit = (missing: number) => Math.min(SEARCH_LIMIT, Math.ceil(1.5 * missing) + 12);

@@ -92,8 +92,9 @@ export async function dropQuotes({ db }: Store, offerIds: number[]): Promise<voi
 }
 
 /** Its quotes must have been saved. */
-export async function saveSearch({ db }: Store, key: string, { quotes: found, ...facts }: Found): Promise<void> {
-  const values = { ...facts, offerIds: found.map(({ offer }) => offer.id) };
+export async function saveSearch({ db }: Store, key: string, found: Found): Promise<void> {
+  const { at, complete, through } = found;
+  const values = { at, complete, through, offerIds: found.quotes.map(({ offer }) => offer.id) };
   await db
     .insert(searches)
     .values({ key, ...values })

@@ -1,4 +1,4 @@
-import { type Clock, HOUR, later, MINUTE, msBetween, SECOND } from "../clock";
+import { type Clock, HOUR, MINUTE, msBetween, SECOND } from "../clock";
 import type { Pricing } from "../vast/client";
 import type { Offer } from "../vast/types";
 import type { Purpose } from "./allowance";
@@ -15,8 +15,10 @@ export interface Appetite {
   /** The offers that it takes, and this many runners-up. */
   favourites(runnersUp: number): number[];
   ceiling: Ceiling;
-  /** It has a place that no known offer suits, and that unmeasured hardware could fill. */
-  unsated: boolean;
+  /** It has a place that no known offer suits. */
+  lacking: boolean;
+  /** The highest price at which unmeasured hardware could fill such a place; otherwise 0. */
+  anyUpTo: number;
 }
 
 export interface Brief {
@@ -30,6 +32,9 @@ export interface Brief {
 /** Runners-up checked in each round, while favourites turn out to be gone. */
 const RUNNERS_UP = [2, 12, 48];
 const ROWS_PER_LOOK = 12;
+/** Enough for most strata to be read in one call. */
+const FIRST_ROWS = 60;
+const WHOLE_MARKET = "market";
 const LOOKS_PER_STRATUM = 3;
 /** Looks that may find offers. While none of those will do, nothing lowers the ceilings, and each look is dear. */
 const FRUITFUL_LOOKS = { sated: 16, unsated: 3 };
@@ -39,19 +44,19 @@ const SMALL_MARKET = 64;
 const LOOK_LIFE_MS = { market: 30 * SECOND, stratum: 2 * MINUTE, barren: 30 * MINUTE };
 /** Ceilings wobble, so a look goes a little higher, and then serves the next survey too. */
 const HEADROOM = 1.02;
-/** A known offer is fetched again after this long, in case its price has fallen. */
-const REFETCH_MS = 6 * HOUR;
+/** A known offer is fetched again after this long, in case its price has fallen; sooner in a small market where none will do. */
+const REFETCH_MS = { usual: 6 * HOUR, lacking: 5 * MINUTE };
 
 /**
  * Keeps the offers of one search that could matter to a decision, for very few rows: it checks that its favourites are
  * still there, and asks each stratum only for unknown offers that are cheap enough to beat them.
  */
 export class Survey {
-  /** Searches made so far. */
-  looks = 0;
+  /** What it has taken so far. */
+  readonly spent = { looks: 0, rows: 0 };
   private known = new Map<number, Quote>();
   private complete = false;
-  private readonly covered = new Map<string, { until: Date; upTo: number }>();
+  private readonly covered = new Map<string, { at: Date; kind: keyof typeof LOOK_LIFE_MS; upTo: number }>();
 
   constructor(private readonly services: { market: Market; clock: Clock }) {}
 
@@ -60,25 +65,34 @@ export class Survey {
     return { quotes, at: this.services.clock.now(), complete: this.complete, through: null };
   }
 
-  /** Starts from `stored`. If it throws, `found` holds what it has learned so far. */
-  async run(brief: Brief, stored: Pick<Found, "quotes" | "complete"> | undefined): Promise<void> {
+  /** Pauses after each search, since Vast allows few a minute. `found` holds what it has learned so far. */
+  async *steps(brief: Brief, stored: Pick<Found, "quotes" | "complete"> | undefined): AsyncGenerator<void, void> {
     this.known = new Map(stored?.quotes.map((quote) => [quote.offer.id, quote]));
     this.complete = stored?.complete ?? false;
-    for (const [name, { until }] of this.covered) if (until <= this.services.clock.now()) this.covered.delete(name);
     const judge = () => brief.judge([...this.known.values()].map(({ offer }) => offer));
 
     let appetite = await this.checkFavourites(brief, judge);
-    if (this.complete || this.known.size === 0 || appetite.unsated) {
-      if (!this.isCovered("market", 0)) {
-        const aim = { wanted: 2 * ROWS_PER_LOOK, finishUnder: SMALL_MARKET };
-        this.complete = (await this.look(brief, "market", {}, aim)).complete;
-      }
-      if (this.complete) return;
-      appetite = judge();
+    for (const [name, { at, kind }] of this.covered) {
+      const lifeMs = LOOK_LIFE_MS[kind === "barren" && appetite.lacking ? "stratum" : kind];
+      if (this.ageOf(at) >= lifeMs) this.covered.delete(name);
     }
 
+    const mayBeSmall = this.complete || this.known.size === 0;
+    if ((mayBeSmall || appetite.anyUpTo > 0) && !this.covered.has(WHOLE_MARKET)) {
+      const aim = {
+        wanted: 2 * ROWS_PER_LOOK,
+        finishUnder: SMALL_MARKET,
+        upTo: mayBeSmall ? undefined : appetite.anyUpTo,
+      };
+      const refetchMs = this.complete && appetite.lacking ? REFETCH_MS.lacking : REFETCH_MS.usual;
+      this.complete = (await this.look(brief, WHOLE_MARKET, {}, aim, refetchMs)).complete;
+      if (!this.complete) yield;
+      appetite = judge();
+    }
+    if (this.complete) return;
+
     const looksAt = new Map<string, number>();
-    for (let fruitful = 0; fruitful < FRUITFUL_LOOKS[appetite.unsated ? "unsated" : "sated"]; ) {
+    for (let fruitful = 0; fruitful < FRUITFUL_LOOKS[appetite.anyUpTo > 0 ? "unsated" : "sated"]; ) {
       // Every find lowers the ceilings of the other strata.
       const next = strataOf(brief.query, brief.estimator, [...this.known.values()], appetite.ceiling).find(
         ({ name, upTo }) => (looksAt.get(name) ?? 0) < LOOKS_PER_STRATUM && !this.isCovered(name, upTo),
@@ -86,10 +100,12 @@ export class Survey {
       if (!next) break;
       looksAt.set(next.name, (looksAt.get(next.name) ?? 0) + 1);
       const wanted = ROWS_PER_LOOK + appetite.favourites(0).length;
-      const { quotes } = await this.look(brief, next.name, next.query, { wanted, upTo: next.upTo * HEADROOM });
-      if (quotes.length === 0) continue;
-      fruitful += 1;
-      appetite = judge();
+      const aim = { wanted, upTo: next.upTo * HEADROOM, firstRows: appetite.anyUpTo > 0 ? undefined : FIRST_ROWS };
+      if ((await this.look(brief, next.name, next.query, aim, REFETCH_MS.usual)).quotes.length > 0) {
+        fruitful += 1;
+        appetite = judge();
+      }
+      yield;
     }
   }
 
@@ -102,21 +118,28 @@ export class Survey {
     return last !== undefined && last.upTo >= upTo;
   }
 
-  private async look(brief: Brief, name: string, stratum: OfferQuery, aim: Omit<Aim, "diskGb">): Promise<Found> {
+  private async look(
+    brief: Brief,
+    name: string,
+    stratum: OfferQuery,
+    aim: Omit<Aim, "diskGb">,
+    refetchMs: number,
+  ): Promise<Found> {
     const { upTo = Number.POSITIVE_INFINITY } = aim;
     const skipped = [...this.known.values()]
-      .filter(({ offer, at }) => offer.dphTotal <= upTo && this.ageOf(at) < REFETCH_MS)
+      .filter(({ offer, at }) => offer.dphTotal <= upTo && this.ageOf(at) < refetchMs)
       .filter(({ row }) => brokenClauses(stratum, row).length === 0)
       .map(({ offer }) => offer.id);
     const query = within(brief.query, stratum);
     const notin = [...[query.ask_contract_id?.notin ?? []].flat(), ...skipped];
     if (notin.length > 0) query.ask_contract_id = { ...query.ask_contract_id, notin };
 
-    this.looks += 1;
+    this.spent.looks += 1;
     const found = await this.services.market.fetch(query, brief.pricing, brief.purpose, aim);
+    this.spent.rows += found.rows;
     for (const quote of found.quotes) this.known.set(quote.offer.id, quote);
-    const kind = name === "market" ? name : found.quotes.length + skipped.length > 0 ? "stratum" : "barren";
-    this.covered.set(name, { until: later(found.at, LOOK_LIFE_MS[kind]), upTo: found.through ?? upTo });
+    const kind = name === WHOLE_MARKET ? name : found.quotes.length + skipped.length > 0 ? "stratum" : "barren";
+    this.covered.set(name, { at: found.at, kind, upTo: found.through ?? upTo });
     return found;
   }
 
@@ -127,7 +150,8 @@ export class Survey {
     for (const runnersUp of RUNNERS_UP) {
       if (!appetite.favourites(0).some(isStale)) break;
       const ids = appetite.favourites(runnersUp).filter(isStale);
-      this.looks += 1;
+      this.spent.looks += 1;
+      this.spent.rows += ids.length;
       const quotes = await Promise.all(ids.map((id) => this.services.market.quote(id, brief.pricing)));
       for (const id of ids) this.known.delete(id);
       for (const quote of quotes) {

@@ -26,6 +26,7 @@ export function appetiteOf(input: PlanInput, { estimator, workload }: Situation)
       ),
     ],
     ceiling: (ideal) => ceilingAmong(openings, ideal),
-    unsated: ceilingAmong(gaps, unmeasured(null)) > 0,
+    lacking: gaps.length > 0,
+    anyUpTo: ceilingAmong(gaps, unmeasured(null)),
   };
 }

@@ -12,8 +12,8 @@ export interface PlanInput {
   workers: readonly Worker[];
   /** Offers that pass the workload's filter, on machines that may be rented. */
   candidates: readonly Candidate[];
-  /** Why they may be too few, in whole sentences. */
-  remarksOnOffers?: readonly string[];
+  /** What to say if none of them will do, where the search knows better. */
+  whyNoOffers?: string;
   /** What the tightest of the workload's and the account's caps leaves. */
   room: { dph: number; instances: number };
   /** Capacity to keep beyond the need, against the next lost worker. */

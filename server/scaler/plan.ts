@@ -111,13 +111,9 @@ function whyRent(workers: readonly Worker[], need: Need, replacing: boolean): st
 
 function whyShort(basket: Basket, input: PlanInput): string {
   if (basket.room.instances < 1) return "The limit on instances is reached.";
-  if (basket.sound.length === 0) {
-    const lack =
-      input.candidates.length === 0
-        ? "No offer matches the workload's filter."
-        : "No remaining offer is likely to pass its benchmark and deadlines.";
-    return [lack, ...(input.remarksOnOffers ?? [])].join(" ");
-  }
+  if (basket.sound.length === 0 && input.whyNoOffers) return input.whyNoOffers;
+  if (input.candidates.length === 0) return "No offer matches the workload's filter.";
+  if (basket.sound.length === 0) return "No remaining offer is likely to pass its benchmark and deadlines.";
   if (basket.affordable.length === 0) {
     return `The spending limit leaves ${dollarsPerHour(Math.max(0, basket.room.dph))}, less than any suitable offer.`;
   }

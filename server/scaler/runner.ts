@@ -21,12 +21,13 @@ import { recordSample } from "./history";
 import { autoMode, perform } from "./perform";
 import { plan } from "./plan";
 import type { Plan, PlanInput } from "./plan-types";
-import { createScout } from "./scout";
+import { Scout } from "./scout";
 import { readSituation, roomOf, type Situation } from "./situation";
 import { expireSuggestions, listSuggestions, syncSuggestions } from "./suggestions";
 import { actionInWords } from "./words";
 
 const SCALER: Actor = { kind: "scaler" };
+const SEARCHING = "Searching Vast for the best offers, which can take a few minutes.";
 const SKIP_REFUSED_OFFER_MS = 5 * MINUTE;
 /** Rounds of planning in one run. A further round replaces offers that turned out to be gone. */
 const MAX_ROUNDS = 3;
@@ -86,18 +87,14 @@ function saveReport(services: Services, workload: string, latest: Plan, logObsta
 export function createRunner(services: Services, name: string) {
   const { clock } = services;
   const refusedOffers = new Map<number, Date>();
-  const scout = createScout(services);
+  let scouting: { terms: string; scout: Scout } | undefined;
   let refusals = new Set<string>();
 
-  /** Returns why the market could not be read, or null. */
-  async function refreshOffers(situation: Situation): Promise<string | null> {
-    const inputFor = await inputReader(services, situation, refusedOffers);
-    try {
-      await scout.refresh(situation, inputFor);
-      return null;
-    } catch (error) {
-      return services.redact(`Offers cannot be searched: ${messageOf(error)}`);
-    }
+  /** What was seen under another filter, disk or bid is of no use. */
+  function scoutFor({ filter, diskGb, bid }: Workload): Scout {
+    const terms = JSON.stringify([filter, diskGb, bid]);
+    if (scouting?.terms !== terms) scouting = { terms, scout: new Scout(services) };
+    return scouting.scout;
   }
 
   /** Returns the plan as it went: what was done, and what stood in the way. */
@@ -137,16 +134,19 @@ export function createRunner(services: Services, name: string) {
     for (const [offerId, at] of refusedOffers) {
       if (msBetween(at, clock.now()) >= SKIP_REFUSED_OFFER_MS) refusedOffers.delete(offerId);
     }
-    const blocked = (await rentalBlock(services, workload)) ?? (await refreshOffers(before));
+    const scout = scoutFor(workload);
+    let blocked = await rentalBlock(services, workload);
+    if (!blocked) await scout.refresh(before, await inputReader(services, before, refusedOffers));
+    blocked ??= scout.isSearching ? SEARCHING : null;
     for (let round = 1; round <= MAX_ROUNDS && !services.signal.aborted; round++) {
       // Read again: the search may have waited its turn at Vast.
       const situation = await readSituation(services, workload);
       const inputFor = await inputReader(services, situation, refusedOffers);
-      const latest = plan({ ...inputFor(scout.offers), rentalsBlocked: blocked, remarksOnOffers: scout.remarks });
+      const latest = plan({ ...inputFor(scout.offers), rentalsBlocked: blocked, whyNoOffers: scout.whyNoOffers });
       if (situation.policy.mode === "suggest") await syncSuggestions(services, name, latest.actions);
       const refusedBefore = refusedOffers.size;
       const outcome = situation.policy.mode === "auto" ? await carryOut(workload, latest) : latest;
-      await saveReport(services, name, outcome, outcome.obstacle === latest.obstacle);
+      await saveReport(services, name, outcome, outcome.obstacle === latest.obstacle && blocked !== SEARCHING);
       if (refusedOffers.size === refusedBefore) return;
     }
   };

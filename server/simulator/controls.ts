@@ -58,6 +58,11 @@ export function createControls(account: Account) {
     addOffer: settled((spec: OfferSpec = {}) => show(market.add(spec))),
     /** Someone else rents it. */
     removeOffer: (id: number): void => void market.open.delete(id),
+    /** Its host changes the price of its GPUs. */
+    reprice(offerId: number, dph: number): void {
+      const offer = market.open.get(offerId);
+      if (offer) offer.fields.dph_base = dph;
+    },
     /** Other renters take this share of the vacant machines, and leave as many others. */
     turnOver: (share: number): void => market.turnOver(share),
     /** The offers listed, rentable or not, priced for this disk. */

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../server/clock";
 import { createMarket } from "../../server/market/market";
+import { ERROR_REPLIES } from "../../server/simulator/replies";
 import { startAutopilot } from "../scaler/support";
 import { startFleet, WORKLOAD } from "../support/fleet";
 
@@ -153,4 +154,66 @@ test("a scaler that can rent nothing, or needs nothing, spends few rows", async 
   await fleet.pass(3_600, fleet.plan);
   expect((await fleet.scaler()).plan.obstacle).toMatch(/No remaining offer/);
   expect(fleet.vast.searchRows()).toBeLessThan(1_000);
+});
+
+test("a scaler at its spending limit does not page through offers that it cannot afford", async () => {
+  const fleet = await startAutopilot({ offers: 0, simulator: { machines: 3_000 }, tickMs: 4 * MINUTE });
+  await fleet.configure({ mode: "auto", targetRate: 100, maxDph: 0.02 });
+  await fleet.plan();
+  const rows = fleet.vast.searchRows();
+
+  await fleet.pass(1_800, fleet.plan);
+
+  expect((await fleet.scaler()).plan.obstacle).toMatch(/spending limit/);
+  expect(fleet.vast.searchRows()).toBe(rows);
+});
+
+test("in a small market, a price that falls within the limit is soon seen", async () => {
+  const fleet = await startAutopilot({ offers: 0, tickMs: 2 * MINUTE });
+  const { id } = fleet.vast.addOffer({ dph_total: 0.5 });
+  await fleet.configure({ mode: "auto", minInstances: 1, maxDph: 0.4 });
+  await fleet.plan();
+  fleet.vast.reprice(id, 0.3);
+
+  await fleet.pass(480, fleet.plan);
+
+  expect(await fleet.instances("loading")).toMatchObject([{ offerId: id }]);
+});
+
+test("a search that fails is not repeated at once, and what was found before it is rented", async () => {
+  const fleet = await startAutopilot({ offers: 0, simulator: { machines: 3_000 } });
+  const reply = ERROR_REPLIES.badGateway;
+  const mend = fleet.vast.faults.add({ operation: "search", reply, times: Number.POSITIVE_INFINITY });
+  await fleet.configure({ mode: "auto", minInstances: 1 });
+  await fleet.plan();
+  await fleet.plan();
+  expect([searchesOf(fleet), (await fleet.scaler()).plan.obstacle]).toEqual([
+    1,
+    expect.stringMatching(/searched.*502/),
+  ]);
+
+  mend();
+  fleet.vast.faults.add({
+    operation: "search",
+    reply,
+    times: Number.POSITIVE_INFINITY,
+    when: ({ body }) => body.dlperf,
+  });
+  await fleet.pass(40, fleet.plan);
+  expect(await fleet.ids("loading")).toHaveLength(1);
+});
+
+test("at Vast's pace the scaler says that it is searching, and rents within minutes", async () => {
+  const simulator = { machines: 3_000, rateLimits: true };
+  const fleet = await startAutopilot({ offers: 0, simulator, env: { VAST_PACING: "on" } });
+  await fleet.configure({ mode: "auto", targetRate: 200 });
+  const startedAt = fleet.clock.now();
+  await fleet.plan();
+  expect((await fleet.scaler()).plan).toMatchObject({ actions: [], obstacle: expect.stringMatching(/^Searching/) });
+
+  while ((await fleet.states()).length === 0 && fleet.clock.now() - startedAt < 4 * MINUTE)
+    await fleet.pass(5, fleet.plan);
+
+  expect(await fleet.states()).toHaveLength(3);
+  expect(fleet.vast.calls.filter(({ operation, status }) => operation === "search" && status === 429)).toEqual([]);
 });

@@ -14,9 +14,10 @@ import { PRESETS } from "../../server/workloads/presets";
 import { getWorkload } from "../../server/workloads/workloads";
 import { startFleet } from "../support/fleet";
 
-// The figures in docs/offers-and-hosts.md come from finer steps and more markets:
-//   DAY_STEP_SECONDS=60 DAY_SEEDS=11,12,13 npx vitest run test/scaler/market-day
+// The figures in docs/offers-and-hosts.md come from Vast's pace, finer steps and more markets:
+//   DAY_PACING=on DAY_STEP_SECONDS=120 DAY_SEEDS=11,12,13 npx vitest run test/scaler/market-day
 const STEP_MS = Number(process.env.DAY_STEP_SECONDS ?? 1_200) * SECOND;
+const env = { VAST_PACING: process.env.DAY_PACING ?? "off" };
 const SEEDS = (process.env.DAY_SEEDS ?? "1").split(",").map(Number);
 
 const { filter, diskGb, dataGb, maxCostPerUnit } = PRESETS.cuzk.workload;
@@ -76,7 +77,7 @@ async function finishBoots(fleet, booted) {
 test.each(SEEDS)(
   "a day with three workloads, 30 lost workers and 40 searches stays within the quota and rents the best (market %i)",
   async (seed) => {
-    const fleet = await startFleet({ simulator: { machines: undefined, seed, credit: 10_000 }, tickMs: STEP_MS });
+    const fleet = await startFleet({ simulator: { machines: undefined, seed, credit: 10_000 }, env, tickMs: STEP_MS });
     const { api, clock, vast, services } = fleet;
     const random = seededRandom(seed);
     // Workers send no heartbeats here.
@@ -89,31 +90,42 @@ test.each(SEEDS)(
       await api.mutate("scaler.configure", { workload: workload.name, mode: "auto", targetRate });
       runners.set(workload.name, createRunner(services, workload.name));
     }
-    const times = (count) => Array.from({ length: count }, () => random.between(2 * HOUR, DAY - HOUR));
+    const times = (count) => Array.from({ length: count }, () => random.between(2 * HOUR, DAY - 2 * HOUR));
     const due = { losses: times(30), searches: times(40) };
     const [booted, excess, rows] = [new Set(), [], { searches: 0 }];
     let calls = 0;
     const done = { losses: 0, searches: 0 };
 
-    for (let elapsed = 0; elapsed < DAY - STEP_MS; elapsed += STEP_MS) {
-      if (elapsed % TURNOVER.everyMs === 0) vast.turnOver(TURNOVER.share);
+    const midnight = clock.now();
+    const elapsed = () => clock.now() - midnight;
+
+    /** Returns whether it is still searching. */
+    async function plan(name, run) {
+      const situation = await readSituation(services, await getWorkload(services.db, name));
+      await run();
+      const { actions, obstacle } = (await api.query("scaler.get", { workload: name })).plan;
+      const rentals = actions.filter(({ kind }) => kind === "rent");
+      if (rentals.length > 0) excess.push(...(await excessOf(fleet, situation, rentals)));
+      await fleet.monitor.act();
+      return obstacle?.startsWith("Searching");
+    }
+
+    for (let turnovers = 0; elapsed() < DAY - 30 * MINUTE; ) {
+      for (; turnovers < elapsed() / TURNOVER.everyMs; turnovers++) vast.turnOver(TURNOVER.share);
       await finishBoots(fleet, booted);
-      for (; done.losses < due.losses.filter((at) => at <= elapsed).length; done.losses++) {
+      for (; done.losses < due.losses.filter((at) => at <= elapsed()).length; done.losses++) {
         vast.exit(random.pick(vast.rentals().filter(({ id, containerIsUp }) => booted.has(id) && containerIsUp)).id);
       }
-      for (; done.searches < due.searches.filter((at) => at <= elapsed).length; done.searches++) {
+      for (; done.searches < due.searches.filter((at) => at <= elapsed()).length; done.searches++) {
         const before = vast.searchRows();
         const search = { workload: random.pick(WORKLOADS).name, filter: random.pick(OPERATORS_FILTERS), fresh: true };
         expect((await api.query("offers.search", search)).warnings).toEqual([]);
         rows.searches += vast.searchRows() - before;
       }
-      for (const [name, run] of runners) {
-        const situation = await readSituation(services, await getWorkload(services.db, name));
-        await run();
-        const { plan } = await api.query("scaler.get", { workload: name });
-        const rentals = plan.actions.filter(({ kind }) => kind === "rent");
-        if (rentals.length > 0) excess.push(...(await excessOf(fleet, situation, rentals)));
-        await fleet.monitor.act();
+      const searching = new Map(runners);
+      while (searching.size > 0) {
+        for (const [name, run] of searching) if (!(await plan(name, run))) searching.delete(name);
+        if (searching.size > 0) await fleet.tick();
       }
       await fleet.pass(STEP_MS / SECOND);
       calls += vast.calls.splice(0).filter(({ operation }) => operation === "search").length;
