@@ -96,7 +96,7 @@ describe("an automatic ban", () => {
 });
 
 test("an offer's known rate is its machine's latest, for that GPU model, count and workload", async () => {
-  const fleet = await quickFleet({ workload: { minRate: 40 } });
+  const fleet = await quickFleet({ workload: { minRate: 40 }, simulator: { quirks: { slicesOverlap: false } } });
   await fleet.api.mutate("workloads.save", { name: "other", image: "example/other:1" });
   await benchmark(fleet, 60, MACHINE);
   await benchmark(fleet, 30, MACHINE);

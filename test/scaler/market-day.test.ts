@@ -74,7 +74,8 @@ async function finishBoots(fleet, booted) {
   }
 }
 
-test.each(SEEDS)(
+// It is long, so it runs on one of the two databases.
+test.skipIf(process.env.TEST_DATABASE_URL).each(SEEDS)(
   "a day with three workloads, 30 lost workers and 40 searches stays within the quota and rents the best (market %i)",
   async (seed) => {
     const fleet = await startFleet({ simulator: { machines: undefined, seed, credit: 10_000 }, env, tickMs: STEP_MS });
