@@ -143,6 +143,9 @@ export function createRunner(services: Services, name: string) {
       const situation = await readSituation(services, workload);
       const inputFor = await inputReader(services, situation, refusedOffers);
       const latest = plan({ ...inputFor(scout.offers), rentalsBlocked: blocked, whyNoOffers: scout.whyNoOffers });
+      // One at a time, so that each rental gets another try at the search.
+      const firstRental = latest.actions.findIndex(({ kind }) => kind === "rent");
+      if (scout.isUnsure && firstRental >= 0) latest.actions.splice(firstRental + 1);
       if (situation.policy.mode === "suggest") await syncSuggestions(services, name, latest.actions);
       const refusedBefore = refusedOffers.size;
       const outcome = situation.policy.mode === "auto" ? await carryOut(workload, latest) : latest;

@@ -22,8 +22,8 @@ const REST_MS = { perLook: 30 * SECOND, perRow: 20 * SECOND, most: HOUR };
 const BARGAIN_HUNT = { leastMs: 5 * MINUTE, rests: 3 };
 /** A survey pauses this often, so that it holds up no drain and notices a new need. */
 const SLICE_MS = 5 * SECOND;
-/** A fleet that is short waits no longer than this for the best offer. */
-const PATIENCE_MS = 3 * MINUTE;
+/** The longest that a short fleet waits for the best offer. Half a survey can cost twice as much a unit, for days. */
+const PATIENCE_MS = 15 * MINUTE;
 
 type InputFor = (offers: Offer[]) => PlanInput;
 
@@ -41,6 +41,7 @@ export class Scout {
   offers: Offer[] = [];
   whyNoOffers: string | undefined;
   private readonly survey: Survey;
+  private failed = false;
   private last: (Errand & { repeats: number; repeatAt: Date; huntAt: Date }) | undefined;
   private active: (Errand & { since: Date; holds: boolean; advance(): Promise<boolean> }) | undefined;
 
@@ -52,6 +53,11 @@ export class Scout {
   get isSearching(): boolean {
     if (!this.active?.holds) return false;
     return !this.active.short || msBetween(this.active.since, this.services.clock.now()) < PATIENCE_MS;
+  }
+
+  /** Part of the market is unread, since the survey has failed or is still going on. */
+  get isUnsure(): boolean {
+    return this.failed || this.active?.holds === true;
   }
 
   async refresh(situation: Situation, inputFor: InputFor): Promise<void> {
@@ -128,7 +134,8 @@ export class Scout {
       if (failure) this.whyNoOffers = services.redact(`Offers cannot be searched: ${failure.message}.`);
       else
         this.whyNoOffers = hints.length > 0 ? `No offer matches the workload's filter. ${hints.join(" ")}` : undefined;
-      return ended || failure !== undefined;
+      this.failed = failure !== undefined;
+      return ended || this.failed;
     };
   }
 }

@@ -180,11 +180,11 @@ test("in a small market, a price that falls within the limit is soon seen", asyn
   expect(await fleet.instances("loading")).toMatchObject([{ offerId: id }]);
 });
 
-test("a search that fails is not repeated at once, and what was found before it is rented", async () => {
+test("a search that fails is not repeated at once, and what was found before it is rented, one at a time", async () => {
   const fleet = await startAutopilot({ offers: 0, simulator: { machines: 3_000 } });
   const reply = ERROR_REPLIES.badGateway;
   const mend = fleet.vast.faults.add({ operation: "search", reply, times: Number.POSITIVE_INFINITY });
-  await fleet.configure({ mode: "auto", minInstances: 1 });
+  await fleet.configure({ mode: "auto", minInstances: 3 });
   await fleet.plan();
   await fleet.plan();
   expect([searchesOf(fleet), (await fleet.scaler()).plan.obstacle]).toEqual([
