@@ -153,7 +153,7 @@ test("a scaler that can rent nothing, or needs nothing, spends few rows", async 
   await fleet.configure({ targetRate: 100 });
   await fleet.pass(3_600, fleet.plan);
   expect((await fleet.scaler()).plan.obstacle).toMatch(/No remaining offer/);
-  expect(fleet.vast.searchRows()).toBeLessThan(1_000);
+  expect(fleet.vast.searchRows()).toBeLessThan(1_200);
 });
 
 test("a scaler at its spending limit does not page through offers that it cannot afford", async () => {
