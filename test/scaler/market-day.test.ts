@@ -15,7 +15,7 @@ import { getWorkload } from "../../server/workloads/workloads";
 import { startFleet } from "../support/fleet";
 
 // The figures in docs/offers-and-hosts.md come from Vast's pace, finer steps and more markets:
-//   DAY_PACING=on DAY_STEP_SECONDS=120 DAY_SEEDS=11,12,13 npx vitest run test/scaler/market-day
+//   DAY_PACING=on DAY_STEP_SECONDS=120 DAY_SEEDS=21,22,23 npx vitest run test/scaler/market-day
 const STEP_MS = Number(process.env.DAY_STEP_SECONDS ?? 1_200) * SECOND;
 const env = { VAST_PACING: process.env.DAY_PACING ?? "off" };
 const SEEDS = (process.env.DAY_SEEDS ?? "1").split(",").map(Number);
