@@ -14,10 +14,10 @@ export function requireReachableManager({ config }: Services): string {
   return config.publicUrl;
 }
 
+export const LOG_IN_FIRST = "Vast wants a two-factor login first. Give it on the Fleet page, or with vast.login.";
+
 export async function requireLogin({ db }: Store): Promise<void> {
-  if (!(await isRaised(db, { kind: "two_factor" }))) return;
-  const message = "Vast wants a two-factor login first. Give it on the Fleet page, or with vast.login.";
-  throw new Refusal("PRECONDITION_FAILED", message);
+  if (await isRaised(db, { kind: "two_factor" })) throw new Refusal("PRECONDITION_FAILED", LOG_IN_FIRST);
 }
 
 async function wasCreditSpent({ db }: Store): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { eq, sql } from "drizzle-orm";
 import { DAY, MINUTE, msBetween } from "../clock";
 import { type Condition, syncConditions } from "../conditions/conditions";
+import { dayOf } from "../costs/days";
 import { only } from "../db/database";
 import { searchDays } from "../db/schema";
 import { Refusal } from "../errors";
@@ -30,7 +31,6 @@ export class RowsSpent extends Refusal {
   }
 }
 
-const dayOf = (now: Date) => now.toISOString().slice(0, 10);
 const resetAfter = (now: Date) => new Date((Math.floor(now.getTime() / DAY) + 1) * DAY);
 const resetInWords = (now: Date) => `00:00 UTC on ${dayOf(resetAfter(now))}`;
 const reachOf = (purpose: Purpose, rowsLimit: number) => Math.ceil(SHARES[purpose] * rowsLimit);

@@ -54,6 +54,6 @@ export async function bestOffers(services: Services, search: Omit<OfferSearch, "
   return {
     offers: best.map(({ offer, estimate }) => ({ ...offer, estimate })),
     fetchedAt: found.at.toISOString(),
-    warnings: found.spent ? [`${found.spent}, so these are the last offers seen.`] : [],
+    warnings: found.warning ? [found.warning] : [],
   };
 }

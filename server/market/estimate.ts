@@ -60,6 +60,8 @@ export interface Estimate extends ExpectedRate {
   warnings: string[];
 }
 
+/** A machine id that no history can have. */
+export const ANY_MACHINE = -1;
 const EXPECTED_RENTAL_HOURS = 48;
 /** A contract repays its boot if the work that it leaves time for is worth this many boots. */
 const BOOTS_TO_REPAY = 5;

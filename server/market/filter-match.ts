@@ -78,3 +78,21 @@ function display(field: string, value: Scalar): string {
   const rounded = Number((value / (scale?.factor ?? 1)).toFixed(4));
   return scale ? `${rounded} ${scale.unit}` : String(rounded);
 }
+
+/** Both at once. Names and ids in `stratum` replace those in `query`, so they must have passed it. */
+export function within(query: OfferQuery, stratum: OfferQuery): OfferQuery {
+  const both = { ...query };
+  for (const [field, narrower] of Object.entries(stratum)) {
+    const merged = { ...query[field], ...narrower };
+    for (const [operator, tightest] of [
+      ["gt", Math.max],
+      ["gte", Math.max],
+      ["lte", Math.min],
+    ] as const) {
+      const bounds = [query[field]?.[operator], narrower[operator]].filter((bound) => bound !== undefined);
+      if (bounds.length > 0) merged[operator] = tightest(...bounds.map(Number));
+    }
+    both[field] = merged;
+  }
+  return both;
+}

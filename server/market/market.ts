@@ -4,7 +4,7 @@ import type { Store } from "../events/append";
 import { BULK_LIMIT, type Pricing, type VastClient } from "../vast/client";
 import { type Purpose, RowsSpent, rationedSearch } from "./allowance";
 import type { OfferQuery } from "./filter";
-import { brokenClauses } from "./filter-match";
+import { brokenClauses, within } from "./filter-match";
 import { type Aim, narrowByPrice, parseRows } from "./narrow";
 import {
   dropQuotes,
@@ -33,13 +33,13 @@ export interface Market {
   ): Promise<Found & { rows: number }>;
   /**
    * A person's search. It runs unless the last result `serves` or the same search is running. Once the rows are spent,
-   * the last result is given, and `spent` says why.
+   * the last result is given, and `warning` says why.
    */
   share(
     key: string,
     pricing: Pricing,
     search: { serves(last: Found): boolean; run(last: Found | undefined): Promise<Found> },
-  ): Promise<Found & { spent?: string }>;
+  ): Promise<Found & { warning?: string }>;
   /**
    * A quote under a minute old, or null if the offer is gone. Quotes wanted together go out in one call. Once the rows
    * are spent, the last quote of the past day is given.
@@ -64,11 +64,11 @@ export function createMarket(vast: VastClient, store: Store, rowsLimit: number):
   const fetch: Market["fetch"] = async (query, pricing, purpose, aim) => {
     const { diskGb } = pricing;
     // Every row counts against the day, so offers that cannot be rented must not be returned.
-    const disk_space = { ...query.disk_space, gte: Math.max(diskGb, Number(query.disk_space?.gte ?? diskGb)) };
-    const usable = { ...query, disk_space, rentable: { eq: true } };
+    const roomy = within(query, { disk_space: { gte: diskGb } });
+    const usable = { ...roomy, rentable: { eq: true } };
     const { listed, ...reach } = await narrowByPrice(askFor(pricing, purpose), usable, { ...aim, diskGb });
     // Vast sometimes returns offers that break the filter.
-    const matching = listed.filter(({ row }) => brokenClauses({ ...usable, ...query, disk_space }, row).length === 0);
+    const matching = listed.filter(({ row }) => brokenClauses(roomy, row).length === 0);
     return { ...reach, quotes: await saveQuotes(store, matching, pricing), at: clock.now() };
   };
 
@@ -114,8 +114,8 @@ export function createMarket(vast: VastClient, store: Store, rowsLimit: number):
         running.set(key, found);
       }
       return found.catch((error) => {
-        if (error instanceof RowsSpent && last) return { ...last, spent: error.message };
-        throw error;
+        if (!(error instanceof RowsSpent && last)) throw error;
+        return { ...last, warning: `${error.message}, so these are the last offers seen.` };
       });
     },
 

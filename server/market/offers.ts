@@ -2,7 +2,7 @@ import { msBetween, SECOND } from "../clock";
 import { Refusal } from "../errors";
 import type { Store } from "../events/append";
 import type { Services } from "../services";
-import { SEARCH_LIMIT } from "../vast/client";
+import { type Pricing, SEARCH_LIMIT } from "../vast/client";
 import { getWorkload } from "../workloads/workloads";
 import { readAllowance } from "./allowance";
 import { activeBans } from "./bad-hosts";
@@ -15,7 +15,7 @@ import { type Quote, searchKey } from "./stored";
 /** The disk that prices a search made without a workload: the least that Vast rents. */
 const SMALLEST_DISK_GB = 8;
 const SEARCH_LIFE_MS = 30 * SECOND;
-export const USUAL_LIMIT = 64;
+const USUAL_LIMIT = 64;
 /** Until this share of the day's rows is used, a search fetches all its matches if they seem to fit one reply. */
 const PLENTY_UNTIL = 0.1;
 
@@ -64,12 +64,17 @@ export async function describeOffers({ db, clock }: Store, quotes: Quote[], work
   }));
 }
 
+/** Where the result of a person's search is stored. */
+export function cheapestKey(query: OfferQuery, pricing: Pricing, wanted = USUAL_LIMIT): string {
+  return searchKey(`cheapest ${wanted}`, query, pricing);
+}
+
 /** Cheapest first. */
 export async function searchOffers(services: Services, search: OfferSearch) {
   const { market, clock, config } = services;
   const { workload, filter, query, pricing } = await resolveSearch(services, search);
   const wanted = search.limit ?? USUAL_LIMIT;
-  const found = await market.share(searchKey(`cheapest ${wanted}`, query, pricing), pricing, {
+  const found = await market.share(cheapestKey(query, pricing, wanted), pricing, {
     serves: (last) => !search.fresh && msBetween(last.at, clock.now()) < SEARCH_LIFE_MS,
     async run(last) {
       const { rowsUsed, rowsLimit } = await readAllowance(services, config.searchRows);
@@ -84,7 +89,7 @@ export async function searchOffers(services: Services, search: OfferSearch) {
     complete: found.complete,
     fetchedAt: found.at.toISOString(),
     warnings: [
-      ...(found.spent ? [`${found.spent}, so these are the last offers seen.`] : []),
+      ...(found.warning ? [found.warning] : []),
       ...(sampled
         ? ["Vast did not narrow its reply by price, so these are a sample, and cheaper ones may exist."]
         : []),

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { and, desc, eq, gt, inArray, like, lt, sql } from "drizzle-orm";
 import { DAY, later } from "../clock";
+import { dayOf } from "../costs/days";
 import { batched } from "../db/batching";
 import { quotes, searchDays, searches } from "../db/schema";
 import type { Store } from "../events/append";
@@ -116,5 +117,5 @@ export async function pruneMarket(store: Store): Promise<void> {
   const cutoff = keptSince(store);
   await store.db.delete(quotes).where(lt(quotes.at, cutoff));
   await store.db.delete(searches).where(lt(searches.at, cutoff));
-  await store.db.delete(searchDays).where(lt(searchDays.day, cutoff.toISOString().slice(0, 10)));
+  await store.db.delete(searchDays).where(lt(searchDays.day, dayOf(cutoff)));
 }

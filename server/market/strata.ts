@@ -1,4 +1,4 @@
-import type { Estimator, Hardware, OfferFacts } from "./estimate";
+import { ANY_MACHINE, type Estimator, type Hardware, type OfferFacts } from "./estimate";
 import type { OfferQuery } from "./filter";
 import { brokenClauses } from "./filter-match";
 import type { Quote } from "./stored";
@@ -17,7 +17,6 @@ export interface Stratum {
 const RUNG = 1.5;
 const LADDER = Array.from({ length: 24 }, (_, step) => Math.round(4 * RUNG ** step));
 const MAX_MACHINES = 200;
-const ANY_MACHINE = -1;
 
 /** It boots as fast and as cheaply as any offer can, so no real one is worth a higher price. */
 function ideal(facts: Hardware & Partial<OfferFacts>): OfferFacts {
@@ -75,22 +74,4 @@ export function strataOf(
   ceiling: Ceiling,
 ): Stratum[] {
   return [...measuredStrata(filter, estimator, ceiling), ...ladder(known, ceiling)].filter(({ upTo }) => upTo > 0);
-}
-
-/** Both at once. The stratum's names and ids must have passed the filter. */
-export function within(query: OfferQuery, stratum: OfferQuery): OfferQuery {
-  const both = { ...query };
-  for (const [field, narrower] of Object.entries(stratum)) {
-    const merged = { ...query[field], ...narrower };
-    for (const [operator, tightest] of [
-      ["gt", Math.max],
-      ["gte", Math.max],
-      ["lte", Math.min],
-    ] as const) {
-      const bounds = [query[field]?.[operator], narrower[operator]].filter((bound) => bound !== undefined);
-      if (bounds.length > 0) merged[operator] = tightest(...bounds.map(Number));
-    }
-    both[field] = merged;
-  }
-  return both;
 }

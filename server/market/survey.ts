@@ -4,11 +4,11 @@ import type { Offer } from "../vast/types";
 import type { Purpose } from "./allowance";
 import type { Estimator } from "./estimate";
 import type { OfferQuery } from "./filter";
-import { brokenClauses } from "./filter-match";
+import { brokenClauses, within } from "./filter-match";
 import { type Market, QUOTE_LIFE_MS } from "./market";
 import { type Aim, byPrice } from "./narrow";
 import type { Found, Quote } from "./stored";
-import { type Ceiling, strataOf, within } from "./strata";
+import { type Ceiling, strataOf } from "./strata";
 
 /** What a decision wants of the market, given the offers known so far. */
 export interface Appetite {

@@ -5,6 +5,7 @@ import { READERS, type Role } from "../auth/roles";
 import { deferIfUnreviewed } from "../backup/review";
 import { INTERNAL_FAILURE, Refusal } from "../errors";
 import type { Actor } from "../events/types";
+import { LOG_IN_FIRST } from "../fleet/may-spend";
 import { requireRole } from "../http/access";
 import { describeIssues } from "../http/json";
 import type { Services } from "../services";
@@ -38,8 +39,7 @@ const translatingErrors = t.procedure.use(async ({ ctx, next, path }) => {
   if (cause instanceof Refusal) throw new TRPCError({ code: cause.code, message: cause.message, cause });
   // A worker that is enrolling can do nothing about it, and tries again only after a 5xx.
   if (isVastError(cause, "two_factor") && path !== "instances.register") {
-    const message = `Vast wants a two-factor login first. Give it on the Fleet page, or with vast.login. ${cause.message}`;
-    throw new TRPCError({ code: "PRECONDITION_FAILED", message });
+    throw new TRPCError({ code: "PRECONDITION_FAILED", message: `${LOG_IN_FIRST} ${cause.message}` });
   }
   if (isVastError(cause)) {
     throw new TRPCError({

@@ -1,9 +1,9 @@
 import { HOUR, later, MINUTE, msBetween, SECOND } from "../clock";
 import { Refusal } from "../errors";
 import { filterHints } from "../market/filter-hints";
-import { resolveSearch, USUAL_LIMIT } from "../market/offers";
+import { within } from "../market/filter-match";
+import { cheapestKey, resolveSearch } from "../market/offers";
 import { readSearch, saveSearch, searchKey } from "../market/stored";
-import { within } from "../market/strata";
 import { Survey } from "../market/survey";
 import type { Services } from "../services";
 import { isVastError } from "../vast/errors";
@@ -124,7 +124,7 @@ export class Scout {
       await saveSearch(services, key, found);
 
       // What an operator saw may be all that there is to rent from.
-      const operators = searchKey(`cheapest ${USUAL_LIMIT}`, filter, pricing);
+      const operators = cheapestKey(filter, pricing);
       const quotes = [
         ...((failure && (await readSearch(services, operators, pricing)))?.quotes ?? []),
         ...found.quotes,

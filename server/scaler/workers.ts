@@ -1,10 +1,8 @@
 import type { Instance } from "../db/schema";
-import type { Estimator } from "../market/estimate";
+import { ANY_MACHINE, type Estimator } from "../market/estimate";
 import { deliveredRate, type Worker } from "./capacity";
 
 const FEWEST_TO_BLAME_THE_WORK = 3;
-/** A machine id that no history can have. */
-const ANY_MACHINE = -1;
 
 export const WORKER_COLUMNS = [
   "id",
