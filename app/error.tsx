@@ -1,7 +1,7 @@
 "use client";
-import { Card } from "@/app/_components/card";
-import { ErrorState } from "@/app/_components/error-state";
-import { PageHeader } from "@/app/_components/page-header";
+import { Card } from "@/app/ui/card";
+import { ErrorState } from "@/app/ui/error-state";
+import { PageHeader } from "@/app/ui/page-header";
 
 export default function ErrorPage({ error }: { error: Error }) {
   return (

@@ -1,7 +1,7 @@
 import type { Metadata, Viewport } from "next";
 import type { ReactNode } from "react";
-import { Shell } from "@/app/_components/shell/shell";
 import { RESTORE_THEME_SCRIPT } from "@/app/_lib/theme";
+import { Shell } from "@/app/_shell/shell";
 import "./globals.css";
 
 export const metadata: Metadata = {

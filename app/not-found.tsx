@@ -1,9 +1,9 @@
 "use client";
 import { Compass } from "lucide-react";
-import { ButtonLink } from "@/app/_components/button";
-import { Card } from "@/app/_components/card";
-import { EmptyState } from "@/app/_components/empty-state";
-import { PageHeader } from "@/app/_components/page-header";
+import { ButtonLink } from "@/app/ui/button";
+import { Card } from "@/app/ui/card";
+import { EmptyState } from "@/app/ui/empty-state";
+import { PageHeader } from "@/app/ui/page-header";
 
 export default function NotFound() {
   return (

@@ -1,4 +1,4 @@
-import { toast } from "@/app/_components/toast";
+import { toast } from "@/app/ui/toast";
 
 export async function copyText(text: string, what = "Text"): Promise<void> {
   try {

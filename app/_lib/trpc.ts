@@ -2,7 +2,7 @@ import { MutationCache, QueryCache, QueryClient } from "@tanstack/react-query";
 import { createTRPCClient, httpLink, isTRPCClientError } from "@trpc/client";
 import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
 import { createTRPCOptionsProxy } from "@trpc/tanstack-react-query";
-import { toast } from "@/app/_components/toast";
+import { toast } from "@/app/ui/toast";
 import type { AppRouter } from "@/server/routers";
 
 export type Inputs = inferRouterInputs<AppRouter>;

@@ -1,9 +1,9 @@
 "use client";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
-import { Card } from "@/app/_components/card";
-import { LogViewer } from "@/app/_components/logs/log-viewer";
-import { PageHeader } from "@/app/_components/page-header";
-import { Tabs } from "@/app/_components/tabs";
+import { LogViewer } from "@/app/_logs/log-viewer";
+import { Card } from "@/app/ui/card";
+import { PageHeader } from "@/app/ui/page-header";
+import { Tabs } from "@/app/ui/tabs";
 import { MANAGER_LOG } from "@/server/logs/protocol";
 import { EventLog } from "./_components/event-log";
 

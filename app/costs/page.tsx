@@ -2,14 +2,14 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
-import { DownloadLink } from "@/app/_components/button";
-import { PageHeader } from "@/app/_components/page-header";
-import { QueryState } from "@/app/_components/query-state";
-import { Segmented } from "@/app/_components/segmented";
-import { Select } from "@/app/_components/select";
 import { useRefreshOn, useRefreshOnChange } from "@/app/_lib/events";
 import { useSession } from "@/app/_lib/session";
 import { trpc } from "@/app/_lib/trpc";
+import { DownloadLink } from "@/app/ui/button";
+import { PageHeader } from "@/app/ui/page-header";
+import { QueryState } from "@/app/ui/query-state";
+import { Segmented } from "@/app/ui/segmented";
+import { Select } from "@/app/ui/select";
 import { Outlook } from "./_components/outlook";
 import { Report } from "./_components/report";
 

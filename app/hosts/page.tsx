@@ -2,18 +2,18 @@
 import { Ban } from "lucide-react";
 import { parseAsInteger, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
 import { useState } from "react";
-import { Button } from "@/app/_components/button";
-import { Card } from "@/app/_components/card";
-import { SearchInput } from "@/app/_components/input";
-import { PageHeader } from "@/app/_components/page-header";
-import { QueryState } from "@/app/_components/query-state";
-import { Tabs } from "@/app/_components/tabs";
+import { BanDialog } from "@/app/_bans/ban-dialog";
+import { useBans } from "@/app/_bans/use-bans";
 import { useSession } from "@/app/_lib/session";
-import { BanDialog } from "./_components/ban-dialog";
+import { Button } from "@/app/ui/button";
+import { Card } from "@/app/ui/card";
+import { SearchInput } from "@/app/ui/input";
+import { PageHeader } from "@/app/ui/page-header";
+import { QueryState } from "@/app/ui/query-state";
+import { Tabs } from "@/app/ui/tabs";
 import { BanTable } from "./_components/ban-table";
 import { MachineDialog } from "./_components/machine-dialog";
 import { MachineTable } from "./_components/machine-table";
-import { useBans } from "./_components/use-bans";
 
 const PARAMS = {
   tab: parseAsStringLiteral(["machines", "bans"]).withDefault("machines"),

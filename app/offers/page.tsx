@@ -2,8 +2,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { useRefreshOn } from "@/app/_lib/events";
 import { trpc } from "@/app/_lib/trpc";
-import { PageHeader } from "../_components/page-header";
-import { QueryState } from "../_components/query-state";
+import { PageHeader } from "@/app/ui/page-header";
+import { QueryState } from "@/app/ui/query-state";
 import { Allowance } from "./_components/allowance";
 import { Market } from "./_components/market";
 

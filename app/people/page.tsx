@@ -1,7 +1,7 @@
 "use client";
-import { Notice } from "@/app/_components/notice";
-import { PageHeader } from "@/app/_components/page-header";
 import { useSession } from "@/app/_lib/session";
+import { Notice } from "@/app/ui/notice";
+import { PageHeader } from "@/app/ui/page-header";
 import { PhoneSignIn } from "./_components/phone-sign-in";
 import { Tokens } from "./_components/tokens";
 

@@ -1,9 +1,9 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
-import { PageHeader } from "@/app/_components/page-header";
-import { QueryState } from "@/app/_components/query-state";
 import { useRefreshOn } from "@/app/_lib/events";
 import { trpc } from "@/app/_lib/trpc";
+import { PageHeader } from "@/app/ui/page-header";
+import { QueryState } from "@/app/ui/query-state";
 import { AlertsSection } from "./_components/alerts/alerts-section";
 import { SettingsForm } from "./_components/settings-form";
 

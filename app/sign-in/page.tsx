@@ -1,13 +1,13 @@
 "use client";
 import { useMutation } from "@tanstack/react-query";
 import { type FormEvent, useEffect, useState } from "react";
-import { Button } from "@/app/_components/button";
-import { Card } from "@/app/_components/card";
-import { Field } from "@/app/_components/field";
-import { Input } from "@/app/_components/input";
-import { Notice } from "@/app/_components/notice";
-import { PageHeader } from "@/app/_components/page-header";
-import { Logo } from "@/app/_components/shell/logo";
+import { Button } from "@/app/ui/button";
+import { Card } from "@/app/ui/card";
+import { Field } from "@/app/ui/field";
+import { Input } from "@/app/ui/input";
+import { Logo } from "@/app/ui/logo";
+import { Notice } from "@/app/ui/notice";
+import { PageHeader } from "@/app/ui/page-header";
 
 async function signIn(token: string) {
   const reply = await fetch("/auth/sign-in", {

@@ -1,13 +1,13 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
 import { parseAsString, useQueryStates } from "nuqs";
-import { ButtonLink } from "@/app/_components/button";
-import { EmptyState } from "@/app/_components/empty-state";
-import { PageHeader } from "@/app/_components/page-header";
-import { QueryState } from "@/app/_components/query-state";
 import { useRefreshOn } from "@/app/_lib/events";
 import { trpc } from "@/app/_lib/trpc";
 import type { Workload } from "@/app/offers/_components/offer";
+import { ButtonLink } from "@/app/ui/button";
+import { EmptyState } from "@/app/ui/empty-state";
+import { PageHeader } from "@/app/ui/page-header";
+import { QueryState } from "@/app/ui/query-state";
 import { STARTERS } from "./_components/starters";
 import { WorkloadEditor } from "./_components/workload-editor";
 import { WorkloadList } from "./_components/workload-list";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { CONTROLS, readControl, writeControl } from "../../app/offers/_components/filter-controls";
+import { CONTROLS, readControl, writeControl } from "../../app/_filter/filter-controls";
 import { DEFAULT_QUERY, FilterError, parseFilter } from "../../server/market/filter";
 import { filterHints } from "../../server/market/filter-hints";
 

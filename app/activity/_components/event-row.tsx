@@ -1,9 +1,9 @@
 import clsx from "clsx";
 import Link from "next/link";
-import { actorLabel, eventLook } from "@/app/_components/event-line";
-import { TONE_TEXT } from "@/app/_components/tone";
+import { actorLabel, eventLook } from "@/app/_events/event-line";
+import { instancePath } from "@/app/_instance/instance";
 import { formatTimeOfDay } from "@/app/_lib/format";
-import { instancePath } from "@/app/_lib/instance";
+import { TONE_TEXT } from "@/app/ui/tone";
 import type { FleetEvent } from "@/server/events/types";
 
 /** An event in aligned columns, for a wide screen. */

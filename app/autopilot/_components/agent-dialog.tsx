@@ -1,8 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { ConfirmDialog } from "@/app/_components/confirm-dialog";
-import { Switch } from "@/app/_components/switch";
 import { queryClient, trpc } from "@/app/_lib/trpc";
+import { ConfirmDialog } from "@/app/ui/confirm-dialog";
+import { Switch } from "@/app/ui/switch";
 import { type AgentSettings, agentSettingsSchema } from "@/server/agent/schema";
 import { useNumberFields } from "./use-number-fields";
 

@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { ListChecks } from "lucide-react";
-import { EmptyState } from "@/app/_components/empty-state";
-import { EventLine } from "@/app/_components/event-line";
-import { QueryState } from "@/app/_components/query-state";
-import { Section } from "@/app/_components/section";
+import { EventLine } from "@/app/_events/event-line";
 import { useRefreshOn } from "@/app/_lib/events";
 import { trpc } from "@/app/_lib/trpc";
+import { EmptyState } from "@/app/ui/empty-state";
+import { QueryState } from "@/app/ui/query-state";
+import { Section } from "@/app/ui/section";
 
 export function Decisions({ workload }: { workload: string }) {
   const query = useQuery(trpc.scaler.decisions.queryOptions({ workload }));

@@ -1,11 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { ConfirmDialog } from "@/app/_components/confirm-dialog";
-import { Field } from "@/app/_components/field";
-import { Input } from "@/app/_components/input";
-import { Notice } from "@/app/_components/notice";
-import { Segmented } from "@/app/_components/segmented";
 import { trpc } from "@/app/_lib/trpc";
+import { ConfirmDialog } from "@/app/ui/confirm-dialog";
+import { Field } from "@/app/ui/field";
+import { Input } from "@/app/ui/input";
+import { Notice } from "@/app/ui/notice";
+import { Segmented } from "@/app/ui/segmented";
 import { SOURCE_DEFAULTS, staleSeconds } from "@/server/demand/source-schema";
 import type { ScalerStatus } from "@/server/scaler/status";
 import { useNumberFields } from "./use-number-fields";

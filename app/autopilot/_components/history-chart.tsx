@@ -1,13 +1,13 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { QueryState } from "@/app/_components/query-state";
-import { Section } from "@/app/_components/section";
-import { Segmented } from "@/app/_components/segmented";
-import { Skeleton } from "@/app/_components/skeleton";
-import { TimeChart } from "@/app/_components/time-chart";
 import { useRefreshOnChange } from "@/app/_lib/events";
 import { formatNumber, formatRate } from "@/app/_lib/format";
 import { trpc } from "@/app/_lib/trpc";
+import { QueryState } from "@/app/ui/query-state";
+import { Section } from "@/app/ui/section";
+import { Segmented } from "@/app/ui/segmented";
+import { Skeleton } from "@/app/ui/skeleton";
+import { TimeChart } from "@/app/ui/time-chart";
 
 const RANGES = [
   { value: "1", label: "1 hour" },

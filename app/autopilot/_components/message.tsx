@@ -1,9 +1,9 @@
 import clsx from "clsx";
 import { OctagonAlert, Wrench } from "lucide-react";
-import { actorLabel } from "@/app/_components/event-line";
-import { RelativeTime } from "@/app/_components/relative-time";
+import { actorLabel } from "@/app/_events/event-line";
 import { plural } from "@/app/_lib/format";
 import type { Outputs } from "@/app/_lib/trpc";
+import { RelativeTime } from "@/app/ui/relative-time";
 
 const TEXT = "wrap-anywhere whitespace-pre-wrap";
 

@@ -1,9 +1,9 @@
-import { Meter } from "@/app/_components/meter";
-import { Notice } from "@/app/_components/notice";
-import { RelativeTime } from "@/app/_components/relative-time";
-import { Stat, StatGroup } from "@/app/_components/stat";
-import type { Tone } from "@/app/_components/tone";
 import { formatDph, formatMoney, formatNumber, NONE, plural } from "@/app/_lib/format";
+import { Meter } from "@/app/ui/meter";
+import { Notice } from "@/app/ui/notice";
+import { RelativeTime } from "@/app/ui/relative-time";
+import { Stat, StatGroup } from "@/app/ui/stat";
+import type { Tone } from "@/app/ui/tone";
 import type { DemandStatus } from "@/server/demand/status";
 import type { ScalerStatus } from "@/server/scaler/status";
 

@@ -1,8 +1,8 @@
 import { useState } from "react";
 import type { z } from "zod";
-import { Field } from "@/app/_components/field";
-import { Input } from "@/app/_components/input";
 import { readEntry } from "@/app/_lib/number-text";
+import { Field } from "@/app/ui/field";
+import { Input } from "@/app/ui/input";
 
 /** A form's numeric fields. Only those that were edited are sent, so another operator's changes survive. */
 export function useNumberFields<Values extends Record<string, number | null>>(

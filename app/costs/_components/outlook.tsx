@@ -1,9 +1,9 @@
 import Link from "next/link";
-import { Meter } from "@/app/_components/meter";
-import { Notice } from "@/app/_components/notice";
-import { Stat, StatGroup } from "@/app/_components/stat";
 import { formatDph, formatDuration, formatMoney, NONE } from "@/app/_lib/format";
 import type { Outputs } from "@/app/_lib/trpc";
+import { Meter } from "@/app/ui/meter";
+import { Notice } from "@/app/ui/notice";
+import { Stat, StatGroup } from "@/app/ui/stat";
 import { formatCost } from "./money";
 
 type Props = { outlook: Outputs["costs"]["outlook"] };

@@ -1,12 +1,12 @@
 import { Receipt } from "lucide-react";
-import { Badge } from "@/app/_components/badge";
-import { ButtonLink } from "@/app/_components/button";
-import { Card } from "@/app/_components/card";
-import { EmptyState } from "@/app/_components/empty-state";
-import { Meter } from "@/app/_components/meter";
-import { Section } from "@/app/_components/section";
-import { type Series, TimeChart } from "@/app/_components/time-chart";
 import { formatPercent } from "@/app/_lib/format";
+import { Badge } from "@/app/ui/badge";
+import { ButtonLink } from "@/app/ui/button";
+import { Card } from "@/app/ui/card";
+import { EmptyState } from "@/app/ui/empty-state";
+import { Meter } from "@/app/ui/meter";
+import { Section } from "@/app/ui/section";
+import { type Series, TimeChart } from "@/app/ui/time-chart";
 import { type CostReport, formatCost, lostOf } from "./money";
 import { BreakdownTable, CostliestTable } from "./tables";
 

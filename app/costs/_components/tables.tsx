@@ -1,11 +1,11 @@
 import Link from "next/link";
-import { Badge } from "@/app/_components/badge";
-import { type Column, DataTable } from "@/app/_components/data-table";
-import { Section } from "@/app/_components/section";
-import { StateBadge } from "@/app/_components/state-badge";
+import { gpuLabel, instancePath } from "@/app/_instance/instance";
+import { StateBadge } from "@/app/_instance/state-badge";
 import { formatCostPerUnit, formatDuration, formatNumber, NONE } from "@/app/_lib/format";
-import { gpuLabel, instancePath } from "@/app/_lib/instance";
 import { type UnitOf, useUnits } from "@/app/_lib/units";
+import { Badge } from "@/app/ui/badge";
+import { type Column, DataTable } from "@/app/ui/data-table";
+import { Section } from "@/app/ui/section";
 import { type CostReport, formatCost, lostOf } from "./money";
 
 type Breakdown = CostReport["byGpu"][number];

@@ -1,20 +1,20 @@
 import { useMutation } from "@tanstack/react-query";
 import { ShieldCheck } from "lucide-react";
 import { useState } from "react";
-import { Badge } from "@/app/_components/badge";
-import { Button } from "@/app/_components/button";
-import { ConfirmDialog } from "@/app/_components/confirm-dialog";
-import { type Column, DataTable } from "@/app/_components/data-table";
-import { EmptyState } from "@/app/_components/empty-state";
-import { actorLabel } from "@/app/_components/event-line";
-import { RelativeTime } from "@/app/_components/relative-time";
+import { type Ban, useUnban } from "@/app/_bans/use-bans";
+import { actorLabel } from "@/app/_events/event-line";
 import { plural } from "@/app/_lib/format";
 import { useSession } from "@/app/_lib/session";
 import { trpc } from "@/app/_lib/trpc";
+import { Badge } from "@/app/ui/badge";
+import { Button } from "@/app/ui/button";
+import { ConfirmDialog } from "@/app/ui/confirm-dialog";
+import { type Column, DataTable } from "@/app/ui/data-table";
+import { EmptyState } from "@/app/ui/empty-state";
+import { RelativeTime } from "@/app/ui/relative-time";
 import { MAX_BANS_AT_ONCE } from "@/server/market/limits";
 import { MachineButton } from "./machine-button";
 import { matches } from "./machines";
-import { type Ban, useUnban } from "./use-bans";
 
 export function BanTable({ bans, search, onOpen }: { bans: Ban[]; search: string; onOpen: (id: number) => void }) {
   const { canOperate } = useSession();

@@ -1,18 +1,18 @@
 import { Gauge, X } from "lucide-react";
 import Link from "next/link";
-import { Button } from "@/app/_components/button";
-import { Dialog } from "@/app/_components/dialog";
-import { EmptyState } from "@/app/_components/empty-state";
-import { actorLabel } from "@/app/_components/event-line";
-import { Notice } from "@/app/_components/notice";
-import { QueryState } from "@/app/_components/query-state";
-import { RelativeTime } from "@/app/_components/relative-time";
+import { type Ban, useUnban } from "@/app/_bans/use-bans";
+import { actorLabel } from "@/app/_events/event-line";
+import { gpuLabel, instancePath } from "@/app/_instance/instance";
 import { formatDateTime, formatRate } from "@/app/_lib/format";
-import { gpuLabel, instancePath } from "@/app/_lib/instance";
 import { useSession } from "@/app/_lib/session";
 import { useUnits } from "@/app/_lib/units";
+import { Button } from "@/app/ui/button";
+import { Dialog } from "@/app/ui/dialog";
+import { EmptyState } from "@/app/ui/empty-state";
+import { Notice } from "@/app/ui/notice";
+import { QueryState } from "@/app/ui/query-state";
+import { RelativeTime } from "@/app/ui/relative-time";
 import { type HostResult, useHostResults } from "./machines";
-import { type Ban, useUnban } from "./use-bans";
 
 type MachineDialogProps = { machineId: number; ban: Ban | undefined; onBan: () => void; onClose: () => void };
 

@@ -1,17 +1,17 @@
 import { Ban as BanIcon, HardDrive } from "lucide-react";
 import { useMemo } from "react";
-import { Badge } from "@/app/_components/badge";
-import { Button } from "@/app/_components/button";
-import { type Column, DataTable } from "@/app/_components/data-table";
-import { EmptyState } from "@/app/_components/empty-state";
-import { QueryState } from "@/app/_components/query-state";
-import { RelativeTime } from "@/app/_components/relative-time";
+import { type Ban, useUnban } from "@/app/_bans/use-bans";
+import { gpuLabel } from "@/app/_instance/instance";
 import { formatNumber, formatRate, NONE } from "@/app/_lib/format";
-import { gpuLabel } from "@/app/_lib/instance";
 import { useSession } from "@/app/_lib/session";
+import { Badge } from "@/app/ui/badge";
+import { Button } from "@/app/ui/button";
+import { type Column, DataTable } from "@/app/ui/data-table";
+import { EmptyState } from "@/app/ui/empty-state";
+import { QueryState } from "@/app/ui/query-state";
+import { RelativeTime } from "@/app/ui/relative-time";
 import { MachineButton } from "./machine-button";
 import { byMachine, type Machine, matches, RESULTS_SHOWN, useHostResults } from "./machines";
-import { type Ban, useUnban } from "./use-bans";
 
 type MachineTableProps = { bans: Ban[]; search: string; onOpen: (id: number) => void; onBan: (id: number) => void };
 

@@ -1,7 +1,7 @@
-import { Meter } from "@/app/_components/meter";
-import { RelativeTime } from "@/app/_components/relative-time";
 import { formatNumber } from "@/app/_lib/format";
 import { useFleetStatus } from "@/app/_lib/live";
+import { Meter } from "@/app/ui/meter";
+import { RelativeTime } from "@/app/ui/relative-time";
 
 /** How much of Vast's daily search quota is used. */
 export function Allowance() {

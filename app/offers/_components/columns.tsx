@@ -1,13 +1,13 @@
 import { Ban, Eye, EyeOff, TriangleAlert, Undo2 } from "lucide-react";
 import Link from "next/link";
-import { Badge } from "@/app/_components/badge";
-import { Button } from "@/app/_components/button";
-import { Checkbox } from "@/app/_components/checkbox";
-import type { Column } from "@/app/_components/data-table";
-import { Menu } from "@/app/_components/menu";
-import { RelativeTime } from "@/app/_components/relative-time";
+import { gpuLabel, instancePath } from "@/app/_instance/instance";
 import { formatDph, formatMoney, formatNumber, formatPercent, NONE } from "@/app/_lib/format";
-import { gpuLabel, instancePath } from "@/app/_lib/instance";
+import { Badge } from "@/app/ui/badge";
+import { Button } from "@/app/ui/button";
+import { Checkbox } from "@/app/ui/checkbox";
+import type { Column } from "@/app/ui/data-table";
+import { Menu } from "@/app/ui/menu";
+import { RelativeTime } from "@/app/ui/relative-time";
 import { basisText, canRent, costText, type OfferRow, rateText } from "./offer";
 
 interface OfferActions {

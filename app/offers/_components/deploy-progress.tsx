@@ -1,9 +1,9 @@
 import { Loader, X } from "lucide-react";
 import Link from "next/link";
-import { Badge } from "@/app/_components/badge";
-import { STATE_LOOKS, StateBadge } from "@/app/_components/state-badge";
-import { gpuLabel, instancePath, troubleOf } from "@/app/_lib/instance";
+import { gpuLabel, instancePath, troubleOf } from "@/app/_instance/instance";
+import { STATE_LOOKS, StateBadge } from "@/app/_instance/state-badge";
 import { useInstances } from "@/app/_lib/live";
+import { Badge } from "@/app/ui/badge";
 import type { Offer } from "./offer";
 import type { Outcome } from "./use-deploys";
 

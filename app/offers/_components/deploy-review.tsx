@@ -1,12 +1,12 @@
 import { TriangleAlert } from "lucide-react";
-import { Meter } from "@/app/_components/meter";
-import { Notice } from "@/app/_components/notice";
-import { RelativeTime } from "@/app/_components/relative-time";
-import { Stat, StatGroup } from "@/app/_components/stat";
+import { gpuLabel, isGone } from "@/app/_instance/instance";
 import { formatDph, formatMoney, formatRate } from "@/app/_lib/format";
-import { gpuLabel, isGone } from "@/app/_lib/instance";
 import { useFleetStatus, useInstances } from "@/app/_lib/live";
 import type { Outputs } from "@/app/_lib/trpc";
+import { Meter } from "@/app/ui/meter";
+import { Notice } from "@/app/ui/notice";
+import { RelativeTime } from "@/app/ui/relative-time";
+import { Stat, StatGroup } from "@/app/ui/stat";
 import { sum } from "@/server/fleet/spend";
 import { costText, type Offer, rateText } from "./offer";
 

@@ -1,7 +1,7 @@
 import { Suspense } from "react";
-import { Section } from "@/app/_components/section";
-import { Skeleton } from "@/app/_components/skeleton";
 import { lazy } from "@/app/_lib/lazy";
+import { Section } from "@/app/ui/section";
+import { Skeleton } from "@/app/ui/skeleton";
 import type { OfferRow } from "./offer";
 
 const PriceRatePlot = lazy(() => import("./price-rate-plot"));

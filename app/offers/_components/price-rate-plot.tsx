@@ -1,7 +1,7 @@
 "use client";
 import { CartesianGrid, Scatter, ScatterChart, Tooltip, XAxis, YAxis, ZAxis } from "recharts";
+import { gpuLabel } from "@/app/_instance/instance";
 import { formatDph, formatMoney } from "@/app/_lib/format";
-import { gpuLabel } from "@/app/_lib/instance";
 import { canRent, costText, type OfferRow, rateText } from "./offer";
 import type { PriceRateProps } from "./price-rate-chart";
 

@@ -1,14 +1,14 @@
 import { Search as SearchIcon } from "lucide-react";
 import { useState } from "react";
-import { Button } from "@/app/_components/button";
-import { Card } from "@/app/_components/card";
-import { Field } from "@/app/_components/field";
-import { NumberField } from "@/app/_components/number-field";
-import { Select } from "@/app/_components/select";
+import { filterProblem } from "@/app/_filter/filter-controls";
+import { FilterEditor } from "@/app/_filter/filter-editor";
 import { numberText, readNumber } from "@/app/_lib/number-text";
+import { Button } from "@/app/ui/button";
+import { Card } from "@/app/ui/card";
+import { Field } from "@/app/ui/field";
+import { NumberField } from "@/app/ui/number-field";
+import { Select } from "@/app/ui/select";
 import { diskGb } from "@/server/workloads/schema";
-import { filterProblem } from "./filter-controls";
-import { FilterEditor } from "./filter-editor";
 import type { Workload } from "./offer";
 import type { Search } from "./use-search";
 

@@ -1,6 +1,6 @@
-import { Button } from "@/app/_components/button";
-import { Notice } from "@/app/_components/notice";
 import { formatDph, plural } from "@/app/_lib/format";
+import { Button } from "@/app/ui/button";
+import { Notice } from "@/app/ui/notice";
 import { filterHints } from "@/server/market/filter-hints";
 import type { useSearch } from "./use-search";
 

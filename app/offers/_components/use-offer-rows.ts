@@ -1,6 +1,6 @@
 import { useMemo, useState } from "react";
+import { useBans } from "@/app/_bans/use-bans";
 import { useInstances } from "@/app/_lib/live";
-import { useBans } from "@/app/hosts/_components/use-bans";
 import type { Offer, OfferRow } from "./offer";
 
 const HIDDEN_KEY = "hiddenMachines";

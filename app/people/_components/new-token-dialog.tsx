@@ -1,12 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { Button } from "@/app/_components/button";
-import { CopyField } from "@/app/_components/copy-field";
-import { Dialog } from "@/app/_components/dialog";
-import { Field } from "@/app/_components/field";
-import { Input } from "@/app/_components/input";
-import { Select } from "@/app/_components/select";
 import { trpc } from "@/app/_lib/trpc";
+import { Button } from "@/app/ui/button";
+import { CopyField } from "@/app/ui/copy-field";
+import { Dialog } from "@/app/ui/dialog";
+import { Field } from "@/app/ui/field";
+import { Input } from "@/app/ui/input";
+import { Select } from "@/app/ui/select";
 import { ROLES, type Role } from "@/server/auth/roles";
 import { ROLE_LOOKS } from "./roles";
 

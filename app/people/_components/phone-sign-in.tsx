@@ -1,13 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { QrCode as QrIcon } from "lucide-react";
 import { encode } from "uqr";
-import { Button } from "@/app/_components/button";
-import { CopyField } from "@/app/_components/copy-field";
-import { Notice } from "@/app/_components/notice";
-import { Section } from "@/app/_components/section";
 import { formatDuration } from "@/app/_lib/format";
 import { type Outputs, trpc } from "@/app/_lib/trpc";
 import { useClock } from "@/app/_lib/use-now";
+import { Button } from "@/app/ui/button";
+import { CopyField } from "@/app/ui/copy-field";
+import { Notice } from "@/app/ui/notice";
+import { Section } from "@/app/ui/section";
 
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 

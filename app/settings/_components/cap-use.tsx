@@ -1,7 +1,7 @@
-import { Meter } from "@/app/_components/meter";
+import { isGone } from "@/app/_instance/instance";
 import { formatDph, formatNumber } from "@/app/_lib/format";
-import { isGone } from "@/app/_lib/instance";
 import { useInstances } from "@/app/_lib/live";
+import { Meter } from "@/app/ui/meter";
 import { sum } from "@/server/fleet/spend";
 
 /** The fleet as it is, against the caps as they are typed. */

@@ -1,8 +1,8 @@
-import { Notice } from "@/app/_components/notice";
+import { gpuLabel } from "@/app/_instance/instance";
 import { formatDph, formatRelative, plural } from "@/app/_lib/format";
-import { gpuLabel } from "@/app/_lib/instance";
 import { useFleetStatus } from "@/app/_lib/live";
 import { useNow } from "@/app/_lib/use-now";
+import { Notice } from "@/app/ui/notice";
 
 /** The unmanaged instances that `reapUnregistered` destroys. */
 export function ReapPreview() {

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { filterProblem } from "@/app/_filter/filter-controls";
 import { capitalize } from "@/app/_lib/format";
 import { numberText, readNumber } from "@/app/_lib/number-text";
 import type { Inputs } from "@/app/_lib/trpc";
-import { filterProblem } from "@/app/offers/_components/filter-controls";
 import type { Workload } from "@/app/offers/_components/offer";
 import { DEFAULT_DEADLINES, type Deadlines } from "@/server/fleet/states";
 import { onstartProblem, workloadInput } from "@/server/workloads/schema";

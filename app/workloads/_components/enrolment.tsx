@@ -1,12 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { Button } from "@/app/_components/button";
-import { ConfirmDialog } from "@/app/_components/confirm-dialog";
-import { CopyField } from "@/app/_components/copy-field";
-import { Dialog } from "@/app/_components/dialog";
-import { Section } from "@/app/_components/section";
 import { trpc } from "@/app/_lib/trpc";
 import type { Workload } from "@/app/offers/_components/offer";
+import { Button } from "@/app/ui/button";
+import { ConfirmDialog } from "@/app/ui/confirm-dialog";
+import { CopyField } from "@/app/ui/copy-field";
+import { Dialog } from "@/app/ui/dialog";
+import { Section } from "@/app/ui/section";
 
 export function Enrolment({ workload: { name, hasEnrolmentToken } }: { workload: Workload }) {
   const create = useMutation(trpc.workloads.createEnrolmentToken.mutationOptions({ gcTime: 0 }));

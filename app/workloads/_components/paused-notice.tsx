@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
-import { Button } from "@/app/_components/button";
-import { Notice } from "@/app/_components/notice";
 import { useSession } from "@/app/_lib/session";
 import { trpc } from "@/app/_lib/trpc";
 import type { Workload } from "@/app/offers/_components/offer";
+import { Button } from "@/app/ui/button";
+import { Notice } from "@/app/ui/notice";
 
 export function PausedNotice({ workload: { name, pausedAt, pauseReason } }: { workload: Workload }) {
   const { canOperate } = useSession();

@@ -1,10 +1,10 @@
 import { Plus, Trash2 } from "lucide-react";
-import { Button } from "@/app/_components/button";
-import { Checkbox } from "@/app/_components/checkbox";
-import { IconButton } from "@/app/_components/icon-button";
-import { Input } from "@/app/_components/input";
-import { Section } from "@/app/_components/section";
-import { Textarea } from "@/app/_components/textarea";
+import { Button } from "@/app/ui/button";
+import { Checkbox } from "@/app/ui/checkbox";
+import { IconButton } from "@/app/ui/icon-button";
+import { Input } from "@/app/ui/input";
+import { Section } from "@/app/ui/section";
+import { Textarea } from "@/app/ui/textarea";
 import type { Errors, Variable } from "./draft";
 
 type VariablesProps = { variables: Variable[]; errors: Errors; onChange: (variables: Variable[]) => void };

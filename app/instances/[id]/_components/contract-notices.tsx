@@ -1,13 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { Button } from "@/app/_components/button";
-import { ConfirmDialog } from "@/app/_components/confirm-dialog";
-import { useEndsSoon } from "@/app/_components/instance/contract-left";
-import { Notice } from "@/app/_components/notice";
-import { RelativeTime } from "@/app/_components/relative-time";
+import { useEndsSoon } from "@/app/_instance/contract-left";
 import { formatDateTime, formatDph, formatPercent } from "@/app/_lib/format";
 import { useSession } from "@/app/_lib/session";
 import { type Outputs, trpc } from "@/app/_lib/trpc";
+import { Button } from "@/app/ui/button";
+import { ConfirmDialog } from "@/app/ui/confirm-dialog";
+import { Notice } from "@/app/ui/notice";
+import { RelativeTime } from "@/app/ui/relative-time";
 import type { PriceIncrease } from "@/server/fleet/price-increases";
 
 type Instance = Outputs["instances"]["get"];

@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
-import { Stat } from "@/app/_components/stat";
 import { useRefreshOn } from "@/app/_lib/events";
 import { formatMoney } from "@/app/_lib/format";
 import { trpc } from "@/app/_lib/trpc";
 import { useClock } from "@/app/_lib/use-now";
+import { Stat } from "@/app/ui/stat";
 import type { InstanceView } from "@/server/fleet/view";
 
 /** The ledger's total, run on at the present price between the instance's events. */

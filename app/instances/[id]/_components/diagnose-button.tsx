@@ -2,12 +2,12 @@
 import { useMutation } from "@tanstack/react-query";
 import { Stethoscope } from "lucide-react";
 import { useState } from "react";
-import { Button } from "@/app/_components/button";
-import { Dialog } from "@/app/_components/dialog";
-import { Notice } from "@/app/_components/notice";
-import { SkeletonRows } from "@/app/_components/skeleton";
 import { useSession } from "@/app/_lib/session";
 import { trpc } from "@/app/_lib/trpc";
+import { Button } from "@/app/ui/button";
+import { Dialog } from "@/app/ui/dialog";
+import { Notice } from "@/app/ui/notice";
+import { SkeletonRows } from "@/app/ui/skeleton";
 
 /** Shown only to operators, since a diagnosis spends tokens. */
 export function DiagnoseButton({ instanceId, className }: { instanceId: number; className?: string }) {

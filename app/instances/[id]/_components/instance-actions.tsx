@@ -1,5 +1,5 @@
-import { Button } from "@/app/_components/button";
-import { useInstanceMenu } from "@/app/_components/instance/use-instance-menu";
+import { useInstanceMenu } from "@/app/_instance/use-instance-menu";
+import { Button } from "@/app/ui/button";
 import type { InstanceView } from "@/server/fleet/view";
 import { DiagnoseButton } from "./diagnose-button";
 

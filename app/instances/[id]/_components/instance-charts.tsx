@@ -1,13 +1,13 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { memo, useState } from "react";
-import { QueryState } from "@/app/_components/query-state";
-import { Section } from "@/app/_components/section";
-import { Segmented } from "@/app/_components/segmented";
-import { type Series, TimeChart } from "@/app/_components/time-chart";
+import { isUp } from "@/app/_instance/instance";
 import { formatNumber, formatRate, formatTick } from "@/app/_lib/format";
-import { isUp } from "@/app/_lib/instance";
 import { type Outputs, trpc } from "@/app/_lib/trpc";
 import { RANGES, type Range, useLiveHistory } from "@/app/_lib/use-live-history";
+import { QueryState } from "@/app/ui/query-state";
+import { Section } from "@/app/ui/section";
+import { Segmented } from "@/app/ui/segmented";
+import { type Series, TimeChart } from "@/app/ui/time-chart";
 import type { InstanceView } from "@/server/fleet/view";
 
 type Point = Outputs["history"]["instance"]["points"][number];

@@ -1,8 +1,8 @@
-import { actorLabel } from "@/app/_components/event-line";
-import { Facts } from "@/app/_components/facts";
-import { Section } from "@/app/_components/section";
+import { actorLabel } from "@/app/_events/event-line";
+import { gpuLabel, sshCommand } from "@/app/_instance/instance";
 import { formatDateTime, formatDph, formatMoney, formatNumber, formatPercent } from "@/app/_lib/format";
-import { gpuLabel, sshCommand } from "@/app/_lib/instance";
+import { Facts } from "@/app/ui/facts";
+import { Section } from "@/app/ui/section";
 import type { InstanceDetail } from "@/server/fleet/view";
 
 const amount = (value: number | null | undefined, unit: string, per = 1) =>

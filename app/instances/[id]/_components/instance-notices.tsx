@@ -1,9 +1,9 @@
-import { Meter } from "@/app/_components/meter";
-import { Notice } from "@/app/_components/notice";
-import { RelativeTime } from "@/app/_components/relative-time";
-import { STATE_LOOKS } from "@/app/_components/state-badge";
+import { troubleOf } from "@/app/_instance/instance";
+import { STATE_LOOKS } from "@/app/_instance/state-badge";
 import { formatDph, formatPercent } from "@/app/_lib/format";
-import { troubleOf } from "@/app/_lib/instance";
+import { Meter } from "@/app/ui/meter";
+import { Notice } from "@/app/ui/notice";
+import { RelativeTime } from "@/app/ui/relative-time";
 import { BOOTING_STATES } from "@/server/fleet/states";
 import type { InstanceDetail } from "@/server/fleet/view";
 

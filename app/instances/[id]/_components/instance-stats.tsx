@@ -1,8 +1,8 @@
-import { Uptime } from "@/app/_components/instance/uptime";
-import { Stat, StatGroup } from "@/app/_components/stat";
+import { costPerUnit, isGone, isUp } from "@/app/_instance/instance";
+import { Uptime } from "@/app/_instance/uptime";
 import { formatCostPerUnit, formatDph, formatMoney, formatNumber, NONE } from "@/app/_lib/format";
-import { costPerUnit, isGone, isUp } from "@/app/_lib/instance";
 import { useUnits } from "@/app/_lib/units";
+import { Stat, StatGroup } from "@/app/ui/stat";
 import { currentRate } from "@/server/fleet/summary";
 import type { InstanceDetail } from "@/server/fleet/view";
 import { CostSoFar } from "./cost-so-far";

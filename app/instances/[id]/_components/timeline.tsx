@@ -1,13 +1,13 @@
 import clsx from "clsx";
 import { useState } from "react";
-import { Button } from "@/app/_components/button";
-import { actorLabel, eventLook } from "@/app/_components/event-line";
-import { QueryState } from "@/app/_components/query-state";
-import { Elapsed } from "@/app/_components/relative-time";
-import { Section } from "@/app/_components/section";
-import { TONE_TEXT } from "@/app/_components/tone";
+import { actorLabel, eventLook } from "@/app/_events/event-line";
+import { useEventLog } from "@/app/_events/use-event-log";
 import { formatDateTime, formatDuration } from "@/app/_lib/format";
-import { useEventLog } from "@/app/_lib/use-event-log";
+import { Button } from "@/app/ui/button";
+import { QueryState } from "@/app/ui/query-state";
+import { Elapsed } from "@/app/ui/relative-time";
+import { Section } from "@/app/ui/section";
+import { TONE_TEXT } from "@/app/ui/tone";
 import type { FleetEvent } from "@/server/events/types";
 
 const MAX_EVENTS = 500;

@@ -1,14 +1,14 @@
 import { useMutation } from "@tanstack/react-query";
 import clsx from "clsx";
 import { Pencil, Send, Trash2 } from "lucide-react";
-import { Badge } from "@/app/_components/badge";
-import { Button } from "@/app/_components/button";
-import { IconButton } from "@/app/_components/icon-button";
-import { RelativeTime } from "@/app/_components/relative-time";
-import { Switch } from "@/app/_components/switch";
 import { plural } from "@/app/_lib/format";
 import { useSession } from "@/app/_lib/session";
 import { queryClient, trpc } from "@/app/_lib/trpc";
+import { Badge } from "@/app/ui/badge";
+import { Button } from "@/app/ui/button";
+import { IconButton } from "@/app/ui/icon-button";
+import { RelativeTime } from "@/app/ui/relative-time";
+import { Switch } from "@/app/ui/switch";
 import type { ChannelView } from "@/server/alerts/channels";
 import { KILL_LABELS, KIND_TEXTS } from "./channel-kinds";
 

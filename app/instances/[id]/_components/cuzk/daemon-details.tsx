@@ -1,6 +1,6 @@
 import type { ComponentProps } from "react";
-import { Facts } from "@/app/_components/facts";
 import { formatBytes, formatDuration, formatNumber } from "@/app/_lib/format";
+import { Facts } from "@/app/ui/facts";
 import type { CuzkStatus } from "@/server/cuzk/schema";
 
 type Items = ComponentProps<typeof Facts>["items"];

@@ -1,6 +1,6 @@
-import { Meter } from "@/app/_components/meter";
-import { Stat } from "@/app/_components/stat";
 import { formatBytes, formatDuration, formatNumber } from "@/app/_lib/format";
+import { Meter } from "@/app/ui/meter";
+import { Stat } from "@/app/ui/stat";
 import type { CuzkStatus } from "@/server/cuzk/schema";
 
 export function DaemonStats({ status: { memory, synthesis, counters, uptime_secs } }: { status: CuzkStatus }) {

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { Check, Cpu, Ellipsis, Hourglass, type LucideIcon, X, Zap } from "lucide-react";
-import { TONE_TEXT, type Tone } from "@/app/_components/tone";
 import { formatDuration, formatNumber } from "@/app/_lib/format";
+import { TONE_TEXT, type Tone } from "@/app/ui/tone";
 import type { CuzkStatus, PartitionState } from "@/server/cuzk/schema";
 
 type Job = CuzkStatus["pipelines"][number];

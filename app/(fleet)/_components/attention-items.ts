@@ -1,0 +1,94 @@
+import { instancePath, troubleOf } from "@/app/_instance/instance";
+import { formatDph, plural } from "@/app/_lib/format";
+import { CONDITION_KINDS, type ConditionView } from "@/server/conditions/kinds";
+import { sum } from "@/server/fleet/spend";
+import type { InstanceView } from "@/server/fleet/view";
+import type { FleetStatus } from "@/server/live/protocol";
+
+export type Remedy =
+  | { kind: "link"; label: string; href: string }
+  | { kind: "release" | "unmanaged" | "login" }
+  | { kind: "resume"; workload: string };
+
+export interface AttentionItem {
+  key: string;
+  tone: "danger" | "warn" | "info";
+  title: string;
+  detail: string;
+  remedy?: Remedy;
+}
+
+const URGENCY = ["danger", "warn", "info"];
+
+function remedyFor({ kind, workload, instanceId }: ConditionView): Remedy | undefined {
+  if (kind === "hold") return { kind: "release" };
+  if (kind === "two_factor") return { kind: "login" };
+  if (kind === "search_quota") return { kind: "link", label: "Offers", href: "/offers" };
+  if (kind === "account_refused") return { kind: "link", label: "Billing", href: "https://cloud.vast.ai/billing/" };
+  if (kind === "orphaned") return { kind: "unmanaged" };
+  if (kind === "workload_paused" && workload) return { kind: "resume", workload };
+  if (kind === "cap_reached") return { kind: "link", label: "Settings", href: "/settings" };
+  if (kind === "alerts_failing") return { kind: "link", label: "Alerts", href: "/settings#alerts" };
+  if (kind === "workers_dead") return { kind: "link", label: "Autopilot", href: "/autopilot" };
+  if (instanceId) return { kind: "link", label: "View", href: instancePath(instanceId) };
+}
+
+/** Everything that needs the operator, the most urgent first. */
+export function attentionItems(instances: readonly InstanceView[], status: FleetStatus): AttentionItem[] {
+  const { conditions, inventory, unmanaged } = status;
+  const cost = (rentals: readonly { billedDph: number }[]) => formatDph(sum(rentals, ({ billedDph }) => billedDph));
+  const view = (rows: InstanceView[], href: string): Remedy => ({
+    kind: "link",
+    label: "View",
+    href: rows.length === 1 && rows[0] ? instancePath(rows[0].id) : href,
+  });
+
+  const items = conditions.map((condition): AttentionItem => {
+    const { title, severity } = CONDITION_KINDS[condition.kind];
+    const tone = severity === "critical" ? "danger" : "warn";
+    return { key: condition.key, tone, title, detail: condition.message, remedy: remedyFor(condition) };
+  });
+
+  const staleIsRaised = conditions.some(({ kind }) => ["vast_unreachable", "key_refused", "two_factor"].includes(kind));
+  if (!inventory.known && inventory.error && !staleIsRaised) {
+    items.push({ key: "stale", tone: "warn", title: "Vast's data is stale", detail: inventory.error });
+  }
+
+  const tearingDown = instances.filter(({ teardown }) => teardown === "pending");
+  if (tearingDown.length > 0) {
+    items.push({
+      key: "teardowns",
+      tone: "warn",
+      title: `${plural(tearingDown.length, "teardown")} pending`,
+      detail: `Up to ${cost(tearingDown)} bills until Vast confirms.`,
+      remedy: view(tearingDown, "/?state=killed"),
+    });
+  }
+
+  const troubled = instances.filter((instance) => instance.state !== "killed" && troubleOf(instance));
+  if (troubled.length > 0) {
+    items.push({
+      key: "trouble",
+      tone: "warn",
+      title: `${plural(troubled.length, "instance")} in doubt`,
+      detail: troubled
+        .slice(0, 3)
+        .map((instance) => `#${instance.id}: ${troubleOf(instance)}`)
+        .join(" · "),
+      remedy: view(troubled, "/?doubtful=true"),
+    });
+  }
+
+  if (unmanaged.length > 0) {
+    items.push({
+      key: "unmanaged",
+      tone: "info",
+      title: plural(unmanaged.length, "unmanaged instance"),
+      detail: `${cost(unmanaged)} on this Vast account is outside the manager's watch and caps.`,
+      remedy: { kind: "unmanaged" },
+    });
+  }
+  // The login leads, since nothing else can be put right without it.
+  const rank = ({ remedy, tone }: AttentionItem) => (remedy?.kind === "login" ? -1 : URGENCY.indexOf(tone));
+  return items.sort((a, b) => rank(a) - rank(b));
+}

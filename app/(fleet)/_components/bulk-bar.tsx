@@ -1,0 +1,25 @@
+import { askToConfirm, ORDER_NAMES, ORDERS } from "@/app/_instance/orders";
+import { formatNumber } from "@/app/_lib/format";
+import { Button } from "@/app/ui/button";
+import { SelectionBar } from "@/app/ui/selection-bar";
+import type { InstanceView } from "@/server/fleet/view";
+
+export function BulkBar({ selected, onClear }: { selected: InstanceView[]; onClear: () => void }) {
+  if (selected.length === 0) return null;
+  const ids = selected.map(({ id }) => id);
+  return (
+    <SelectionBar label="Selected instances" summary={`${formatNumber(ids.length)} selected`} onClear={onClear}>
+      {ORDER_NAMES.filter((order) => selected.some(ORDERS[order].appliesTo)).map((order) => (
+        <Button
+          key={order}
+          icon={ORDERS[order].icon}
+          variant={order === "kill" ? "danger-outline" : "secondary"}
+          onClick={() => askToConfirm({ order, ids, onDone: onClear })}
+          className="max-md:px-2.5 max-md:*:hidden"
+        >
+          {ORDERS[order].label}
+        </Button>
+      ))}
+    </SelectionBar>
+  );
+}

@@ -1,0 +1,72 @@
+import { Circle, CircleCheck } from "lucide-react";
+import { ButtonLink } from "@/app/ui/button";
+import { Section } from "@/app/ui/section";
+import type { FleetStatus } from "@/server/live/protocol";
+
+const STEPS: {
+  key: keyof FleetStatus["checklist"];
+  title: string;
+  how: string;
+  link?: [label: string, href: string];
+}[] = [
+  { key: "keyAccepted", title: "Vast accepts the API key", how: "Check VAST_API_KEY, then restart the manager." },
+  {
+    key: "publicUrlSet",
+    title: "Workers can reach the manager",
+    how: "Set PUBLIC_URL to an address that rented machines can call, then restart.",
+  },
+  {
+    key: "workloadMade",
+    title: "A workload is made",
+    how: "It names the image to run and the machines that suit it.",
+    link: ["Make one", "/workloads"],
+  },
+  {
+    key: "deployed",
+    title: "A first instance is deployed",
+    how: "Pick an offer. Billing starts when Vast rents it.",
+    link: ["See offers", "/offers"],
+  },
+];
+
+const LOG_IN = "The key is right, but the account also wants a two-factor login.";
+
+/** Shown with a real key until the first deploy. */
+export function Checklist({ status: { demo, checklist, conditions } }: { status: FleetStatus }) {
+  if (demo || checklist.deployed) return null;
+  const wantsLogin = conditions.some(({ kind }) => kind === "two_factor");
+  const steps = STEPS.map((step) => (step.key === "keyAccepted" && wantsLogin ? { ...step, how: LOG_IN } : step));
+  const done = STEPS.filter(({ key }) => checklist[key]).length;
+  return (
+    <Section
+      flush
+      title="Get started"
+      actions={
+        <span className="text-muted text-xs">
+          {done} of {STEPS.length} done
+        </span>
+      }
+    >
+      <ol className="divide-y">
+        {steps.map(({ key, title, how, link }) => (
+          <li key={key} className="flex min-h-11 items-center gap-3 px-4 py-2">
+            {checklist[key] ? (
+              <CircleCheck role="img" aria-label="Done" className="text-ok" />
+            ) : (
+              <Circle role="img" aria-label="To do" className="text-muted" />
+            )}
+            <div className="grow">
+              <p className={checklist[key] ? "text-muted" : "font-medium"}>{title}</p>
+              {!checklist[key] && <p className="text-muted text-xs">{how}</p>}
+            </div>
+            {link && !checklist[key] && (
+              <ButtonLink size="sm" href={link[1]} prefetch={false}>
+                {link[0]}
+              </ButtonLink>
+            )}
+          </li>
+        ))}
+      </ol>
+    </Section>
+  );
+}

@@ -1,0 +1,121 @@
+import { Plus, SearchX, Server } from "lucide-react";
+import { useCallback, useEffect, useRef, useState } from "react";
+import { troubleOf } from "@/app/_instance/instance";
+import { keepOrder, searchInstances, sortInstances } from "@/app/_instance/select-instances";
+import { formatNumber, plural } from "@/app/_lib/format";
+import { useSession } from "@/app/_lib/session";
+import { useMediaQuery } from "@/app/_lib/use-media-query";
+import { Button, ButtonLink } from "@/app/ui/button";
+import { Card } from "@/app/ui/card";
+import { EmptyState } from "@/app/ui/empty-state";
+import { summarize } from "@/server/fleet/summary";
+import type { InstanceView } from "@/server/fleet/view";
+import { BulkBar } from "./bulk-bar";
+import { InstanceCards } from "./instance-cards";
+import { InstanceTable } from "./instance-table";
+import { ListToolbar } from "./list-toolbar";
+import { StateFilter } from "./state-filter";
+import { useFleetFilters } from "./use-fleet-filters";
+import type { PointerHold } from "./use-pointer-hold";
+
+export function InstanceList({ instances, hold }: { instances: InstanceView[]; hold: PointerHold }) {
+  const [filters, setFilters] = useFleetFilters();
+  const { canOperate } = useSession();
+  const asCards = useMediaQuery("(width < 64rem)");
+  const [selectedIds, setSelectedIds] = useState<ReadonlySet<number>>(new Set());
+  const select = useCallback((ids: number[], selected: boolean) => {
+    setSelectedIds((before) => {
+      const after = new Set(before);
+      for (const id of ids) selected ? after.add(id) : after.delete(id);
+      return after;
+    });
+  }, []);
+
+  const sort = { key: filters.sort, descending: filters.desc };
+  const found = searchInstances(instances, filters.q).filter(
+    (row) => (!filters.workload || row.workload === filters.workload) && (!filters.doubtful || troubleOf(row)),
+  );
+  const matches = sortInstances(
+    found.filter(({ state }) => filters.state.length === 0 || filters.state.includes(state)),
+    sort,
+  );
+  const rows = useSteadyOrder(instances, matches, hold.held, JSON.stringify(filters));
+
+  if (instances.length === 0) {
+    return (
+      <Card>
+        <EmptyState
+          icon={Server}
+          title="No instances yet"
+          action={
+            <ButtonLink href="/offers" prefetch={false} variant="primary" icon={Plus}>
+              Browse offers
+            </ButtonLink>
+          }
+        >
+          Rent a machine under Offers, and watch it start up here.
+        </EmptyState>
+      </Card>
+    );
+  }
+
+  const selection = canOperate ? { ids: selectedIds, set: select } : undefined;
+  const filtered = filters.q || filters.workload || filters.doubtful || filters.state.length > 0;
+  const clearFilters = () => setFilters({ q: null, state: null, workload: null, doubtful: null });
+  return (
+    <>
+      <Card className="@container overflow-clip">
+        <ListToolbar workloads={instances.flatMap(({ workload }) => workload ?? [])}>
+          {filtered && rows.length > 0 && (
+            <Button size="sm" variant="ghost" onClick={clearFilters}>
+              Clear filters
+            </Button>
+          )}
+          <span>
+            {filtered && `${formatNumber(matches.length)} of `}
+            {plural(instances.length, "instance")}
+          </span>
+        </ListToolbar>
+        <StateFilter
+          counts={summarize(found).counts}
+          chosen={filters.state}
+          onChange={(state) => setFilters({ state })}
+        />
+        <div {...hold.holdProps}>
+          {rows.length === 0 ? (
+            <EmptyState
+              icon={SearchX}
+              title="No instance matches"
+              action={<Button onClick={clearFilters}>Clear filters</Button>}
+            />
+          ) : asCards ? (
+            <InstanceCards rows={rows} selection={selection} />
+          ) : (
+            <InstanceTable
+              rows={rows}
+              selection={selection}
+              sort={sort}
+              onSort={({ key, descending }) => setFilters({ sort: key, desc: descending })}
+            />
+          )}
+        </div>
+      </Card>
+      {selectedIds.size > 0 && <div className="h-12" />}
+      {/* An order never reaches a row that a filter has hidden. */}
+      <BulkBar
+        selected={rows.filter(({ id, state }) => selectedIds.has(id) && state !== "killed")}
+        onClear={() => setSelectedIds(new Set())}
+      />
+    </>
+  );
+}
+
+/** While `held`, rows update in place and none moves, unless the person asks for another `view`. */
+function useSteadyOrder(all: InstanceView[], matches: InstanceView[], held: boolean, view: string) {
+  const shown = useRef({ view, ids: [] as number[] });
+  const rows = held && shown.current.view === view ? keepOrder(shown.current.ids, all, matches) : matches;
+  useEffect(() => {
+    shown.current = { view, ids: rows.map(({ id }) => id) };
+  });
+  return rows;
+}

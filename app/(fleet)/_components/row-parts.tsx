@@ -1,0 +1,48 @@
+import { Pin } from "lucide-react";
+import Link from "next/link";
+import { instancePath } from "@/app/_instance/instance";
+import { useInstanceMenu } from "@/app/_instance/use-instance-menu";
+import { Checkbox } from "@/app/ui/checkbox";
+import { Menu } from "@/app/ui/menu";
+import type { InstanceView } from "@/server/fleet/view";
+
+export interface Selection {
+  ids: ReadonlySet<number>;
+  set: (ids: number[], selected: boolean) => void;
+}
+
+export interface RowProps {
+  instance: InstanceView;
+  position: number;
+  selected: boolean;
+  /** Absent for those who may not give orders. */
+  onSelect?: Selection["set"];
+}
+
+export function RowCheckbox({ instance, selected, onSelect }: Omit<RowProps, "position">) {
+  if (!onSelect || instance.state === "killed") return null;
+  return (
+    <Checkbox
+      hideLabel
+      label={`Select #${instance.id}`}
+      checked={selected}
+      onChange={(checked) => onSelect([instance.id], checked)}
+    />
+  );
+}
+
+export function RowLink({ instance, className }: { instance: InstanceView; className?: string }) {
+  return (
+    <span className="flex items-center gap-1 font-medium">
+      <Link href={instancePath(instance.id)} prefetch={false} className={className}>
+        #{instance.id}
+      </Link>
+      {instance.pinned && <Pin role="img" aria-label="Pinned" className="size-3 text-muted" />}
+    </span>
+  );
+}
+
+export function RowMenu({ instance }: { instance: InstanceView }) {
+  const menuFor = useInstanceMenu();
+  return <Menu label={`Actions for #${instance.id}`} items={menuFor(instance)} />;
+}

@@ -1,0 +1,95 @@
+"use client";
+import { Plus } from "lucide-react";
+import { useState } from "react";
+import { useFleetStatus, useInstances } from "@/app/_lib/live";
+import { useSession } from "@/app/_lib/session";
+import { useMediaQuery } from "@/app/_lib/use-media-query";
+import { ActivityFeed } from "@/app/(fleet)/_components/activity-feed";
+import { AttentionStrip } from "@/app/(fleet)/_components/attention-strip";
+import { Checklist } from "@/app/(fleet)/_components/checklist";
+import { FleetChart } from "@/app/(fleet)/_components/fleet-chart";
+import { FleetStats } from "@/app/(fleet)/_components/fleet-stats";
+import { InstanceList } from "@/app/(fleet)/_components/instance-list";
+import { usePointerHold } from "@/app/(fleet)/_components/use-pointer-hold";
+import { ButtonLink } from "@/app/ui/button";
+import { PageHeader } from "@/app/ui/page-header";
+import { RelativeTime } from "@/app/ui/relative-time";
+import { Skeleton } from "@/app/ui/skeleton";
+import { Tabs } from "@/app/ui/tabs";
+import type { InstanceView } from "@/server/fleet/view";
+import type { FleetStatus } from "@/server/live/protocol";
+
+const PANES = [
+  { value: "instances", label: "Instances" },
+  { value: "chart", label: "Rate and spend" },
+  { value: "activity", label: "Activity" },
+] as const;
+
+export default function FleetPage() {
+  const instances = useInstances();
+  const status = useFleetStatus();
+  const { canOperate } = useSession();
+  return (
+    <>
+      <div className="max-md:sr-only">
+        <PageHeader
+          title="Fleet"
+          badges={
+            status?.inventory.sweptAt && (
+              <span className="text-muted text-xs">
+                Checked with Vast <RelativeTime at={status.inventory.sweptAt} />
+              </span>
+            )
+          }
+          actions={
+            canOperate && (
+              <ButtonLink href="/offers" prefetch={false} variant="primary" icon={Plus} className="max-md:hidden">
+                Deploy
+              </ButtonLink>
+            )
+          }
+        />
+      </div>
+      {instances && status ? (
+        <Fleet instances={instances} status={status} />
+      ) : (
+        <div role="status" aria-label="Loading" className="flex flex-col gap-4">
+          <Skeleton className="h-10" />
+          <Skeleton className="h-22" />
+          <Skeleton className="h-56" />
+          <Skeleton className="h-96" />
+        </div>
+      )}
+    </>
+  );
+}
+
+function Fleet({ instances, status }: { instances: InstanceView[]; status: FleetStatus }) {
+  const hold = usePointerHold();
+  const isNarrow = useMediaQuery("(width < 64rem)");
+  const [pane, setPane] = useState<(typeof PANES)[number]["value"]>("instances");
+  const list = <InstanceList instances={instances} hold={hold} />;
+  return (
+    <>
+      <Checklist status={status} />
+      <AttentionStrip instances={instances} status={status} held={hold.held} />
+      <FleetStats instances={instances} status={status} />
+      {isNarrow ? (
+        <>
+          <Tabs label="Fleet views" options={PANES} value={pane} onChange={setPane} className="-mt-2" />
+          {pane === "instances" && list}
+          {pane === "chart" && <FleetChart instances={instances} />}
+          {pane === "activity" && <ActivityFeed />}
+        </>
+      ) : (
+        <>
+          <div className="grid grid-cols-[minmax(0,3fr)_minmax(0,2fr)] gap-4">
+            <FleetChart instances={instances} />
+            <ActivityFeed />
+          </div>
+          {list}
+        </>
+      )}
+    </>
+  );
+}

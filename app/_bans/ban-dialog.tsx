@@ -1,0 +1,105 @@
+import { useMutation } from "@tanstack/react-query";
+import { useMemo, useState } from "react";
+import { gpuLabel } from "@/app/_instance/instance";
+import { StateBadge } from "@/app/_instance/state-badge";
+import { formatDph, plural } from "@/app/_lib/format";
+import { useInstances } from "@/app/_lib/live";
+import { trpc } from "@/app/_lib/trpc";
+import { ConfirmDialog } from "@/app/ui/confirm-dialog";
+import { Field } from "@/app/ui/field";
+import { Input } from "@/app/ui/input";
+import { Notice } from "@/app/ui/notice";
+import { Select } from "@/app/ui/select";
+import { toast } from "@/app/ui/toast";
+import { type MachineList, readMachineList } from "./machine-list";
+import { MachineListField } from "./machine-list-field";
+
+const SPANS = [
+  ["Until it is lifted", ""],
+  ["1 hour", "1"],
+  ["1 day", "24"],
+  ["1 week", "168"],
+  ["30 days", "720"],
+];
+
+/** Bans one machine, or with no `machineId` a pasted or uploaded list. */
+export function BanDialog({ machineId, onClose }: { machineId?: number; onClose: () => void }) {
+  const [text, setText] = useState("");
+  const [reason, setReason] = useState("");
+  const [hours, setHours] = useState("");
+  const list: MachineList = useMemo(
+    () => (machineId === undefined ? readMachineList(text) : { machines: [{ machineId }], skipped: [] }),
+    [machineId, text],
+  );
+  const ids = new Set(list.machines.map((machine) => machine.machineId));
+  const instances = useInstances();
+  const doomed =
+    instances?.filter((instance) => instance.state !== "killed" && ids.has(instance.machineId ?? -1)) ?? [];
+  const ban = useMutation(trpc.hosts.banMany.mutationOptions());
+  const what = ids.size === 1 ? `machine ${[...ids][0]}` : plural(ids.size, "machine");
+
+  async function confirm() {
+    const { killed } = await ban.mutateAsync({
+      machines: list.machines.map((machine) => ({ ...machine, reason: machine.reason ?? reason })),
+      hours: hours ? Number(hours) : undefined,
+    });
+    toast.success(`Banned ${what}${killed.length > 0 ? `, and killed ${plural(killed.length, "worker")}` : ""}`);
+  }
+
+  return (
+    <ConfirmDialog
+      danger
+      title={machineId === undefined ? "Ban machines" : `Ban machine ${machineId}`}
+      description="A ban blocks new rentals and kills our workers there."
+      confirmLabel={ids.size === 0 ? "Ban" : `Ban ${what}${doomed.length > 0 ? ` and kill ${doomed.length}` : ""}`}
+      disabled={ids.size === 0 || !instances}
+      onConfirm={confirm}
+      onClose={onClose}
+    >
+      {machineId === undefined && <MachineListField text={text} list={list} onChange={setText} />}
+      {doomed.length > 0 ? (
+        <Notice tone="danger" title={`This kills ${plural(doomed.length, "worker")}.`}>
+          Disks and work in progress are lost.
+          <ul aria-label="Workers to be killed" className="mt-2 flex flex-col gap-1">
+            {doomed.map((instance) => (
+              <li key={instance.id} className="flex flex-wrap items-center gap-x-2">
+                <span className="font-medium">#{instance.id}</span>
+                <span>{instance.workload}</span>
+                <span>{gpuLabel(instance)}</span>
+                <span>{formatDph(instance.dphTotal)}</span>
+                <span className="flex rounded bg-surface">
+                  <StateBadge state={instance.state} />
+                </span>
+              </li>
+            ))}
+          </ul>
+        </Notice>
+      ) : (
+        ids.size > 0 &&
+        instances && <Notice tone="ok">No worker of ours is on {ids.size === 1 ? "it" : "them"}.</Notice>
+      )}
+      <div className="grid gap-3 sm:grid-cols-[1fr_10rem]">
+        <Field
+          label="Reason"
+          hint={list.machines.some((machine) => machine.reason) && "For rows that give none of their own."}
+        >
+          <Input
+            value={reason}
+            maxLength={500}
+            placeholder="Optional"
+            onChange={(event) => setReason(event.target.value)}
+          />
+        </Field>
+        <Field label="Lasts">
+          <Select value={hours} onChange={(event) => setHours(event.target.value)}>
+            {SPANS.map(([label, value]) => (
+              <option key={value} value={value}>
+                {label}
+              </option>
+            ))}
+          </Select>
+        </Field>
+      </div>
+    </ConfirmDialog>
+  );
+}

@@ -1,0 +1,74 @@
+import { Upload } from "lucide-react";
+import { useRef, useState } from "react";
+import { formatBytes, plural } from "@/app/_lib/format";
+import { Button } from "@/app/ui/button";
+import { Field } from "@/app/ui/field";
+import { Notice } from "@/app/ui/notice";
+import { Textarea } from "@/app/ui/textarea";
+import { MAX_LIST_BYTES, type MachineList } from "./machine-list";
+
+const SKIPPED_SHOWN = 50;
+
+type MachineListFieldProps = { text: string; list: MachineList; onChange: (text: string) => void };
+
+/** An upload lands in the text box, where it can be read and mended before anything is banned. */
+export function MachineListField({ text, list, onChange }: MachineListFieldProps) {
+  const picker = useRef<HTMLInputElement>(null);
+  const [fileError, setFileError] = useState<string>();
+  const { machines, skipped, column } = list;
+
+  function change(next: string) {
+    setFileError(undefined);
+    onChange(next);
+  }
+
+  async function upload(file: File | undefined) {
+    if (!file) return;
+    if (file.size > MAX_LIST_BYTES) setFileError(`${file.name} is over ${formatBytes(MAX_LIST_BYTES)}.`);
+    else await file.text().then(change, () => setFileError(`${file.name} could not be read.`));
+  }
+
+  const found = `${plural(machines.length, "machine")} found${column ? ` in the column “${column}”` : ""}.`;
+  return (
+    <>
+      <Field
+        label="Machine ids"
+        error={fileError ?? list.error}
+        hint={text.trim() ? found : "Separated by commas, spaces or lines, or a table with a machine id column."}
+      >
+        <Textarea
+          rows={5}
+          value={text}
+          spellCheck={false}
+          placeholder="10234, 18877"
+          className="font-mono"
+          onChange={(event) => change(event.target.value)}
+        />
+      </Field>
+      <Button icon={Upload} onClick={() => picker.current?.click()} className="md:self-start">
+        Upload a file
+      </Button>
+      <input
+        ref={picker}
+        hidden
+        type="file"
+        accept=".csv,.tsv,.txt,.json,text/*"
+        onChange={(event) => {
+          void upload(event.target.files?.[0]);
+          event.target.value = "";
+        }}
+      />
+      {skipped.length > 0 && (
+        <Notice tone="warn" title={`Skipped ${plural(skipped.length, "entry", "entries")}:`}>
+          <ul aria-label="Skipped" className="text-xs">
+            {skipped.slice(0, SKIPPED_SHOWN).map((note, index) => (
+              // biome-ignore lint/suspicious/noArrayIndexKey: notes can repeat, and hold no state
+              <li key={index}>{note}</li>
+            ))}
+            {skipped.length > SKIPPED_SHOWN && <li>and {skipped.length - SKIPPED_SHOWN} more</li>}
+          </ul>
+        </Notice>
+      )}
+    </>
+  );
+}

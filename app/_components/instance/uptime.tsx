@@ -1,9 +1,0 @@
-import { formatDuration } from "@/app/_lib/format";
-import type { InstanceView } from "@/server/fleet/view";
-import { Elapsed } from "../relative-time";
-
-/** How long it has been, or was, rented. */
-export function Uptime({ instance: { createdAt, killedAt } }: { instance: InstanceView }) {
-  if (!killedAt) return <Elapsed since={createdAt} />;
-  return formatDuration((Date.parse(killedAt) - Date.parse(createdAt)) / 1000);
-}

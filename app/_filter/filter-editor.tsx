@@ -1,0 +1,84 @@
+import clsx from "clsx";
+import { useState } from "react";
+import { Field } from "@/app/ui/field";
+import { Input } from "@/app/ui/input";
+import { NumberField } from "@/app/ui/number-field";
+import { Textarea } from "@/app/ui/textarea";
+import { filterHints } from "@/server/market/filter-hints";
+import { CONTROLS, type Control, filterProblem, readControl, writeControl } from "./filter-controls";
+
+type FilterProps = { filter: string; onChange: (filter: string) => void };
+
+/** Simple controls and the filter's text, each following the other. Nothing here calls Vast. */
+export function FilterEditor({ filter, onChange, onEnter }: FilterProps & { onEnter?: () => void }) {
+  const hints = filterHints(filter);
+  return (
+    <div className="@container flex flex-col gap-3">
+      <div className="grid @2xl:grid-cols-5 @md:grid-cols-3 grid-cols-2 gap-3">
+        {CONTROLS.map((control) => (
+          <FilterControl key={control.field} control={control} filter={filter} onChange={onChange} />
+        ))}
+      </div>
+      <Field label="Filter" error={filterProblem(filter)} hint={hints.length > 0 && <Hints hints={hints} />}>
+        <Textarea
+          rows={2}
+          value={filter}
+          spellCheck={false}
+          autoCapitalize="none"
+          placeholder="Every offer. To narrow it: num_gpus>=2 dph<=0.9"
+          className="field-sizing-content max-h-48 min-h-11 font-mono md:min-h-8 md:text-xs md:leading-5"
+          onChange={(event) => onChange(event.target.value)}
+          onKeyDown={(event) => {
+            if (!onEnter || event.key !== "Enter" || event.shiftKey) return;
+            event.preventDefault();
+            onEnter();
+          }}
+        />
+      </Field>
+    </div>
+  );
+}
+
+function Hints({ hints }: { hints: string[] }) {
+  return (
+    <span role="status" className="flex flex-col gap-1 text-warn">
+      {hints.map((hint) => (
+        <span key={hint}>{hint}</span>
+      ))}
+    </span>
+  );
+}
+
+function FilterControl({ control, filter, onChange }: FilterProps & { control: Control }) {
+  // A trailing space or comma is not in the clause yet, and must not vanish while it is being typed.
+  const [typed, setTyped] = useState<{ text: string; filter: string }>();
+  const stored = readControl(filter, control);
+  const value = typed?.filter === filter ? typed.text : (stored ?? "");
+  const { label, kind, unit, placeholder } = control;
+
+  function change(text: string) {
+    const next = writeControl(filter, control, text);
+    setTyped({ text, filter: next });
+    onChange(next);
+  }
+
+  return (
+    <fieldset
+      disabled={stored === null}
+      className={clsx("min-w-0", control.field === "gpu_name" && "@2xl:col-span-2 @max-md:col-span-2")}
+    >
+      {kind === "list" ? (
+        <Field label={label}>
+          <Input
+            value={value}
+            placeholder={placeholder}
+            maxLength={300}
+            onChange={(event) => change(event.target.value)}
+          />
+        </Field>
+      ) : (
+        <NumberField label={label} unit={unit} value={value} placeholder="Any" onChange={change} />
+      )}
+    </fieldset>
+  );
+}

@@ -1,0 +1,34 @@
+import { NONE } from "@/app/_lib/format";
+import { currentRate } from "@/server/fleet/summary";
+import type { InstanceView } from "@/server/fleet/view";
+
+export const instancePath = (id: number) => `/instances/${id}`;
+
+/** Killed, and Vast has confirmed that it no longer bills. */
+export const isGone = ({ state, teardown }: InstanceView) => state === "killed" && teardown !== "pending";
+
+export const isUp = ({ state }: InstanceView) => state !== "killed" && state !== "stopped" && state !== "requested";
+
+export const gpuLabel = ({ gpuName, numGpus }: Pick<InstanceView, "gpuName" | "numGpus">) =>
+  gpuName ? `${numGpus ?? 1}× ${gpuName}` : NONE;
+
+export function costPerUnit(instance: InstanceView): number | null {
+  const rate = currentRate(instance);
+  return rate ? instance.dphTotal / rate : null;
+}
+
+/** Null unless the host is a plain name or address: it comes from a stranger, and is bound for a shell. */
+export function sshCommand({ ssh, state }: Pick<InstanceView, "ssh" | "state">): string | null {
+  if (!ssh || state === "killed" || !/^[\w.:-]+$/.test(ssh.host)) return null;
+  return `ssh -p ${ssh.port} root@${ssh.host}`;
+}
+
+/** What is wrong with an instance that may still bill, if anything. */
+export function troubleOf(instance: InstanceView): string | null {
+  if (isGone(instance)) return null;
+  if (instance.lastError) return `Retrying: ${instance.lastError}`;
+  if (instance.state === "killed") return null;
+  if (instance.warning) return instance.warning;
+  if (instance.degraded) return "Producing well below its benchmark";
+  return instance.rateSuspect ? "Its rate is far above that of like hardware" : null;
+}

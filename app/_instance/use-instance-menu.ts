@@ -1,0 +1,40 @@
+import { useMutation } from "@tanstack/react-query";
+import { Pin, PinOff, SquareTerminal } from "lucide-react";
+import { sshCommand } from "@/app/_instance/instance";
+import { copyText } from "@/app/_lib/copy";
+import { useSession } from "@/app/_lib/session";
+import { trpc } from "@/app/_lib/trpc";
+import type { MenuItem } from "@/app/ui/menu";
+import { toast } from "@/app/ui/toast";
+import type { InstanceView } from "@/server/fleet/view";
+import { askToConfirm, ORDER_NAMES, ORDERS } from "./orders";
+
+/** What this person can do with an instance in its present state. */
+export function useInstanceMenu(): (instance: InstanceView) => MenuItem[] {
+  const { canOperate } = useSession();
+  const { mutate: pin } = useMutation(
+    trpc.instances.pin.mutationOptions({
+      onSuccess: (_, { id, pinned }) =>
+        toast.success(pinned ? `Pinned #${id}: the autopilot will leave it alone` : `Unpinned #${id}`),
+    }),
+  );
+
+  return (instance) => {
+    const { id, pinned, state } = instance;
+    const ssh = sshCommand(instance);
+    const items: MenuItem[] = [];
+    if (ssh) items.push({ label: "Copy SSH", icon: SquareTerminal, onSelect: () => copyText(ssh, "SSH command") });
+    if (!canOperate || state === "killed") return items;
+    items.push({
+      label: pinned ? "Unpin" : "Pin",
+      icon: pinned ? PinOff : Pin,
+      onSelect: () => pin({ id, pinned: !pinned }),
+    });
+    for (const order of ORDER_NAMES) {
+      const { label, icon, appliesTo } = ORDERS[order];
+      if (!appliesTo(instance)) continue;
+      items.push({ label, icon, danger: order === "kill", onSelect: () => askToConfirm({ order, ids: [id] }) });
+    }
+    return items;
+  };
+}

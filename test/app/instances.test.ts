@@ -1,0 +1,62 @@
+import { expect, test } from "vitest";
+import { sshCommand } from "../../app/_instance/instance";
+import { DEFAULT_ORDER, searchInstances, sortInstances } from "../../app/_instance/select-instances";
+import { applyPatch, telemetryPatch } from "../../app/_lib/fleet-patch";
+
+const instance = (id, fields = {}) => ({ id, state: "running", createdAt: "2026-01-01T00:00:00Z", ...fields });
+const ids = (rows) => rows.map(({ id }) => id);
+
+test("puts trouble first and the latest death before older ones", () => {
+  const killed = (killedAt, teardown) => ({ state: "killed", killedAt, teardown });
+  const rows = [
+    instance(1, killed("2026-01-03T00:00:00Z", "confirmed")),
+    instance(2, killed("2026-01-02T00:00:00Z", "confirmed")),
+    instance(3, killed("2026-01-01T00:00:00Z", "pending")),
+    instance(4),
+    instance(5, { state: "loading" }),
+    instance(6, { warning: "Vast shows it offline" }),
+  ];
+  expect(ids(sortInstances(rows, DEFAULT_ORDER))).toEqual([6, 5, 4, 3, 1, 2]);
+});
+
+test("sorts unknown values last in both directions", () => {
+  const rows = [instance(1, { benchRate: 9 }), instance(2, { benchRate: null }), instance(3, { benchRate: 40 })];
+  expect(ids(sortInstances(rows, { key: "rate", descending: false }))).toEqual([1, 3, 2]);
+  expect(ids(sortInstances(rows, { key: "rate", descending: true }))).toEqual([3, 1, 2]);
+});
+
+test.each([
+  ["#1", [1]],
+  [" RTX_4090,  texas ", [1]],
+  ["2x rtx", [12]],
+  ["C.777", [12]],
+  ["params_done", [12]],
+  ["null", []],
+])("finds %j", (search, expected) => {
+  const rows = [
+    instance(1, { gpuName: "RTX 4090", numGpus: 1, location: "Texas, US", vastId: null }),
+    instance(12, { gpuName: "RTX 4090", numGpus: 2, vastId: 777, state: "params_done" }),
+  ];
+  expect(ids(searchInstances(rows, search))).toEqual(expected);
+});
+
+test("applies a patch without touching other rows or inventing one from telemetry", () => {
+  const before = [instance(1), instance(2), instance(3)];
+  const patched = applyPatch(before, { changed: [{ id: 2, state: "draining" }, instance(4)], removed: [3] });
+  const after = applyPatch(
+    patched,
+    telemetryPatch([
+      [2, 97, 70],
+      [3, 50, 60],
+    ]),
+  );
+  expect(ids(after)).toEqual([1, 2, 4]);
+  expect(after[0]).toBe(before[0]);
+  expect(after[1]).toMatchObject({ state: "draining", gpuUtil: 97, gpuTemp: 70 });
+});
+
+test("offers no SSH command for a host name that a shell would act on", () => {
+  const command = (host) => sshCommand({ state: "running", ssh: { host, port: 2222 } });
+  expect(command("ssh4.example.com")).toBe("ssh -p 2222 root@ssh4.example.com");
+  for (const host of ["a; echo hi", "$(echo hi)", "a b", "a\n"]) expect(command(host)).toBeNull();
+});
