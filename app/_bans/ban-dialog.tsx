@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
+import { toast } from "sonner";
 import { gpuLabel } from "@/app/_instance/instance";
 import { StateBadge } from "@/app/_instance/state-badge";
 import { formatDph, plural } from "@/app/_lib/format";
@@ -10,7 +11,6 @@ import { Field } from "@/app/ui/field";
 import { Input } from "@/app/ui/input";
 import { Notice } from "@/app/ui/notice";
 import { Select } from "@/app/ui/select";
-import { toast } from "@/app/ui/toast";
 import { type MachineList, readMachineList } from "./machine-list";
 import { MachineListField } from "./machine-list-field";
 

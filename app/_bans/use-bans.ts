@@ -1,9 +1,9 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
+import { toast } from "sonner";
 import { useRefreshOn } from "@/app/_lib/events";
 import { type Outputs, trpc } from "@/app/_lib/trpc";
 import { useClock } from "@/app/_lib/use-now";
-import { toast } from "@/app/ui/toast";
 
 export type Ban = Outputs["hosts"]["bans"]["bans"][number];
 

@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { toast } from "sonner";
 import { gpuLabel } from "@/app/_instance/instance";
 import { formatDph, plural } from "@/app/_lib/format";
 import { useInstances } from "@/app/_lib/live";
@@ -6,7 +7,6 @@ import { api, errorCode } from "@/app/_lib/trpc";
 import { Button } from "@/app/ui/button";
 import { Dialog } from "@/app/ui/dialog";
 import { Notice } from "@/app/ui/notice";
-import { toast } from "@/app/ui/toast";
 import { orderEffects } from "./order-effects";
 import { closeOrderRequest, ORDERS, type OrderRequest } from "./orders";
 import { StateBadge } from "./state-badge";

@@ -1,11 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { Pin, PinOff, SquareTerminal } from "lucide-react";
+import { toast } from "sonner";
 import { sshCommand } from "@/app/_instance/instance";
 import { copyText } from "@/app/_lib/copy";
 import { useSession } from "@/app/_lib/session";
 import { trpc } from "@/app/_lib/trpc";
-import type { MenuItem } from "@/app/ui/menu";
-import { toast } from "@/app/ui/toast";
+import type { MenuItem } from "@/app/ui/menu-popup";
 import type { InstanceView } from "@/server/fleet/view";
 import { askToConfirm, ORDER_NAMES, ORDERS } from "./orders";
 

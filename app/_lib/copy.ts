@@ -1,4 +1,4 @@
-import { toast } from "@/app/ui/toast";
+import { toast } from "sonner";
 
 export async function copyText(text: string, what = "Text"): Promise<void> {
   try {

@@ -2,11 +2,12 @@ import { MutationCache, QueryCache, QueryClient } from "@tanstack/react-query";
 import { createTRPCClient, httpLink, isTRPCClientError } from "@trpc/client";
 import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
 import { createTRPCOptionsProxy } from "@trpc/tanstack-react-query";
-import { toast } from "@/app/ui/toast";
+import { toast } from "sonner";
 import type { AppRouter } from "@/server/routers";
 
 export type Inputs = inferRouterInputs<AppRouter>;
 export type Outputs = inferRouterOutputs<AppRouter>;
+export type Workload = Outputs["workloads"]["list"]["workloads"][number];
 
 declare module "@tanstack/react-query" {
   interface Register {

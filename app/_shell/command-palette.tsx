@@ -9,7 +9,7 @@ import { useInstanceMenu } from "@/app/_instance/use-instance-menu";
 import { useInstances } from "@/app/_lib/live";
 import { toggleTheme } from "@/app/_lib/theme";
 import { Kbd } from "@/app/ui/kbd";
-import type { MenuItem } from "@/app/ui/menu";
+import type { MenuItem } from "@/app/ui/menu-popup";
 import { PAGES } from "./pages";
 
 const MAX_INSTANCES = 8;

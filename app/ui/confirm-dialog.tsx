@@ -1,7 +1,8 @@
 "use client";
 import { useState } from "react";
 import { Button } from "./button";
-import { Dialog, type DialogProps } from "./dialog";
+import { Dialog } from "./dialog";
+import type { DialogProps } from "./dialog-window";
 
 type ConfirmDialogProps = Omit<DialogProps, "footer" | "onSubmit"> & {
   confirmLabel: string;

@@ -2,9 +2,21 @@
 import clsx from "clsx";
 import { X } from "lucide-react";
 import { Dialog } from "radix-ui";
-import { useState } from "react";
-import type { DialogProps } from "./dialog";
+import { type ReactNode, useState } from "react";
 import { IconButton } from "./icon-button";
+
+export type DialogProps = {
+  open?: boolean;
+  onClose: () => void;
+  title: string;
+  description?: ReactNode;
+  /** Buttons, kept in view while the body scrolls. */
+  footer?: ReactNode;
+  /** Makes body and footer one form, so that Enter or a `type="submit"` button calls this. */
+  onSubmit?: () => void;
+  size?: "md" | "lg";
+  children?: ReactNode;
+};
 
 export default function DialogWindow({ onClose, title, description, footer, onSubmit, size, children }: DialogProps) {
   const [opener] = useState(() => document.activeElement as HTMLElement | null);

@@ -1,7 +1,9 @@
 "use client";
 import clsx from "clsx";
+import type { LucideIcon } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
-import type { MenuItem } from "./menu";
+
+export type MenuItem = { label: string; icon?: LucideIcon; danger?: boolean; disabled?: boolean; onSelect: () => void };
 
 type MenuPopupProps = { label: string; items: MenuItem[]; onClose: () => void };
 

@@ -1,13 +1,12 @@
 "use client";
-import { Ellipsis, type LucideIcon } from "lucide-react";
+import { Ellipsis } from "lucide-react";
 import { Suspense, useRef, useState } from "react";
 import { lazy } from "@/app/_lib/lazy";
 import type { ButtonLook } from "./button";
 import { IconButton } from "./icon-button";
+import type { MenuItem } from "./menu-popup";
 
 const MenuPopup = lazy(() => import("./menu-popup"));
-
-export type MenuItem = { label: string; icon?: LucideIcon; danger?: boolean; disabled?: boolean; onSelect: () => void };
 
 type MenuProps = ButtonLook & { label: string; items: (MenuItem | false | null | undefined)[] };
 

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { useEffect } from "react";
+import { toast } from "sonner";
 import { Button } from "./button";
-import { toast } from "./toast";
 
 type SaveBarProps = {
   saving: boolean;

@@ -1,8 +1,26 @@
 "use client";
 import { Area, Bar, CartesianGrid, ComposedChart, Line, Tooltip, XAxis, YAxis } from "recharts";
 import { formatDateTime } from "@/app/_lib/format";
-import type { TimeChartProps } from "./time-chart";
-import { toneColor } from "./tone";
+import { type Tone, toneColor } from "./tone";
+
+export type Series<Point> = {
+  label: string;
+  value: (point: Point) => number | null | undefined;
+  format: (value: number) => string;
+  /** Axis labels, when `format` is too long for them. */
+  formatTick?: (value: number) => string;
+  tone: Tone;
+  /** Bars stack. The default is an area. */
+  shape?: "area" | "line" | "bar";
+  axis?: "left" | "right";
+};
+
+export type TimeChartProps<Point> = {
+  label: string;
+  points: readonly Point[];
+  series: readonly Series<Point>[];
+  height?: number;
+};
 
 const AXIS = { axisLine: false, tickLine: false, tick: { fill: "var(--color-muted)", fontSize: 11 } };
 const TOOLTIP = {

@@ -2,29 +2,13 @@
 import { Suspense } from "react";
 import { lazy } from "@/app/_lib/lazy";
 import { Skeleton } from "./skeleton";
-import { type Tone, toneColor } from "./tone";
+import type { TimeChartProps } from "./time-chart-plot";
+import { toneColor } from "./tone";
+
+export type { Series } from "./time-chart-plot";
 
 // `lazy` loses the type parameter.
 const TimeChartPlot = lazy(() => import("./time-chart-plot")) as unknown as typeof import("./time-chart-plot").default;
-
-export type Series<Point> = {
-  label: string;
-  value: (point: Point) => number | null | undefined;
-  format: (value: number) => string;
-  /** Axis labels, when `format` is too long for them. */
-  formatTick?: (value: number) => string;
-  tone: Tone;
-  /** Bars stack. The default is an area. */
-  shape?: "area" | "line" | "bar";
-  axis?: "left" | "right";
-};
-
-export type TimeChartProps<Point> = {
-  label: string;
-  points: readonly Point[];
-  series: readonly Series<Point>[];
-  height?: number;
-};
 
 /** Values over time. The charting library loads only when there is something to draw. */
 export function TimeChart<Point extends { at: string | number }>({ height = 200, ...props }: TimeChartProps<Point>) {

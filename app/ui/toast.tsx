@@ -2,8 +2,6 @@
 import type { CSSProperties } from "react";
 import { Toaster } from "sonner";
 
-export { toast } from "sonner";
-
 const COLORS = {
   "--normal-bg": "var(--color-surface)",
   "--normal-text": "var(--color-fg)",

@@ -2,8 +2,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { parseAsString, useQueryStates } from "nuqs";
 import { useRefreshOn } from "@/app/_lib/events";
+import type { Workload } from "@/app/_lib/trpc";
 import { trpc } from "@/app/_lib/trpc";
-import type { Workload } from "@/app/offers/_components/offer";
 import { ButtonLink } from "@/app/ui/button";
 import { EmptyState } from "@/app/ui/empty-state";
 import { PageHeader } from "@/app/ui/page-header";

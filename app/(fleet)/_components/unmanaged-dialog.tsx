@@ -1,5 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import { toast } from "sonner";
 import { gpuLabel } from "@/app/_instance/instance";
 import { formatDph } from "@/app/_lib/format";
 import { useSession } from "@/app/_lib/session";
@@ -11,7 +12,6 @@ import { EmptyState } from "@/app/ui/empty-state";
 import { Field } from "@/app/ui/field";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { Select } from "@/app/ui/select";
-import { toast } from "@/app/ui/toast";
 import type { UnmanagedView } from "@/server/live/protocol";
 
 export default function UnmanagedDialog({ rentals, onClose }: { rentals: UnmanagedView[]; onClose: () => void }) {

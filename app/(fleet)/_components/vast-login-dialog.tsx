@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
+import { toast } from "sonner";
 import { useSession } from "@/app/_lib/session";
 import { api, errorCode } from "@/app/_lib/trpc";
 import { Button } from "@/app/ui/button";
@@ -8,7 +9,6 @@ import { Field } from "@/app/ui/field";
 import { Input } from "@/app/ui/input";
 import { Notice } from "@/app/ui/notice";
 import { Segmented } from "@/app/ui/segmented";
-import { toast } from "@/app/ui/toast";
 import { DEMO_LOGIN_CODE } from "@/server/demo/login-code";
 import { isSentMethod, type LoginMethod, type SentMethod, tidyCode } from "@/server/vast/login-methods";
 

@@ -1,11 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import { toast } from "sonner";
 import { useSession } from "@/app/_lib/session";
 import { queryClient, trpc } from "@/app/_lib/trpc";
 import { Button } from "@/app/ui/button";
 import { Section } from "@/app/ui/section";
 import { Segmented } from "@/app/ui/segmented";
-import { toast } from "@/app/ui/toast";
 import { type Policy, policySchema } from "@/server/scaler/policy-schema";
 import type { ScalerStatus } from "@/server/scaler/status";
 import { DemandDialog, SOURCE_LABELS } from "./demand-dialog";

@@ -2,6 +2,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { formatCostPerUnit, formatPercent, plural } from "@/app/_lib/format";
 import { numberText, readNumber } from "@/app/_lib/number-text";
+import type { Workload } from "@/app/_lib/trpc";
 import { trpc } from "@/app/_lib/trpc";
 import { useSettled } from "@/app/_lib/use-settled";
 import { Button } from "@/app/ui/button";
@@ -13,7 +14,7 @@ import { BID_MARGIN } from "@/server/market/bids";
 import { bid as bidSchema, rate as rateSchema } from "@/server/workloads/schema";
 import { DeployProgress } from "./deploy-progress";
 import { DeployReview } from "./deploy-review";
-import type { Offer, Workload } from "./offer";
+import type { Offer } from "./offer";
 import { useDeploys } from "./use-deploys";
 import type { Search } from "./use-search";
 

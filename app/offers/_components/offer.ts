@@ -3,7 +3,6 @@ import type { Outputs } from "@/app/_lib/trpc";
 import type { Estimate } from "@/server/market/estimate";
 
 export type Offer = Outputs["offers"]["search"]["offers"][number];
-export type Workload = Outputs["workloads"]["list"]["workloads"][number];
 
 /** An offer, with what has happened to it since the search. */
 export type OfferRow = Offer & { hidden: boolean; rentedAs: number | undefined };

@@ -2,11 +2,9 @@ import { Suspense } from "react";
 import { lazy } from "@/app/_lib/lazy";
 import { Section } from "@/app/ui/section";
 import { Skeleton } from "@/app/ui/skeleton";
-import type { OfferRow } from "./offer";
+import type { PriceRateProps } from "./price-rate-plot";
 
 const PriceRatePlot = lazy(() => import("./price-rate-plot"));
-
-export type PriceRateProps = { offers: OfferRow[]; unit: string; onPick?: (offer: OfferRow) => void };
 
 export function PriceRateChart({ offers, ...props }: PriceRateProps) {
   const rated = offers.filter(({ estimate }) => estimate.rate !== null);

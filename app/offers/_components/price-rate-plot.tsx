@@ -3,7 +3,8 @@ import { CartesianGrid, Scatter, ScatterChart, Tooltip, XAxis, YAxis, ZAxis } fr
 import { gpuLabel } from "@/app/_instance/instance";
 import { formatDph, formatMoney } from "@/app/_lib/format";
 import { canRent, costText, type OfferRow, rateText } from "./offer";
-import type { PriceRateProps } from "./price-rate-chart";
+
+export type PriceRateProps = { offers: OfferRow[]; unit: string; onPick?: (offer: OfferRow) => void };
 
 const LABEL = { fill: "var(--color-muted)", fontSize: 11 };
 const AXIS = { type: "number", axisLine: false, tickLine: false, tick: LABEL, domain: ["auto", "auto"] } as const;

@@ -3,13 +3,13 @@ import { useState } from "react";
 import { filterProblem } from "@/app/_filter/filter-controls";
 import { FilterEditor } from "@/app/_filter/filter-editor";
 import { numberText, readNumber } from "@/app/_lib/number-text";
+import type { Workload } from "@/app/_lib/trpc";
 import { Button } from "@/app/ui/button";
 import { Card } from "@/app/ui/card";
 import { Field } from "@/app/ui/field";
 import { NumberField } from "@/app/ui/number-field";
 import { Select } from "@/app/ui/select";
 import { diskGb } from "@/server/workloads/schema";
-import type { Workload } from "./offer";
 import type { Search } from "./use-search";
 
 type SearchFormProps = {

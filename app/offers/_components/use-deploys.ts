@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "react";
+import { toast } from "sonner";
 import { api, type Inputs } from "@/app/_lib/trpc";
-import { toast } from "@/app/ui/toast";
 
 export type DeployOrder = Inputs["deploy"]["create"] & { offerId: number };
 export type Outcome = { order: DeployOrder; instanceId?: number; error?: string };

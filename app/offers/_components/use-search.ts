@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { parseAsBoolean, parseAsFloat, parseAsString, useQueryStates } from "nuqs";
 import { useMemo, useRef, useState } from "react";
+import type { Workload } from "@/app/_lib/trpc";
 import { api, trpc } from "@/app/_lib/trpc";
-import type { Workload } from "./offer";
 
 export type Search = { workload?: string; filter: string; diskGb?: number; interruptible: boolean };
 

@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { useState } from "react";
+import { toast } from "sonner";
 import { useRefreshOn } from "@/app/_lib/events";
 import { useSession } from "@/app/_lib/session";
 import { type Outputs, trpc } from "@/app/_lib/trpc";
@@ -13,7 +14,6 @@ import { QueryState } from "@/app/ui/query-state";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { Section } from "@/app/ui/section";
 import { Switch } from "@/app/ui/switch";
-import { toast } from "@/app/ui/toast";
 import { NewTokenDialog } from "./new-token-dialog";
 import { ROLE_LOOKS } from "./roles";
 

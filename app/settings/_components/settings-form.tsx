@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import { toast } from "sonner";
 import { numberText, readEntry } from "@/app/_lib/number-text";
 import { useSession } from "@/app/_lib/session";
 import { queryClient, trpc } from "@/app/_lib/trpc";
@@ -10,7 +11,6 @@ import { NumberField } from "@/app/ui/number-field";
 import { focusFirstError, SaveBar } from "@/app/ui/save-bar";
 import { Section } from "@/app/ui/section";
 import { Switch } from "@/app/ui/switch";
-import { toast } from "@/app/ui/toast";
 import { type Settings, settingsSchema } from "@/server/settings/schema";
 import { CapUse } from "./cap-use";
 import { FIELDS, type Group, type NumberSetting, SPENDING_PRESETS } from "./fields";

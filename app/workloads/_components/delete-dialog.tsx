@@ -1,12 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
+import { toast } from "sonner";
 import { plural } from "@/app/_lib/format";
 import { useInstances } from "@/app/_lib/live";
 import { trpc } from "@/app/_lib/trpc";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
 import { Notice } from "@/app/ui/notice";
-import { toast } from "@/app/ui/toast";
 
 export function DeleteDialog({ name, onClose }: { name: string; onClose: () => void }) {
   const router = useRouter();

@@ -2,8 +2,7 @@ import { z } from "zod";
 import { filterProblem } from "@/app/_filter/filter-controls";
 import { capitalize } from "@/app/_lib/format";
 import { numberText, readNumber } from "@/app/_lib/number-text";
-import type { Inputs } from "@/app/_lib/trpc";
-import type { Workload } from "@/app/offers/_components/offer";
+import type { Inputs, Workload } from "@/app/_lib/trpc";
 import { DEFAULT_DEADLINES, type Deadlines } from "@/server/fleet/states";
 import { onstartProblem, workloadInput } from "@/server/workloads/schema";
 

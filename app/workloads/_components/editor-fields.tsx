@@ -1,7 +1,7 @@
 import type { ComponentProps } from "react";
 import { FilterEditor } from "@/app/_filter/filter-editor";
 import { STATE_LOOKS } from "@/app/_instance/state-badge";
-import type { Workload } from "@/app/offers/_components/offer";
+import type { Workload } from "@/app/_lib/trpc";
 import { Field } from "@/app/ui/field";
 import { Input } from "@/app/ui/input";
 import { NumberField } from "@/app/ui/number-field";

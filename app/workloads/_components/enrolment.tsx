@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import type { Workload } from "@/app/_lib/trpc";
 import { trpc } from "@/app/_lib/trpc";
-import type { Workload } from "@/app/offers/_components/offer";
 import { Button } from "@/app/ui/button";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
 import { CopyField } from "@/app/ui/copy-field";

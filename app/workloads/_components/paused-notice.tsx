@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useSession } from "@/app/_lib/session";
+import type { Workload } from "@/app/_lib/trpc";
 import { trpc } from "@/app/_lib/trpc";
-import type { Workload } from "@/app/offers/_components/offer";
 import { Button } from "@/app/ui/button";
 import { Notice } from "@/app/ui/notice";
 

@@ -3,7 +3,7 @@ import Link from "next/link";
 import { formatCostPerUnit, formatDph, formatNumber, formatRate } from "@/app/_lib/format";
 import { useInstances } from "@/app/_lib/live";
 import { useSession } from "@/app/_lib/session";
-import type { Workload } from "@/app/offers/_components/offer";
+import type { Workload } from "@/app/_lib/trpc";
 import { ButtonLink } from "@/app/ui/button";
 import { Card } from "@/app/ui/card";
 import { EmptyState } from "@/app/ui/empty-state";

@@ -1,12 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
 import { CloudDownload } from "lucide-react";
+import { toast } from "sonner";
 import { isGone } from "@/app/_instance/instance";
 import { useSession } from "@/app/_lib/session";
 import { trpc } from "@/app/_lib/trpc";
 import { LogViewer } from "@/app/_logs/log-viewer";
 import { Button } from "@/app/ui/button";
 import { Section } from "@/app/ui/section";
-import { toast } from "@/app/ui/toast";
 import type { InstanceView } from "@/server/fleet/view";
 
 export function InstanceLogs({ instance }: { instance: InstanceView }) {
