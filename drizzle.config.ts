@@ -2,7 +2,7 @@ import { defineConfig } from "drizzle-kit";
 
 export default defineConfig({
   dialect: "postgresql",
-  schema: "./server/db/schema",
+  schema: "./server/store/schema",
   out: "./drizzle",
   casing: "snake_case",
 });

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { FleetEvent } from "../server/events/types";
-import type { FleetPatch } from "../server/live/protocol";
+import type { FleetPatch } from "../server/api/live/protocol";
+import type { FleetEvent } from "../server/store/shapes/events";
 import { ratePerSecond, spread } from "./figures";
 import { bootReports, type Rig, type Worker } from "./rig";
 

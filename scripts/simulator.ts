@@ -1,7 +1,7 @@
 // Serves the full-size simulator on loopback, for a manager that runs as it would against Vast.
 import { createInterface } from "node:readline";
 import { InvalidArgumentError, program } from "commander";
-import { messageOf } from "../server/errors";
+import { messageOf } from "../server/lib/errors";
 import { startSimulator } from "../server/simulator";
 
 function wholeNumber(least: number, most: number) {

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { VARIABLE_NAMES } from "../server/config";
-import { appRouter } from "../server/routers";
-import { DEFAULT_SETTINGS } from "../server/settings/schema";
+import { appRouter } from "../server/api/routers";
+import { VARIABLE_NAMES } from "../server/cli/wiring/config";
+import { DEFAULT_SETTINGS } from "../server/store/shapes/settings";
 
 function missingFrom(file, names, written = (name) => `\`${name}\``) {
   const text = readFileSync(file, "utf8");

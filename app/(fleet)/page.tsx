@@ -16,8 +16,8 @@ import { PageHeader } from "@/app/ui/page-header";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { Skeleton } from "@/app/ui/skeleton";
 import { Tabs } from "@/app/ui/tabs";
-import type { InstanceView } from "@/server/fleet/view";
-import type { FleetStatus } from "@/server/live/protocol";
+import type { FleetStatus } from "@/server/api/live/protocol";
+import type { InstanceView } from "@/server/core/fleet/view";
 
 const PANES = [
   { value: "instances", label: "Instances" },

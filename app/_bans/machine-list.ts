@@ -1,5 +1,5 @@
 import Papa from "papaparse";
-import { MAX_BANS_AT_ONCE } from "@/server/market/limits";
+import { MAX_BANS_AT_ONCE } from "@/server/core/market/limits";
 
 export const MAX_LIST_BYTES = 1024 * 1024;
 

@@ -17,8 +17,8 @@ import { STATE_LOOKS } from "@/app/_instance/state-badge";
 import { capitalize } from "@/app/_lib/format";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { TONE_TEXT, type Tone } from "@/app/ui/tone";
-import { CONDITION_KINDS } from "@/server/conditions/kinds";
-import type { FleetEvent } from "@/server/events/types";
+import { CONDITION_KINDS } from "@/server/store/shapes/condition-kinds";
+import type { FleetEvent } from "@/server/store/shapes/events";
 
 const DEMAND_LABELS = {
   configured: "Demand source set",

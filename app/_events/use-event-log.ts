@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useEvents, useRefreshOn } from "@/app/_lib/events";
 import { trpc } from "@/app/_lib/trpc";
-import type { FleetEvent } from "@/server/events/types";
+import type { FleetEvent } from "@/server/store/shapes/events";
 
 /** The latest events, newest first: fetched once, then extended from the socket. */
 export function useEventLog({ limit, instanceId }: { limit: number; instanceId?: number }) {

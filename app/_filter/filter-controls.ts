@@ -1,5 +1,5 @@
-import { clausesOf, FilterError, operatorOf, parseFilter, splitItems } from "@/server/market/filter";
-import { FIELD_ALIASES } from "@/server/market/filter-fields";
+import { FIELD_ALIASES } from "@/server/vast/filter/fields";
+import { clausesOf, FilterError, operatorOf, parseFilter, splitItems } from "@/server/vast/filter/parse";
 
 export interface Control {
   label: string;

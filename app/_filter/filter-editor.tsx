@@ -4,7 +4,7 @@ import { Field } from "@/app/ui/field";
 import { Input } from "@/app/ui/input";
 import { NumberField } from "@/app/ui/number-field";
 import { Textarea } from "@/app/ui/textarea";
-import { filterHints } from "@/server/market/filter-hints";
+import { filterHints } from "@/server/vast/filter/hints";
 import { CONTROLS, type Control, filterProblem, readControl, writeControl } from "./filter-controls";
 
 type FilterProps = { filter: string; onChange: (filter: string) => void };

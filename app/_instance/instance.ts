@@ -1,6 +1,6 @@
 import { NONE } from "@/app/_lib/format";
-import { currentRate } from "@/server/fleet/summary";
-import type { InstanceView } from "@/server/fleet/view";
+import { currentRate } from "@/server/core/fleet/summary";
+import type { InstanceView } from "@/server/core/fleet/view";
 
 export const instancePath = (id: number) => `/instances/${id}`;
 

@@ -1,7 +1,7 @@
 import { formatDph, plural } from "@/app/_lib/format";
-import { sum } from "@/server/fleet/spend";
-import { BOOTING_STATES } from "@/server/fleet/states";
-import type { InstanceView } from "@/server/fleet/view";
+import { sum } from "@/server/core/fleet/billing";
+import type { InstanceView } from "@/server/core/fleet/view";
+import { BOOTING_STATES } from "@/server/store/shapes/states";
 import type { Order } from "./orders";
 
 /** What an order will cost and lose, as sentences for its confirmation. */

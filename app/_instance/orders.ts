@@ -1,7 +1,7 @@
 import { Hourglass, Pause, Play, Trash2 } from "lucide-react";
 import { createStore } from "@/app/_lib/store";
-import { canMove } from "@/server/fleet/states";
-import type { InstanceView } from "@/server/fleet/view";
+import type { InstanceView } from "@/server/core/fleet/view";
+import { canMove } from "@/server/store/shapes/states";
 
 export const ORDERS = {
   start: { label: "Start", icon: Play, appliesTo: ({ state }: InstanceView) => state === "stopped" },

@@ -1,8 +1,8 @@
 import { costPerUnit, gpuLabel, isGone, isUp, troubleOf } from "@/app/_instance/instance";
 import { type Sort, type SortValue, sortBy } from "@/app/_lib/sort";
-import { STATES } from "@/server/fleet/states";
-import { currentRate } from "@/server/fleet/summary";
-import type { InstanceView } from "@/server/fleet/view";
+import { currentRate } from "@/server/core/fleet/summary";
+import type { InstanceView } from "@/server/core/fleet/view";
+import { STATES } from "@/server/store/shapes/states";
 
 export const SORTS = [
   {

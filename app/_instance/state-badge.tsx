@@ -12,7 +12,7 @@ import {
 } from "lucide-react";
 import { Badge } from "@/app/ui/badge";
 import type { Tone } from "@/app/ui/tone";
-import type { State } from "@/server/fleet/states";
+import type { State } from "@/server/store/shapes/states";
 
 export const STATE_LOOKS: Record<State, { label: string; meaning: string; tone: Tone; icon: LucideIcon }> = {
   requested: {

@@ -2,7 +2,7 @@ import { formatDuration } from "@/app/_lib/format";
 import { useClock } from "@/app/_lib/use-now";
 import { Meter } from "@/app/ui/meter";
 import { Elapsed, RelativeTime } from "@/app/ui/relative-time";
-import type { InstanceView } from "@/server/fleet/view";
+import type { InstanceView } from "@/server/core/fleet/view";
 
 /** Time in the present state, against its deadline if it has one. */
 export function StateTimer({ instance: { state, stateSince, deadlineAt } }: { instance: InstanceView }) {

@@ -6,7 +6,7 @@ import { copyText } from "@/app/_lib/copy";
 import { useSession } from "@/app/_lib/session";
 import { trpc } from "@/app/_lib/trpc";
 import type { MenuItem } from "@/app/ui/menu-popup";
-import type { InstanceView } from "@/server/fleet/view";
+import type { InstanceView } from "@/server/core/fleet/view";
 import { askToConfirm, ORDER_NAMES, ORDERS } from "./orders";
 
 /** What this person can do with an instance in its present state. */

@@ -1,7 +1,7 @@
 import type { QueryFilters } from "@tanstack/react-query";
 import { useEffect, useEffectEvent, useRef } from "react";
-import type { Subject } from "@/server/events/changes";
-import type { EventType, FleetEvent } from "@/server/events/types";
+import type { Subject } from "@/server/store/events/changes";
+import type { EventType, FleetEvent } from "@/server/store/shapes/events";
 import { type EventListener, eventListeners, socket } from "./live";
 import { queryClient } from "./trpc";
 

@@ -1,5 +1,5 @@
-import type { InstanceView } from "@/server/fleet/view";
-import { type FleetPatch, TELEMETRY_FIELDS, type TelemetryRow } from "@/server/live/protocol";
+import { type FleetPatch, TELEMETRY_FIELDS, type TelemetryRow } from "@/server/api/live/protocol";
+import type { InstanceView } from "@/server/core/fleet/view";
 
 /** Untouched instances keep their identity, so their rows need not render again. */
 export function applyPatch(instances: readonly InstanceView[], { changed, removed }: FleetPatch): InstanceView[] {

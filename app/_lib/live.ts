@@ -1,9 +1,14 @@
 import type { Query } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { io, type Socket } from "socket.io-client";
-import type { FleetEvent } from "@/server/events/types";
-import type { InstanceView } from "@/server/fleet/view";
-import { type ClientMessages, type FleetStatus, type ServerMessages, SIGN_IN_REQUIRED } from "@/server/live/protocol";
+import {
+  type ClientMessages,
+  type FleetStatus,
+  type ServerMessages,
+  SIGN_IN_REQUIRED,
+} from "@/server/api/live/protocol";
+import type { InstanceView } from "@/server/core/fleet/view";
+import type { FleetEvent } from "@/server/store/shapes/events";
 import { applyPatch, telemetryPatch } from "./fleet-patch";
 import { createStore } from "./store";
 import { goToSignIn, queryClient } from "./trpc";

@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent } from "react";
-import type { TopicName } from "@/server/live/protocol";
+import type { TopicName } from "@/server/api/live/protocol";
 import { socket } from "./live";
 
 /** Watches a topic while the page is in sight. `onWatching` runs each time the server begins to send. */

@@ -3,7 +3,13 @@ import { useEffect, useMemo, useState } from "react";
 import { socket } from "@/app/_lib/live";
 import { api } from "@/app/_lib/trpc";
 import { useWatch } from "@/app/_lib/use-watch";
-import { type LogFilter, type LogLine, type LogSource, type LogTail, matches } from "@/server/logs/protocol";
+import {
+  type LogFilter,
+  type LogLine,
+  type LogSource,
+  type LogTail,
+  matches,
+} from "@/server/features/workers/logs/protocol";
 
 export const PAGE_LINES = 300;
 const MOST_TAILED = 1_000;

@@ -4,7 +4,7 @@ import { LogViewer } from "@/app/_logs/log-viewer";
 import { Card } from "@/app/ui/card";
 import { PageHeader } from "@/app/ui/page-header";
 import { Tabs } from "@/app/ui/tabs";
-import { MANAGER_LOG } from "@/server/logs/protocol";
+import { MANAGER_LOG } from "@/server/features/workers/logs/protocol";
 import { EventLog } from "./_components/event-log";
 
 const VIEWS = [

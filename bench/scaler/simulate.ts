@@ -1,8 +1,8 @@
-import { HOUR } from "../../server/clock";
-import { benchmarkGate } from "../../server/fleet/benchmark-gate";
-import { DEFAULT_DEADLINES, type State } from "../../server/fleet/states";
-import type { HostResult } from "../../server/market/estimate";
-import type { PlannedAction } from "../../server/scaler/plan-types";
+import type { HostResult } from "../../server/core/market/estimate";
+import { benchmarkGate } from "../../server/core/workloads/benchmark-gate";
+import type { PlannedAction } from "../../server/features/autopilot/scaler/plan-types";
+import { HOUR } from "../../server/lib/clock";
+import { DEFAULT_DEADLINES, type State } from "../../server/store/shapes/states";
 import {
   BENCHMARK_NOISE,
   BOOT_FAILURE_CHANCE,

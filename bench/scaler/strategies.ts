@@ -1,11 +1,11 @@
-import { HOUR } from "../../server/clock";
-import { benchmarkGate } from "../../server/fleet/benchmark-gate";
-import { createEstimator, type Estimator, type HostResult } from "../../server/market/estimate";
-import { deliveredRate, LIVE_RATE_SLACK, type Worker } from "../../server/scaler/capacity";
-import { plan } from "../../server/scaler/plan";
-import type { Candidate } from "../../server/scaler/plan-types";
-import { DEFAULT_POLICY } from "../../server/scaler/policy-schema";
-import { LOSS_MEMORY_MS, spareRate } from "../../server/scaler/spare";
+import { createEstimator, type Estimator, type HostResult } from "../../server/core/market/estimate";
+import { benchmarkGate } from "../../server/core/workloads/benchmark-gate";
+import { deliveredRate, LIVE_RATE_SLACK, type Worker } from "../../server/features/autopilot/scaler/capacity";
+import { plan } from "../../server/features/autopilot/scaler/plan";
+import type { Candidate } from "../../server/features/autopilot/scaler/plan-types";
+import { LOSS_MEMORY_MS, spareRate } from "../../server/features/autopilot/scaler/spare";
+import { HOUR } from "../../server/lib/clock";
+import { DEFAULT_POLICY } from "../../server/store/shapes/policy";
 import { type Machine, type Market, WORKLOAD } from "./market";
 import type { Order, Rental, Strategy } from "./simulate";
 

@@ -1,19 +1,19 @@
 import { existsSync, statSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { dump } from "../backup/dump";
-import { BACKUP_SUFFIX, type Contents } from "../backup/format";
-import { requireNoManager, restore, verifyBackup } from "../backup/restore";
-import { saveBackup, stamp } from "../backup/save";
-import { systemClock } from "../clock";
-import { type Config, readConfig } from "../config";
-import { type Database, DatabaseDamaged, DatabaseInUse } from "../db/database";
-import { embeddedDirectory, installation, openDatabase } from "../db/open";
-import { messageOf, SetupError } from "../errors";
-import { sum } from "../fleet/spend";
-import { plural } from "../text";
+import { sum } from "../core/fleet/billing";
+import { dump } from "../features/backup/dump";
+import { BACKUP_SUFFIX, type Contents } from "../features/backup/format";
+import { requireNoManager, restore, verifyBackup } from "../features/backup/restore";
+import { saveBackup, stamp } from "../features/backup/save";
+import { systemClock } from "../lib/clock";
+import { messageOf, SetupError } from "../lib/errors";
+import { plural } from "../lib/text";
+import { type Database, DatabaseDamaged, DatabaseInUse } from "../store/db/database";
+import { embeddedDirectory, installation, openDatabase } from "../store/db/open";
 import { type DataOptions, dataConfig, describeDatabase, type Link, withLink } from "./link";
 import { type OutputOptions, print } from "./output";
+import { type Config, readConfig } from "./wiring/config";
 
 const fileName = (prefix: string) => `${prefix}-${stamp(new Date())}${BACKUP_SUFFIX}`;
 

@@ -1,8 +1,8 @@
-import type { Config } from "../config";
-import { SetupError } from "../errors";
-import { hearsLegacyWorkers, LEGACY_LISTEN_FIX, legacyListenProblem } from "../legacy/report-problem";
+import { hearsLegacyWorkers, LEGACY_LISTEN_FIX, legacyListenProblem } from "../features/workers/legacy/report-problem";
+import { SetupError } from "../lib/errors";
 import type { Check } from "./checks";
 import { withLink } from "./link";
+import type { Config } from "./wiring/config";
 
 export async function checkLegacyListener(config: Config): Promise<Check[]> {
   if (hearsLegacyWorkers(config)) return [];

@@ -2,17 +2,17 @@ import { randomUUID } from "node:crypto";
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname } from "node:path";
-import { SECOND } from "../clock";
-import { type Config, isLoopback, publicUrlProblem } from "../config";
-import { messageOf, SetupError } from "../errors";
-import { sendJson } from "../http/json";
-import { closeServer, listen, localUrl } from "../http/listen";
-import { SHORTEST_SAFE_TOKEN } from "../main";
-import { isSpent } from "../monitor/account";
+import { sendJson } from "../api/http/json";
+import { closeServer, listen, localUrl } from "../api/http/listen";
+import { isSpent } from "../core/fleet/account";
+import { SECOND } from "../lib/clock";
+import { messageOf, SetupError } from "../lib/errors";
 import { isVastError, VastError } from "../vast/errors";
 import { describeDatabase, NoData, withLink } from "./link";
+import { SHORTEST_SAFE_TOKEN } from "./serve";
 import type { VastAccess } from "./vast-access";
 import { type LoginOptions, logInFromCommand } from "./vast-login";
+import { type Config, isLoopback, publicUrlProblem } from "./wiring/config";
 
 export interface Check {
   name: string;

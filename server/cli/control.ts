@@ -3,18 +3,18 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import { createServer, request as httpRequest, type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
-import { hashSecret, newSecret } from "../auth/secrets";
-import { dump } from "../backup/dump";
-import { MINUTE } from "../clock";
-import type { Config } from "../config";
-import { embeddedDirectory } from "../db/open";
-import { messageOf, Refusal, SetupError } from "../errors";
-import type { Route } from "../feature";
-import { readJson, sendJson } from "../http/json";
-import { closeServer, listen } from "../http/listen";
-import { listenerFor } from "../http/requests";
-import type { Services } from "../services";
+import { readJson, sendJson } from "../api/http/json";
+import { closeServer, listen } from "../api/http/listen";
+import { listenerFor } from "../api/http/requests";
+import { dump } from "../features/backup/dump";
+import type { Route } from "../features/feature";
+import { MINUTE } from "../lib/clock";
+import { messageOf, Refusal, SetupError } from "../lib/errors";
+import { hashSecret, newSecret } from "../lib/secrets";
+import { embeddedDirectory } from "../store/db/open";
 import { runTask, type TaskName } from "./tasks";
+import type { Config } from "./wiring/config";
+import type { Services } from "./wiring/services";
 
 // The embedded database admits one process, so commands ask the manager that has it. It listens for them on a
 // loopback port of its own, which no proxy publishes, and leaves the address and a secret beside the database.

@@ -1,17 +1,17 @@
-import { hashSecret, newSecret } from "../auth/secrets";
-import { systemClock } from "../clock";
-import type { Config } from "../config";
-import { perHour } from "../fleet/spend";
-import type { OfferQuery } from "../market/filter";
-import { spanInWords } from "../text";
-import type { Finding } from "../trial/findings";
-import { TIME_LIMIT_MS, TRIAL_IMAGE } from "../trial/terms";
-import { runTrial, type TrialReport } from "../trial/trial";
+import { perHour } from "../core/fleet/billing";
+import { systemClock } from "../lib/clock";
+import { hashSecret, newSecret } from "../lib/secrets";
+import { spanInWords } from "../lib/text";
+import type { OfferQuery } from "../vast/filter/parse";
 import type { Offer } from "../vast/types";
 import { columns, plainText } from "./output";
 import { askOnTerminal } from "./prompt";
+import type { Finding } from "./trial/findings";
+import { TIME_LIMIT_MS, TRIAL_IMAGE } from "./trial/terms";
+import { runTrial, type TrialReport } from "./trial/trial";
 import { openWitness } from "./trial-witness";
 import type { VastAccess } from "./vast-access";
+import type { Config } from "./wiring/config";
 
 const INTERRUPTIONS = ["SIGINT", "SIGTERM", "SIGHUP"];
 const MARKS = { held: "held", broken: "BROKEN", untested: "untested" };

@@ -1,15 +1,15 @@
-import { type Config, readConfig } from "../config";
-import { messageOf, SetupError } from "../errors";
-import { queryOf } from "../market/offers";
-import { redactorFor } from "../services";
-import type { TrialReport } from "../trial/trial";
+import { queryOf } from "../core/market/offers";
+import { messageOf, SetupError } from "../lib/errors";
 import { checkLegacyListener } from "./check-legacy";
 import { type Check, checkDatabase, checkKey, checkOptions, checkPublicUrl } from "./checks";
 import { allHeld, describeTrial, rentOnTrial } from "./doctor-rent";
 import { columns, type OutputOptions, plainText, print } from "./output";
 import { askOnTerminal } from "./prompt";
 import { startRecording } from "./recording";
+import type { TrialReport } from "./trial/trial";
 import { accessVast } from "./vast-access";
+import { type Config, readConfig } from "./wiring/config";
+import { redactorFor } from "./wiring/services";
 
 const MARKS = { ok: "ok", warning: "warn", failed: "FAIL" };
 

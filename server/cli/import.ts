@@ -1,5 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import { messageOf, SetupError } from "../errors";
+import { messageOf, SetupError } from "../lib/errors";
 import { dataConfig, type Link, withLink } from "./link";
 import { type OutputOptions, print } from "./output";
 

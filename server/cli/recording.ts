@@ -1,7 +1,7 @@
 import { statSync, writeFileSync } from "node:fs";
-import { messageOf, SetupError } from "../errors";
-import { MASK } from "../redact";
-import { parseJson } from "../text";
+import { messageOf, SetupError } from "../lib/errors";
+import { MASK } from "../lib/redact";
+import { parseJson } from "../lib/text";
 
 const MOST_EXCHANGES = 1_000;
 const LONGEST_TEXT = 2_000;

@@ -1,6 +1,6 @@
-import { CONDITION_KINDS } from "../conditions/kinds";
-import { perHour, sum } from "../fleet/spend";
-import { plural } from "../text";
+import { perHour, sum } from "../core/fleet/billing";
+import { plural } from "../lib/text";
+import { CONDITION_KINDS } from "../store/shapes/condition-kinds";
 import { type DataOptions, dataConfig, describeDatabase, withLink } from "./link";
 import { columns, print } from "./output";
 

@@ -1,16 +1,16 @@
 import { type inferRouterInputs, TRPCError } from "@trpc/server";
 import { z } from "zod";
-import type { Person } from "../auth/callers";
-import { issueSignInLink } from "../auth/passes";
-import type { Role } from "../auth/roles";
-import { hashSecret } from "../auth/secrets";
-import { HOUR } from "../clock";
-import { Refusal } from "../errors";
-import { describeIssues } from "../http/json";
-import { workloadsNeedingLegacyListener } from "../legacy/report-problem";
-import { type AppRouter, appRouter } from "../routers";
-import type { Services } from "../services";
-import { bootsOfTrial, expectTrial } from "../trial/witness";
+import type { Person } from "../api/auth/callers";
+import { issueSignInLink } from "../api/auth/passes";
+import { describeIssues } from "../api/http/json";
+import { type AppRouter, appRouter } from "../api/routers";
+import { bootsOfTrial, expectTrial } from "../api/routes/trial-witness";
+import { workloadsNeedingLegacyListener } from "../features/workers/legacy/report-problem";
+import { HOUR } from "../lib/clock";
+import { Refusal } from "../lib/errors";
+import { hashSecret } from "../lib/secrets";
+import type { Role } from "../store/shapes/roles";
+import type { Services } from "./wiring/services";
 
 /** Whoever can read the database's files, or knows its URL, has an operator's power already. */
 const COMMAND_LINE: Person = { kind: "person", name: "command line", role: "operator", tokenId: null };

@@ -1,6 +1,6 @@
-import type { Role } from "../auth/roles";
-import { stamp } from "../backup/save";
-import { SetupError } from "../errors";
+import { stamp } from "../features/backup/save";
+import { SetupError } from "../lib/errors";
+import type { Role } from "../store/shapes/roles";
 import { type DataOptions, dataConfig, type Link, withLink } from "./link";
 import { columns, print } from "./output";
 

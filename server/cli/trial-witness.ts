@@ -1,7 +1,6 @@
 import { createServer } from "node:http";
-import type { Config } from "../config";
-import { sendJson } from "../http/json";
-import { closeServer, listen } from "../http/listen";
+import { sendJson } from "../api/http/json";
+import { closeServer, listen } from "../api/http/listen";
 import {
   type Boot,
   dismiss,
@@ -11,8 +10,9 @@ import {
   tokenHashOf,
   type Witness,
   withBoot,
-} from "../trial/witness";
+} from "../api/routes/trial-witness";
 import { withLink } from "./link";
+import type { Config } from "./wiring/config";
 
 /** Has the running manager listen for a trial's rental, or else listens in its place. */
 export async function openWitness(

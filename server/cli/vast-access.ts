@@ -1,13 +1,13 @@
 import { EventEmitter } from "node:events";
-import { hashSecret } from "../auth/secrets";
-import { type Clock, systemClock } from "../clock";
-import type { Config } from "../config";
-import { messageOf } from "../errors";
-import { aboutTheSecret } from "../monitor/two-factor";
-import type { Redactor } from "../redact";
+import { aboutTheSecret } from "../core/monitor/two-factor";
+import { type Clock, systemClock } from "../lib/clock";
+import { messageOf } from "../lib/errors";
+import type { Redactor } from "../lib/redact";
+import { hashSecret } from "../lib/secrets";
 import { createVastClient, type SessionKeys } from "../vast/client";
 import { type Endpoint, limitsOf, type Pacer } from "../vast/pacing";
 import { type Link, NoData, withLink } from "./link";
+import type { Config } from "./wiring/config";
 
 export type VastAccess = ReturnType<typeof accessVast>;
 

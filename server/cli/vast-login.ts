@@ -1,4 +1,4 @@
-import { messageOf } from "../errors";
+import { messageOf } from "../lib/errors";
 import { isSentMethod, tidyCode } from "../vast/login-methods";
 import { plainText } from "./output";
 import type { Ask } from "./prompt";

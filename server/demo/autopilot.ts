@@ -1,9 +1,9 @@
-import { MINUTE, msBetween, SECOND } from "../clock";
-import { countRunningWorkers, readDemand, reportDemand } from "../demand/demand";
-import { Refusal } from "../errors";
-import { SYSTEM } from "../events/types";
-import { configureScaler, readPolicy } from "../scaler/policy";
-import type { Services } from "../services";
+import type { Services } from "../cli/wiring/services";
+import { countRunningWorkers, readDemand, reportDemand } from "../features/autopilot/demand/demand";
+import { configureScaler, readPolicy } from "../features/autopilot/scaler/policy";
+import { MINUTE, msBetween, SECOND } from "../lib/clock";
+import { Refusal } from "../lib/errors";
+import { SYSTEM } from "../store/shapes/events";
 
 const REPORT_EVERY_MS = 3 * SECOND;
 const CYCLE_MS = 14 * MINUTE;

@@ -1,5 +1,5 @@
-import { MINUTE } from "../clock";
-import type { Services } from "../services";
+import type { Services } from "../cli/wiring/services";
+import { MINUTE } from "../lib/clock";
 import type { Simulator } from "../simulator";
 import { DEMO_LOGIN_CODE } from "./login-code";
 

@@ -1,6 +1,14 @@
-import { type Account, ALL_STOPPED, runningStatuses } from "./account";
-import { DEFAULT_DISK_GB, type Offer, type OfferRow, type OfferSpec, offerRow, type Row, type Traits } from "./offer";
-import type { Rental, RentalFields } from "./rental";
+import { type Account, ALL_STOPPED, runningStatuses } from "./model/account";
+import {
+  DEFAULT_DISK_GB,
+  type Offer,
+  type OfferRow,
+  type OfferSpec,
+  offerRow,
+  type Row,
+  type Traits,
+} from "./model/offer";
+import type { Rental, RentalFields } from "./model/rental";
 
 export type RentalSpec = Partial<RentalFields & Traits> & {
   image?: string;

@@ -1,20 +1,20 @@
 import { once, setMaxListeners } from "node:events";
 import type { AddressInfo } from "node:net";
-import { systemClock } from "../clock";
-import { Account } from "./account";
+import { systemClock } from "../lib/clock";
 import { Api } from "./api/router";
 import { createControls } from "./controls";
-import { generateOffers, REAL_MARKET_MACHINES } from "./machines";
-import { defaultQuirks, type SimulatorOptions } from "./options";
+import { Account } from "./model/account";
+import { generateOffers, REAL_MARKET_MACHINES } from "./model/machines";
+import { defaultQuirks, type SimulatorOptions } from "./model/options";
 import { inMemoryFetch, listen } from "./transport";
 import { startWorkers } from "./workers/crew";
 
 export type { RentalSpec } from "./controls";
-export type { Call, Fault, Operation } from "./faults";
-export type { Defect, OfferRow, OfferSpec } from "./offer";
-export type { Quirks, SimulatorOptions } from "./options";
-export type { Rental } from "./rental";
-export { ERROR_REPLIES, type Reply } from "./replies";
+export type { Call, Fault, Operation } from "./model/faults";
+export type { Defect, OfferRow, OfferSpec } from "./model/offer";
+export type { Quirks, SimulatorOptions } from "./model/options";
+export type { Rental } from "./model/rental";
+export { ERROR_REPLIES, type Reply } from "./model/replies";
 
 export type Simulator = ReturnType<typeof assemble>["simulator"];
 

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import getRawBody from "raw-body";
 import type { Api } from "./api/router";
-import type { Reply } from "./replies";
+import type { Reply } from "./model/replies";
 
 const MAX_BODY = "1mb";
 

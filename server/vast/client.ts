@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Clock } from "../clock";
+import type { Clock } from "../lib/clock";
 import { isVastError, VastError } from "./errors";
 import * as replies from "./replies";
 import { parseReply, send, type TransportOptions, type VastRequest } from "./transport";

@@ -1,7 +1,7 @@
 import { eq, sql } from "drizzle-orm";
-import { type Clock, SECOND } from "../clock";
-import { type Db, only } from "../db/database";
-import { vastSlots } from "../db/schema";
+import { type Clock, SECOND } from "../lib/clock";
+import { type Db, only } from "../store/db/database";
+import { vastSlots } from "../store/schema";
 
 interface Limits {
   /** Vast's threshold plus a margin for jitter. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { hashSecret } from "../auth/secrets";
-import { MASK } from "../redact";
-import { storable } from "../text";
+import { MASK } from "../lib/redact";
+import { hashSecret } from "../lib/secrets";
+import { storable } from "../lib/text";
 import type { Hardware, Network, Offer, VastInstance } from "./types";
 
 const HOURS_PER_MONTH = 720;

@@ -1,16 +1,16 @@
 import type { TOTP } from "otpauth";
 import type { Logger } from "pino";
-import { hashSecret } from "../auth/secrets";
-import { MINUTE, SECOND } from "../clock";
-import { Refusal } from "../errors";
-import type { Store } from "../events/append";
-import type { Redactor } from "../redact";
-import { spanInWords } from "../text";
+import { MINUTE, SECOND } from "../lib/clock";
+import { Refusal } from "../lib/errors";
+import type { Redactor } from "../lib/redact";
+import { hashSecret } from "../lib/secrets";
+import { spanInWords } from "../lib/text";
+import type { Store } from "../store/events/append";
+import { type LoginState, loginRecord, noLogin, type Tries } from "../store/login-record";
 import type { SessionKeys } from "./client";
 import { VastError } from "./errors";
 import { type Proof, requestCode, requestSessionKey } from "./login-calls";
 import { isSentMethod, type SentMethod } from "./login-methods";
-import { type LoginState, loginRecord, noLogin, type Tries } from "./login-record";
 import { ENDPOINTS } from "./pacing";
 import type { TransportOptions } from "./transport";
 

@@ -1,4 +1,4 @@
-import { fingerprint } from "../fingerprint";
+import { fingerprint } from "../lib/fingerprint";
 import type { VastInstance } from "./types";
 
 interface KnownError {

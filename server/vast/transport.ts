@@ -1,9 +1,9 @@
 import type { EventEmitter } from "node:events";
 import { z } from "zod";
-import { MINUTE, SECOND } from "../clock";
-import { messageOf } from "../errors";
-import { parseJson, storable } from "../text";
-import { TimedOut, withTimeout } from "../timeout";
+import { MINUTE, SECOND } from "../lib/clock";
+import { messageOf } from "../lib/errors";
+import { parseJson, storable } from "../lib/text";
+import { TimedOut, withTimeout } from "../lib/timeout";
 import { classify, VastError, type VastErrorKind } from "./errors";
 import { ENDPOINTS, type Endpoint, type Pacer } from "./pacing";
 

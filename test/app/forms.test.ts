@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { CONTROLS, readControl, writeControl } from "../../app/_filter/filter-controls";
 import { readNumber } from "../../app/_lib/number-text";
-import { diskGb } from "../../server/workloads/schema";
+import { diskGb } from "../../server/core/workloads/schema";
 
 const control = (field) => CONTROLS.find((each) => each.field === field);
 

@@ -1,4 +1,4 @@
-import { startScriptedModel } from "../agent/scripted-model";
+import { startScriptedModel } from "../features/autopilot/agent/scripted-model";
 import { test as base, expect, expectAccessible, expectTouchTargets, WORKLOAD } from "./support";
 import { region } from "./support/locators";
 

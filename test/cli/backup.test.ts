@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { verifyBackup } from "../../server/backup/restore";
+import { verifyBackup } from "../../server/features/backup/restore";
 import { POSTGRES_URL } from "../support/postgres";
 import { liveEnvironment, runCli, startManagerProcess, tempDirectory } from "../support/process";
 import { newInstallation, rentOne, runJson, simulator } from "./support";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { checkLegacyListener } from "../../server/cli/check-legacy";
-import { readConfig } from "../../server/config";
-import { PRESETS } from "../../server/workloads/presets";
+import { readConfig } from "../../server/cli/wiring/config";
+import { PRESETS } from "../../server/core/workloads/presets";
 import { runCli, startManagerProcess } from "../support/process";
 import { newInstallation, simulator } from "./support";
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { expect, test } from "vitest";
-import { closeServer, listen } from "../../server/http/listen";
+import { closeServer, listen } from "../../server/api/http/listen";
 import { POSTGRES_URL } from "../support/postgres";
 import { runCli, spawnCli, startManagerProcess } from "../support/process";
 import { newInstallation, simulator } from "./support";

@@ -1,8 +1,8 @@
 import { sql } from "drizzle-orm";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { notify, rowsOf } from "../../server/db/database";
-import { openPostgres } from "../../server/db/postgres";
-import { exclusively } from "../../server/events/append";
+import { notify, rowsOf } from "../../server/store/db/database";
+import { openPostgres } from "../../server/store/db/postgres";
+import { exclusively } from "../../server/store/events/append";
 import { createPostgresDatabase, POSTGRES_URL } from "../support/postgres";
 import { linkTo } from "./link";
 import { lacksPgBouncer, startPgBouncer } from "./pgbouncer";

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { claimInstallation } from "../../server/db/open";
 import { startSimulator } from "../../server/simulator";
+import { claimInstallation } from "../../server/store/db/open";
 import { emptyDatabase } from "../support/database";
 import { liveEnvironment, runCli, startManagerProcess } from "../support/process";
 

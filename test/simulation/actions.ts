@@ -1,12 +1,12 @@
 import fc from "fast-check";
-import { instances } from "../../server/db/schema";
-import { ban } from "../../server/fleet/ban";
-import { deploy } from "../../server/fleet/deploy";
-import { orderKill } from "../../server/fleet/kill";
-import * as reports from "../../server/fleet/reports";
-import { start } from "../../server/fleet/start";
-import { stop } from "../../server/fleet/stop";
+import { ban } from "../../server/core/fleet/ban";
+import { deploy } from "../../server/core/fleet/deploy";
+import { orderKill } from "../../server/core/fleet/kill";
+import * as reports from "../../server/core/fleet/reports";
+import { start } from "../../server/core/fleet/start";
+import { stop } from "../../server/core/fleet/stop";
 import { ERROR_REPLIES } from "../../server/simulator";
+import { instances } from "../../server/store/schema";
 import { OPERATOR } from "./world";
 
 const REPLIES = {

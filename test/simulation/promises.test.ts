@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { instances } from "../../server/db/schema";
-import { readEvents } from "../../server/events/read";
-import { canMove } from "../../server/fleet/states";
-import { releaseHold } from "../../server/monitor/release-hold";
+import { releaseHold } from "../../server/core/monitor/release-hold";
+import { readEvents } from "../../server/store/events/read";
+import { instances } from "../../server/store/schema";
+import { canMove } from "../../server/store/shapes/states";
 import { emptyDatabase } from "../support/database";
 import { anyStory, perform } from "./actions";
 import { createWorld, OPERATOR } from "./world";

@@ -1,16 +1,16 @@
 import { drizzle as drizzleEmbedded } from "drizzle-orm/pglite";
 import { drizzle as drizzlePostgres } from "drizzle-orm/postgres-js";
-import { callerOfToken } from "../../server/auth/callers";
-import { SECOND } from "../../server/clock";
-import { readConfig } from "../../server/config";
-import { Refusal } from "../../server/errors";
-import { heartbeat } from "../../server/fleet/reports";
-import { createMonitor } from "../../server/monitor/monitor";
-import { createServices } from "../../server/services";
-import { updateSettings } from "../../server/settings/settings";
+import { callerOfToken } from "../../server/api/auth/callers";
+import { readConfig } from "../../server/cli/wiring/config";
+import { createServices } from "../../server/cli/wiring/services";
+import { heartbeat } from "../../server/core/fleet/reports";
+import { createMonitor } from "../../server/core/monitor/monitor";
+import { saveWorkload } from "../../server/core/workloads/workloads";
+import { SECOND } from "../../server/lib/clock";
+import { Refusal } from "../../server/lib/errors";
 import { createSimulator } from "../../server/simulator";
+import { updateSettings } from "../../server/store/settings";
 import { VastError } from "../../server/vast/errors";
-import { saveWorkload } from "../../server/workloads/workloads";
 import { virtualClock } from "../support/clock";
 
 export const OPERATOR = { kind: "operator", name: "model" };

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { SECOND } from "../../server/clock";
-import { DEFAULT_QUERY, parseFilter } from "../../server/market/filter";
-import { brokenClauses } from "../../server/market/filter-match";
+import { SECOND } from "../../server/lib/clock";
 import { createSimulator, ERROR_REPLIES } from "../../server/simulator";
+import { brokenClauses } from "../../server/vast/filter/match";
+import { DEFAULT_QUERY, parseFilter } from "../../server/vast/filter/parse";
 import examplePage from "../fixtures/vast/instances-page.json";
 import exampleMarket from "../fixtures/vast/offers.json";
 import { openSimulator } from "./support";

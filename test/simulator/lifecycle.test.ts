@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { DAY, HOUR, MINUTE, SECOND } from "../../server/clock";
+import { DAY, HOUR, MINUTE, SECOND } from "../../server/lib/clock";
 import { ERROR_REPLIES } from "../../server/simulator";
 import { openSimulator } from "./support";
 

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { DAY, HOUR, SECOND } from "../../server/clock";
-import { ERROR_REPLIES } from "../../server/simulator/replies";
+import { DAY, HOUR, SECOND } from "../../server/lib/clock";
+import { ERROR_REPLIES } from "../../server/simulator/model/replies";
 import { openSimulator } from "./support";
 
 const RENTABLE = { rentable: { eq: true } };

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { expect, it, onTestFinished } from "vitest";
-import { HOUR } from "../../server/clock";
+import { HOUR } from "../../server/lib/clock";
 import { cuzkStatus } from "../../server/simulator/workers/cuzk-status";
 import { openSimulator } from "./support";
 

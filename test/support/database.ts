@@ -1,7 +1,7 @@
 import { PGlite } from "@electric-sql/pglite";
 import { sql } from "drizzle-orm";
-import { wrapEmbedded } from "../../server/db/embedded";
-import { openPostgres } from "../../server/db/postgres";
+import { wrapEmbedded } from "../../server/store/db/embedded";
+import { openPostgres } from "../../server/store/db/postgres";
 import { createPostgresDatabase, POSTGRES_URL } from "./postgres";
 
 const EMPTY_EVERYTHING = sql.raw(`do $$ declare name text; begin

@@ -7,11 +7,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { onTestFinished } from "vitest";
-import { PACKAGE_ROOT } from "../../server/package-root";
+import { PACKAGE_ROOT } from "../../server/lib/package-root";
 import { apiClient } from "./client";
 
 const TSX = pathToFileURL(createRequire(import.meta.url).resolve("tsx")).href;
-const CLI = join(PACKAGE_ROOT, "server", "cli.ts");
+const CLI = join(PACKAGE_ROOT, "server", "main.ts");
 
 /** A directory that is removed when the test ends. */
 export function tempDirectory() {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { ERROR_REPLIES } from "../../server/simulator";
 import { createPacer } from "../../server/vast/pacing";
-import { all, callsTo, destroys, failAlways, holdCall, order, quickFleet } from "../fleet/support";
+import { all, callsTo, destroys, failAlways, holdCall, order, quickFleet } from "../core/fleet/support";
 import { WORKLOAD } from "../support/fleet";
 
 const pacedFleet = () => quickFleet({ env: { VAST_PACING: "on" }, simulator: { rateLimits: true } });

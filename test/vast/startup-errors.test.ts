@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { fingerprint } from "../../server/fingerprint";
-import { reportedCause } from "../../server/fleet/reported-cause";
+import { reportedCause } from "../../server/core/fleet/reported-cause";
+import { fingerprint } from "../../server/lib/fingerprint";
 import { causeOfStall, IMAGE_FAULTS, startupError } from "../../server/vast/startup-errors";
 
 const DOCKER = "Error response from daemon: ";

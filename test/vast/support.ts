@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import { onTestFinished } from "vitest";
-import { createRedactor } from "../../server/redact";
+import { createRedactor } from "../../server/lib/redact";
 import { startSimulator } from "../../server/simulator";
 import { createVastClient } from "../../server/vast/client";
 import { virtualClock } from "../support/clock";

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { HOUR, MINUTE, SECOND } from "../../server/clock";
+import { createServices } from "../../server/cli/wiring/services";
 import { demandLogins } from "../../server/demo/login";
-import { createServices } from "../../server/services";
+import { HOUR, MINUTE, SECOND } from "../../server/lib/clock";
 import { ERROR_REPLIES } from "../../server/simulator";
 import { parseTotp } from "../../server/vast/totp";
-import { allRows, backUp } from "../backup/support";
+import { allRows, backUp } from "../features/backup/support";
 import { startFleet, WORKLOAD } from "../support/fleet";
 
 const WRONG_SECRET = "A".repeat(32);

@@ -1,9 +1,9 @@
 import { instancePath, troubleOf } from "@/app/_instance/instance";
 import { formatDph, plural } from "@/app/_lib/format";
-import { CONDITION_KINDS, type ConditionView } from "@/server/conditions/kinds";
-import { sum } from "@/server/fleet/spend";
-import type { InstanceView } from "@/server/fleet/view";
-import type { FleetStatus } from "@/server/live/protocol";
+import type { FleetStatus } from "@/server/api/live/protocol";
+import { sum } from "@/server/core/fleet/billing";
+import type { InstanceView } from "@/server/core/fleet/view";
+import { CONDITION_KINDS, type ConditionView } from "@/server/store/shapes/condition-kinds";
 
 export type Remedy =
   | { kind: "link"; label: string; href: string }

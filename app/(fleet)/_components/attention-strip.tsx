@@ -13,8 +13,8 @@ import { ConfirmDialog } from "@/app/ui/confirm-dialog";
 import { Dialog } from "@/app/ui/dialog";
 import { Notice } from "@/app/ui/notice";
 import { TONE_TEXT } from "@/app/ui/tone";
-import type { InstanceView } from "@/server/fleet/view";
-import type { FleetStatus } from "@/server/live/protocol";
+import type { FleetStatus } from "@/server/api/live/protocol";
+import type { InstanceView } from "@/server/core/fleet/view";
 import { attentionItems, type Remedy } from "./attention-items";
 
 const UnmanagedDialog = lazy(() => import("./unmanaged-dialog"));

@@ -2,7 +2,7 @@ import { askToConfirm, ORDER_NAMES, ORDERS } from "@/app/_instance/orders";
 import { formatNumber } from "@/app/_lib/format";
 import { Button } from "@/app/ui/button";
 import { SelectionBar } from "@/app/ui/selection-bar";
-import type { InstanceView } from "@/server/fleet/view";
+import type { InstanceView } from "@/server/core/fleet/view";
 
 export function BulkBar({ selected, onClear }: { selected: InstanceView[]; onClear: () => void }) {
   if (selected.length === 0) return null;

@@ -7,8 +7,8 @@ import { StateBadge } from "@/app/_instance/state-badge";
 import { StateTimer } from "@/app/_instance/state-timer";
 import { Uptime } from "@/app/_instance/uptime";
 import { formatCostPerUnit, formatMoney, formatNumber, formatRate, NONE } from "@/app/_lib/format";
-import { currentRate } from "@/server/fleet/summary";
-import type { InstanceView } from "@/server/fleet/view";
+import { currentRate } from "@/server/core/fleet/summary";
+import type { InstanceView } from "@/server/core/fleet/view";
 import { RowLink } from "./row-parts";
 import { StateNote } from "./state-note";
 

@@ -8,8 +8,8 @@ import { Section } from "@/app/ui/section";
 import { Segmented } from "@/app/ui/segmented";
 import { Skeleton } from "@/app/ui/skeleton";
 import { type Series, TimeChart } from "@/app/ui/time-chart";
-import { summarize } from "@/server/fleet/summary";
-import type { InstanceView } from "@/server/fleet/view";
+import { summarize } from "@/server/core/fleet/summary";
+import type { InstanceView } from "@/server/core/fleet/view";
 
 type Point = { at: string; rate: number; dphTotal: number };
 

@@ -11,11 +11,11 @@ import {
 import { type UnitOf, useUnits } from "@/app/_lib/units";
 import { Meter } from "@/app/ui/meter";
 import { Stat, StatGroup } from "@/app/ui/stat";
-import { sum } from "@/server/fleet/spend";
-import { BOOTING_STATES } from "@/server/fleet/states";
-import { summarize } from "@/server/fleet/summary";
-import type { InstanceView } from "@/server/fleet/view";
-import type { FleetStatus } from "@/server/live/protocol";
+import type { FleetStatus } from "@/server/api/live/protocol";
+import { sum } from "@/server/core/fleet/billing";
+import { summarize } from "@/server/core/fleet/summary";
+import type { InstanceView } from "@/server/core/fleet/view";
+import { BOOTING_STATES } from "@/server/store/shapes/states";
 
 /** Proofs and frames do not add up, so each unit has its own rate. The dearest comes first. */
 function outputByUnit(instances: InstanceView[], unitOf: UnitOf) {

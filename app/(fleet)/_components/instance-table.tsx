@@ -6,7 +6,7 @@ import { SORTS } from "@/app/_instance/select-instances";
 import type { Sort } from "@/app/_lib/sort";
 import { Checkbox } from "@/app/ui/checkbox";
 import { ariaSort, SortButton } from "@/app/ui/sort-button";
-import type { InstanceView } from "@/server/fleet/view";
+import type { InstanceView } from "@/server/core/fleet/view";
 import { COLUMNS } from "./columns";
 import { RowCheckbox, RowMenu, type RowProps, type Selection } from "./row-parts";
 import { useVirtualRows } from "./use-virtual-rows";

@@ -4,7 +4,7 @@ import { instancePath } from "@/app/_instance/instance";
 import { useInstanceMenu } from "@/app/_instance/use-instance-menu";
 import { Checkbox } from "@/app/ui/checkbox";
 import { Menu } from "@/app/ui/menu";
-import type { InstanceView } from "@/server/fleet/view";
+import type { InstanceView } from "@/server/core/fleet/view";
 
 export interface Selection {
   ids: ReadonlySet<number>;

@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { STATE_LOOKS } from "@/app/_instance/state-badge";
 import { formatNumber } from "@/app/_lib/format";
 import { TONE_TEXT } from "@/app/ui/tone";
-import { STATES, type State } from "@/server/fleet/states";
+import { STATES, type State } from "@/server/store/shapes/states";
 
 type StateFilterProps = { counts: Record<State, number>; chosen: State[]; onChange: (states: State[]) => void };
 

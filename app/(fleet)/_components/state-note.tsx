@@ -3,8 +3,8 @@ import { TriangleAlert } from "lucide-react";
 import { troubleOf } from "@/app/_instance/instance";
 import { STATE_LOOKS } from "@/app/_instance/state-badge";
 import { formatPercent } from "@/app/_lib/format";
-import { BOOTING_STATES } from "@/server/fleet/states";
-import type { InstanceView } from "@/server/fleet/view";
+import type { InstanceView } from "@/server/core/fleet/view";
+import { BOOTING_STATES } from "@/server/store/shapes/states";
 
 function noteOf(instance: InstanceView): { text: string; warns?: boolean } | null {
   const { state, teardown, killReason, progress } = instance;

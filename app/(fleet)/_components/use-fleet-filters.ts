@@ -1,6 +1,6 @@
 import { parseAsArrayOf, parseAsBoolean, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
 import { DEFAULT_ORDER } from "@/app/_instance/select-instances";
-import { STATES } from "@/server/fleet/states";
+import { STATES } from "@/server/store/shapes/states";
 
 const PARAMS = {
   q: parseAsString.withDefault(""),

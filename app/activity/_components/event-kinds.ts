@@ -1,4 +1,4 @@
-import type { EventType } from "@/server/events/types";
+import type { EventType } from "@/server/store/shapes/events";
 
 export const EVENT_KINDS: Partial<Record<EventType, string>> = {
   transition: "State changes",

@@ -10,7 +10,7 @@ import { EmptyState } from "@/app/ui/empty-state";
 import { Input, SearchInput } from "@/app/ui/input";
 import { QueryState } from "@/app/ui/query-state";
 import { Select } from "@/app/ui/select";
-import type { EventType, FleetEvent } from "@/server/events/types";
+import type { EventType, FleetEvent } from "@/server/store/shapes/events";
 import { EVENT_KINDS } from "./event-kinds";
 import { EventRow } from "./event-row";
 import { useEventSearch } from "./use-event-search";

@@ -4,7 +4,7 @@ import { actorLabel, eventLook } from "@/app/_events/event-line";
 import { instancePath } from "@/app/_instance/instance";
 import { formatTimeOfDay } from "@/app/_lib/format";
 import { TONE_TEXT } from "@/app/ui/tone";
-import type { FleetEvent } from "@/server/events/types";
+import type { FleetEvent } from "@/server/store/shapes/events";
 
 /** An event in aligned columns, for a wide screen. */
 export function EventRow({ event }: { event: FleetEvent }) {

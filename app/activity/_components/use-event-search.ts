@@ -2,7 +2,7 @@ import { skipToken, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { useRefreshOn } from "@/app/_lib/events";
 import { api, queryClient, trpc } from "@/app/_lib/trpc";
-import type { EventType, FleetEvent } from "@/server/events/types";
+import type { EventType, FleetEvent } from "@/server/store/shapes/events";
 
 export type EventFilter = { search?: string; types?: EventType[]; instanceId?: number };
 

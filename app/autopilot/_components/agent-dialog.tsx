@@ -3,7 +3,7 @@ import { useState } from "react";
 import { queryClient, trpc } from "@/app/_lib/trpc";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
 import { Switch } from "@/app/ui/switch";
-import { type AgentSettings, agentSettingsSchema } from "@/server/agent/schema";
+import { type AgentSettings, agentSettingsSchema } from "@/server/features/autopilot/agent/schema";
 import { useNumberFields } from "./use-number-fields";
 
 export function AgentDialog({ agent, onClose }: { agent: AgentSettings; onClose: () => void }) {

@@ -12,7 +12,7 @@ import { IconButton } from "@/app/ui/icon-button";
 import { QueryState } from "@/app/ui/query-state";
 import { Section } from "@/app/ui/section";
 import { Textarea } from "@/app/ui/textarea";
-import { MAX_MESSAGE_LENGTH, MAX_MESSAGES_LISTED } from "@/server/agent/schema";
+import { MAX_MESSAGE_LENGTH, MAX_MESSAGES_LISTED } from "@/server/features/autopilot/agent/schema";
 import { AgentDialog } from "./agent-dialog";
 import { joinEvents, Message } from "./message";
 

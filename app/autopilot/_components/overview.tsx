@@ -4,8 +4,8 @@ import { Notice } from "@/app/ui/notice";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { Stat, StatGroup } from "@/app/ui/stat";
 import type { Tone } from "@/app/ui/tone";
-import type { DemandStatus } from "@/server/demand/status";
-import type { ScalerStatus } from "@/server/scaler/status";
+import type { DemandStatus } from "@/server/features/autopilot/demand/status";
+import type { ScalerStatus } from "@/server/features/autopilot/scaler/status";
 
 const DEMAND_LOOKS: Record<DemandStatus, { label: string; tone?: Tone }> = {
   none: { label: "No source" },

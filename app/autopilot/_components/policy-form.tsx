@@ -6,8 +6,8 @@ import { queryClient, trpc } from "@/app/_lib/trpc";
 import { Button } from "@/app/ui/button";
 import { Section } from "@/app/ui/section";
 import { Segmented } from "@/app/ui/segmented";
-import { type Policy, policySchema } from "@/server/scaler/policy-schema";
-import type { ScalerStatus } from "@/server/scaler/status";
+import type { ScalerStatus } from "@/server/features/autopilot/scaler/status";
+import { type Policy, policySchema } from "@/server/store/shapes/policy";
 import { DemandDialog, SOURCE_LABELS } from "./demand-dialog";
 import { useNumberFields } from "./use-number-fields";
 

@@ -12,7 +12,7 @@ import { ConfirmDialog } from "@/app/ui/confirm-dialog";
 import { type Column, DataTable } from "@/app/ui/data-table";
 import { EmptyState } from "@/app/ui/empty-state";
 import { RelativeTime } from "@/app/ui/relative-time";
-import { MAX_BANS_AT_ONCE } from "@/server/market/limits";
+import { MAX_BANS_AT_ONCE } from "@/server/core/market/limits";
 import { MachineButton } from "./machine-button";
 import { matches } from "./machines";
 

@@ -7,7 +7,7 @@ import { Meter } from "@/app/ui/meter";
 import { Notice } from "@/app/ui/notice";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { Stat, StatGroup } from "@/app/ui/stat";
-import { sum } from "@/server/fleet/spend";
+import { sum } from "@/server/core/fleet/billing";
 import { costText, type Offer, rateText } from "./offer";
 
 type Quote = Outputs["offers"]["review"]["offers"][number];

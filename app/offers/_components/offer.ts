@@ -1,6 +1,6 @@
 import { formatCostPerUnit, formatRate, plural } from "@/app/_lib/format";
 import type { Outputs } from "@/app/_lib/trpc";
-import type { Estimate } from "@/server/market/estimate";
+import type { Estimate } from "@/server/core/market/estimate";
 
 export type Offer = Outputs["offers"]["search"]["offers"][number];
 

@@ -9,7 +9,7 @@ import { Card } from "@/app/ui/card";
 import { Field } from "@/app/ui/field";
 import { NumberField } from "@/app/ui/number-field";
 import { Select } from "@/app/ui/select";
-import { diskGb } from "@/server/workloads/schema";
+import { diskGb } from "@/server/core/workloads/schema";
 import type { Search } from "./use-search";
 
 type SearchFormProps = {

@@ -1,7 +1,7 @@
 import { formatDph, plural } from "@/app/_lib/format";
 import { Button } from "@/app/ui/button";
 import { Notice } from "@/app/ui/notice";
-import { filterHints } from "@/server/market/filter-hints";
+import { filterHints } from "@/server/vast/filter/hints";
 import type { useSearch } from "./use-search";
 
 type SearchNoticesProps = Pick<ReturnType<typeof useSearch>, "workload" | "search" | "query" | "more">;

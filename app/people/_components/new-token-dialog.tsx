@@ -7,7 +7,7 @@ import { Dialog } from "@/app/ui/dialog";
 import { Field } from "@/app/ui/field";
 import { Input } from "@/app/ui/input";
 import { Select } from "@/app/ui/select";
-import { ROLES, type Role } from "@/server/auth/roles";
+import { ROLES, type Role } from "@/server/store/shapes/roles";
 import { ROLE_LOOKS } from "./roles";
 
 export function NewTokenDialog({ onClose }: { onClose: () => void }) {

@@ -1,4 +1,4 @@
-import type { Role } from "@/server/auth/roles";
+import type { Role } from "@/server/store/shapes/roles";
 
 export const ROLE_LOOKS: Record<Role, { label: string; meaning: string }> = {
   viewer: { label: "Viewer", meaning: "Sees the fleet, and can change nothing." },

@@ -1,4 +1,4 @@
-import { DEFAULT_SETTINGS, type Settings } from "@/server/settings/schema";
+import { DEFAULT_SETTINGS, type Settings } from "@/server/store/shapes/settings";
 
 export type NumberSetting = Exclude<keyof Settings, "reapUnregistered">;
 export type Group = "Spending" | "Health" | "History";

@@ -11,7 +11,7 @@ import { NumberField } from "@/app/ui/number-field";
 import { focusFirstError, SaveBar } from "@/app/ui/save-bar";
 import { Section } from "@/app/ui/section";
 import { Switch } from "@/app/ui/switch";
-import { type Settings, settingsSchema } from "@/server/settings/schema";
+import { type Settings, settingsSchema } from "@/server/store/shapes/settings";
 import { CapUse } from "./cap-use";
 import { FIELDS, type Group, type NumberSetting, SPENDING_PRESETS } from "./fields";
 import { ReapPreview } from "./reap-preview";

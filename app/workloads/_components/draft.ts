@@ -3,8 +3,8 @@ import { filterProblem } from "@/app/_filter/filter-controls";
 import { capitalize } from "@/app/_lib/format";
 import { numberText, readNumber } from "@/app/_lib/number-text";
 import type { Inputs, Workload } from "@/app/_lib/trpc";
-import { DEFAULT_DEADLINES, type Deadlines } from "@/server/fleet/states";
-import { onstartProblem, workloadInput } from "@/server/workloads/schema";
+import { onstartProblem, workloadInput } from "@/server/core/workloads/schema";
+import { DEFAULT_DEADLINES, type Deadlines } from "@/server/store/shapes/states";
 
 type SaveInput = Inputs["workloads"]["save"];
 /** A stored workload, or a preset. */

@@ -8,7 +8,7 @@ import { NumberField } from "@/app/ui/number-field";
 import { Section } from "@/app/ui/section";
 import { Select } from "@/app/ui/select";
 import { Textarea } from "@/app/ui/textarea";
-import { DEFAULT_DEADLINES } from "@/server/fleet/states";
+import { DEFAULT_DEADLINES } from "@/server/store/shapes/states";
 import { type Draft, type Errors, PHASES, type TextName } from "./draft";
 import { Variables } from "./variables";
 

@@ -1,4 +1,4 @@
-import { PRESETS } from "@/server/workloads/presets";
+import { PRESETS } from "@/server/core/workloads/presets";
 
 const BLANK = {
   key: "blank",

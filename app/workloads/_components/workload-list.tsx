@@ -9,7 +9,7 @@ import { Card } from "@/app/ui/card";
 import { EmptyState } from "@/app/ui/empty-state";
 import { PageHeader } from "@/app/ui/page-header";
 import { Section } from "@/app/ui/section";
-import { summarize } from "@/server/fleet/summary";
+import { summarize } from "@/server/core/fleet/summary";
 import { PausedNotice } from "./paused-notice";
 import { offersPath, STARTERS, workloadPath } from "./starters";
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { DAY, SECOND } from "../../clock";
-import type { Account } from "../account";
-import type { Call } from "../faults";
-import { round } from "../random";
-import type { Rental } from "../rental";
-import { ERROR_REPLIES, ok, type Reply } from "../replies";
+import { DAY, SECOND } from "../../lib/clock";
+import type { Account } from "../model/account";
+import type { Call } from "../model/faults";
+import { round } from "../model/random";
+import type { Rental } from "../model/rental";
+import { ERROR_REPLIES, ok, type Reply } from "../model/replies";
 import { decodeToken, encodeToken, invalid, jsonText } from "./query";
 
 export function currentUser({ ledger: { credit } }: Account, apiKey: string) {

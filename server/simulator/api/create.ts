@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { type Account, ALL_STOPPED } from "../account";
-import type { Call } from "../faults";
-import { DEFAULT_DISK_GB } from "../offer";
-import { ERROR_REPLIES, offerGone, ok, type Reply, refusal } from "../replies";
+import { type Account, ALL_STOPPED } from "../model/account";
+import type { Call } from "../model/faults";
+import { DEFAULT_DISK_GB } from "../model/offer";
+import { ERROR_REPLIES, offerGone, ok, type Reply, refusal } from "../model/replies";
 import { invalid } from "./query";
 
 const MAX_ENV_LENGTH = 32_768;

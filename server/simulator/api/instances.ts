@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Account } from "../account";
-import type { Call } from "../faults";
-import { rentalRow } from "../rental-row";
-import { ERROR_REPLIES, ok, type Reply, refusal } from "../replies";
+import type { Account } from "../model/account";
+import type { Call } from "../model/faults";
+import { rentalRow } from "../model/rental-row";
+import { ERROR_REPLIES, ok, type Reply, refusal } from "../model/replies";
 import { invalid } from "./query";
 
 export function showInstance(account: Account, { id = 0 }: Call): Reply {

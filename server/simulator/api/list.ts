@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { Scalar } from "../../market/filter";
-import type { Account } from "../account";
-import type { Call } from "../faults";
-import type { Rental } from "../rental";
-import { rentalRow } from "../rental-row";
-import { ERROR_REPLIES, ok, type Reply, refusal } from "../replies";
+import type { Scalar } from "../../vast/filter/parse";
+import type { Account } from "../model/account";
+import type { Call } from "../model/faults";
+import type { Rental } from "../model/rental";
+import { rentalRow } from "../model/rental-row";
+import { ERROR_REPLIES, ok, type Reply, refusal } from "../model/replies";
 import { compareKeys, decodeToken, encodeToken, filtersSchema, invalid, jsonText, keySchema, matcher } from "./query";
 
 const PAGE_SIZE = 25;

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import type { Account } from "../account";
-import type { Call } from "../faults";
-import type { Rental } from "../rental";
-import { ERROR_REPLIES, ok, type Reply } from "../replies";
+import type { Account } from "../model/account";
+import type { Call } from "../model/faults";
+import type { Rental } from "../model/rental";
+import { ERROR_REPLIES, ok, type Reply } from "../model/replies";
 
 const NOT_UPLOADED: Reply = {
   status: 403,

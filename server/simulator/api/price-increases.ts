@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Account } from "../account";
-import type { Call } from "../faults";
-import { ERROR_REPLIES, ok, type Reply, refusal } from "../replies";
+import type { Account } from "../model/account";
+import type { Call } from "../model/faults";
+import { ERROR_REPLIES, ok, type Reply, refusal } from "../model/replies";
 
 const SECONDS_PER_HOUR = 3600;
 const answerSchema = z.strictObject({ pending_price_increase_id: z.number().int() });

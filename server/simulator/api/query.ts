@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Constraints, Operator, Scalar } from "../../market/filter";
-import { satisfies } from "../../market/filter-match";
-import { parseJson } from "../../text";
-import { type Reply, refusal } from "../replies";
+import { parseJson } from "../../lib/text";
+import { satisfies } from "../../vast/filter/match";
+import type { Constraints, Operator, Scalar } from "../../vast/filter/parse";
+import { type Reply, refusal } from "../model/replies";
 
 const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 const operator = z.enum(["eq", "neq", "gt", "gte", "lt", "lte", "in", "notin"]);

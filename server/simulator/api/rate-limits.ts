@@ -1,6 +1,6 @@
-import { SECOND } from "../../clock";
-import type { Operation } from "../faults";
-import { ERROR_REPLIES, type Reply, throttledWithHeaders } from "../replies";
+import { SECOND } from "../../lib/clock";
+import type { Operation } from "../model/faults";
+import { ERROR_REPLIES, type Reply, throttledWithHeaders } from "../model/replies";
 
 interface Limit {
   calls: number;

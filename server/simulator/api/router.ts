@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { parseJson } from "../../text";
-import type { Account } from "../account";
-import { type Call, Faults, type Operation, type Outcome } from "../faults";
-import { ERROR_REPLIES, ok, type Reply } from "../replies";
+import { parseJson } from "../../lib/text";
+import type { Account } from "../model/account";
+import { type Call, Faults, type Operation, type Outcome } from "../model/faults";
+import { ERROR_REPLIES, ok, type Reply } from "../model/replies";
 import { currentUser, listCharges } from "./billing";
 import { createInstance } from "./create";
 import { destroyInstance, destroyInstances, setLabel, setState, showInstance } from "./instances";

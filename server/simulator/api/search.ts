@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Constraints, Scalar } from "../../market/filter";
-import { comparableValue } from "../../market/filter-match";
-import type { Account } from "../account";
-import type { Call } from "../faults";
-import { DEFAULT_DISK_GB, type Offer, offerRow, type QuoteTerms, quote, type Row } from "../offer";
-import { startOfDay } from "../rental";
-import { ERROR_REPLIES, ok, type Reply } from "../replies";
+import { comparableValue } from "../../vast/filter/match";
+import type { Constraints, Scalar } from "../../vast/filter/parse";
+import type { Account } from "../model/account";
+import type { Call } from "../model/faults";
+import { DEFAULT_DISK_GB, type Offer, offerRow, type QuoteTerms, quote, type Row } from "../model/offer";
+import { startOfDay } from "../model/rental";
+import { ERROR_REPLIES, ok, type Reply } from "../model/replies";
 import { compareKeys, filtersSchema, invalid, matcher } from "./query";
 
 const DEFAULT_LIMIT = 64;

@@ -1,6 +1,6 @@
-import type { Account } from "../account";
-import type { Call } from "../faults";
-import { ERROR_REPLIES, ok, type Reply, refusal } from "../replies";
+import type { Account } from "../model/account";
+import type { Call } from "../model/faults";
+import { ERROR_REPLIES, ok, type Reply, refusal } from "../model/replies";
 
 /** The keys attached to each rental. No SSH server is simulated. */
 export class SshKeys {

@@ -1,10 +1,10 @@
 import { randomBytes, randomInt } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { Secret, TOTP } from "otpauth";
-import { MINUTE, SECOND } from "../../clock";
-import type { Account } from "../account";
-import type { Call } from "../faults";
-import { ERROR_REPLIES, ok, type Reply, refusal } from "../replies";
+import { MINUTE, SECOND } from "../../lib/clock";
+import type { Account } from "../model/account";
+import type { Call } from "../model/faults";
+import { ERROR_REPLIES, ok, type Reply, refusal } from "../model/replies";
 
 const WRONG_CODES_ALLOWED = 5;
 const LOCKOUT_MS = 15 * MINUTE;

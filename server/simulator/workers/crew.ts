@@ -1,5 +1,5 @@
-import type { Account } from "../account";
-import type { Rental } from "../rental";
+import type { Account } from "../model/account";
+import type { Rental } from "../model/rental";
 import { LogFiles } from "./log-files";
 import { Worker, type WorkerTiming } from "./worker";
 

@@ -1,5 +1,5 @@
-import { noise } from "../random";
-import type { Rental } from "../rental";
+import { noise } from "../model/random";
+import type { Rental } from "../model/rental";
 import { jobId, type Prover, pipelines, proofKind } from "./cuzk-status";
 import type { LogFiles } from "./log-files";
 

@@ -1,4 +1,4 @@
-import { noise, round } from "../random";
+import { noise, round } from "../model/random";
 
 const GIB = 2 ** 30;
 const FINISHED_JOB_SECONDS = 30;

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { HOUR, SECOND, systemClock } from "../../clock";
-import { withTimeout } from "../../timeout";
-import type { Account } from "../account";
-import type { SimulatorOptions } from "../options";
-import { noise } from "../random";
-import type { Rental } from "../rental";
+import { HOUR, SECOND, systemClock } from "../../lib/clock";
+import { withTimeout } from "../../lib/timeout";
+import type { Account } from "../model/account";
+import type { SimulatorOptions } from "../model/options";
+import { noise } from "../model/random";
+import type { Rental } from "../model/rental";
 import { logPhase, logWork, PARAMETERS_GB, type Phase } from "./cuzk-logs";
 import { cuzkStatus, type Prover } from "./cuzk-status";
 import type { LogFiles } from "./log-files";

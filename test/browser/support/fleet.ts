@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
-import type { State } from "../../../server/fleet/states";
 import type { OfferSpec, Simulator } from "../../../server/simulator";
+import type { State } from "../../../server/store/shapes/states";
 import type { Manager } from "./manager";
 
 export const WORKLOAD = { name: "prover", image: "example/prover:1", unit: "proofs", minRate: 10 };

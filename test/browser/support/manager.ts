@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { createTRPCClient, httpLink } from "@trpc/client";
-import type { AppRouter } from "../../../server/routers";
+import type { AppRouter } from "../../../server/api/routers";
 import type { Simulator } from "../../../server/simulator";
 import { freePort } from "../../support/ports";
 

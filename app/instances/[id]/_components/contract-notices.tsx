@@ -8,7 +8,7 @@ import { Button } from "@/app/ui/button";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
 import { Notice } from "@/app/ui/notice";
 import { RelativeTime } from "@/app/ui/relative-time";
-import type { PriceIncrease } from "@/server/fleet/price-increases";
+import type { PriceIncrease } from "@/server/core/fleet/price-increases";
 
 type Instance = Outputs["instances"]["get"];
 

@@ -4,7 +4,7 @@ import { formatMoney } from "@/app/_lib/format";
 import { trpc } from "@/app/_lib/trpc";
 import { useClock } from "@/app/_lib/use-now";
 import { Stat } from "@/app/ui/stat";
-import type { InstanceView } from "@/server/fleet/view";
+import type { InstanceView } from "@/server/core/fleet/view";
 
 /** The ledger's total, run on at the present price between the instance's events. */
 export function CostSoFar({ instance: { id, billedDph } }: { instance: InstanceView }) {

@@ -1,6 +1,6 @@
 import { useInstanceMenu } from "@/app/_instance/use-instance-menu";
 import { Button } from "@/app/ui/button";
-import type { InstanceView } from "@/server/fleet/view";
+import type { InstanceView } from "@/server/core/fleet/view";
 import { DiagnoseButton } from "./diagnose-button";
 
 export function InstanceActions({ instance }: { instance: InstanceView }) {

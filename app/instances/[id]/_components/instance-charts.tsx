@@ -8,7 +8,7 @@ import { QueryState } from "@/app/ui/query-state";
 import { Section } from "@/app/ui/section";
 import { Segmented } from "@/app/ui/segmented";
 import { type Series, TimeChart } from "@/app/ui/time-chart";
-import type { InstanceView } from "@/server/fleet/view";
+import type { InstanceView } from "@/server/core/fleet/view";
 
 type Point = Outputs["history"]["instance"]["points"][number];
 

@@ -3,7 +3,7 @@ import { gpuLabel, sshCommand } from "@/app/_instance/instance";
 import { formatDateTime, formatDph, formatMoney, formatNumber, formatPercent } from "@/app/_lib/format";
 import { Facts } from "@/app/ui/facts";
 import { Section } from "@/app/ui/section";
-import type { InstanceDetail } from "@/server/fleet/view";
+import type { InstanceDetail } from "@/server/core/fleet/view";
 
 const amount = (value: number | null | undefined, unit: string, per = 1) =>
   value == null ? null : `${formatNumber(value / per)} ${unit}`;

@@ -7,7 +7,7 @@ import { trpc } from "@/app/_lib/trpc";
 import { LogViewer } from "@/app/_logs/log-viewer";
 import { Button } from "@/app/ui/button";
 import { Section } from "@/app/ui/section";
-import type { InstanceView } from "@/server/fleet/view";
+import type { InstanceView } from "@/server/core/fleet/view";
 
 export function InstanceLogs({ instance }: { instance: InstanceView }) {
   const { id, vastId, runnerId } = instance;

@@ -4,8 +4,8 @@ import { formatDph, formatPercent } from "@/app/_lib/format";
 import { Meter } from "@/app/ui/meter";
 import { Notice } from "@/app/ui/notice";
 import { RelativeTime } from "@/app/ui/relative-time";
-import { BOOTING_STATES } from "@/server/fleet/states";
-import type { InstanceDetail } from "@/server/fleet/view";
+import type { InstanceDetail } from "@/server/core/fleet/view";
+import { BOOTING_STATES } from "@/server/store/shapes/states";
 
 /** Whatever sets this instance apart from one that is simply working. */
 export function InstanceNotices({ instance }: { instance: InstanceDetail }) {

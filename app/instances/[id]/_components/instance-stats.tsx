@@ -3,8 +3,8 @@ import { Uptime } from "@/app/_instance/uptime";
 import { formatCostPerUnit, formatDph, formatMoney, formatNumber, NONE } from "@/app/_lib/format";
 import { useUnits } from "@/app/_lib/units";
 import { Stat, StatGroup } from "@/app/ui/stat";
-import { currentRate } from "@/server/fleet/summary";
-import type { InstanceDetail } from "@/server/fleet/view";
+import { currentRate } from "@/server/core/fleet/summary";
+import type { InstanceDetail } from "@/server/core/fleet/view";
 import { CostSoFar } from "./cost-so-far";
 
 export function InstanceStats({ instance }: { instance: InstanceDetail }) {

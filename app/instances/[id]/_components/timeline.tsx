@@ -8,7 +8,7 @@ import { QueryState } from "@/app/ui/query-state";
 import { Elapsed } from "@/app/ui/relative-time";
 import { Section } from "@/app/ui/section";
 import { TONE_TEXT } from "@/app/ui/tone";
-import type { FleetEvent } from "@/server/events/types";
+import type { FleetEvent } from "@/server/store/shapes/events";
 
 const MAX_EVENTS = 500;
 const SHOWN_AT_FIRST = 10;

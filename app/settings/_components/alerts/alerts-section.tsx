@@ -10,7 +10,7 @@ import { ConfirmDialog } from "@/app/ui/confirm-dialog";
 import { EmptyState } from "@/app/ui/empty-state";
 import { QueryState } from "@/app/ui/query-state";
 import { Section } from "@/app/ui/section";
-import type { ChannelView } from "@/server/alerts/channels";
+import type { ChannelView } from "@/server/features/alerts/channels";
 import { ChannelDialog } from "./channel-dialog";
 import { ChannelRow } from "./channel-row";
 

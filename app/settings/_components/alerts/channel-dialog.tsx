@@ -11,9 +11,9 @@ import { Input } from "@/app/ui/input";
 import { Notice } from "@/app/ui/notice";
 import { Segmented } from "@/app/ui/segmented";
 import { Select } from "@/app/ui/select";
-import type { ChannelView } from "@/server/alerts/channels";
-import { CHANNEL_KINDS, type ChannelKind, KILL_ALERTS, type KillAlerts } from "@/server/alerts/kinds";
-import { CONDITION_KINDS, type ConditionKind } from "@/server/conditions/kinds";
+import type { ChannelView } from "@/server/features/alerts/channels";
+import { CHANNEL_KINDS, type ChannelKind, KILL_ALERTS, type KillAlerts } from "@/server/store/shapes/channel-kinds";
+import { CONDITION_KINDS, type ConditionKind } from "@/server/store/shapes/condition-kinds";
 import { KILL_LABELS, KIND_TEXTS } from "./channel-kinds";
 
 const KEPT = "Saved. Leave empty to keep it";

@@ -1,4 +1,4 @@
-import type { ChannelKind, KillAlerts } from "@/server/alerts/kinds";
+import type { ChannelKind, KillAlerts } from "@/server/store/shapes/channel-kinds";
 
 export const KIND_TEXTS: Record<ChannelKind, { label: string; urlLabel: string; urlHint: string }> = {
   slack: {

@@ -9,7 +9,7 @@ import { Button } from "@/app/ui/button";
 import { IconButton } from "@/app/ui/icon-button";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { Switch } from "@/app/ui/switch";
-import type { ChannelView } from "@/server/alerts/channels";
+import type { ChannelView } from "@/server/features/alerts/channels";
 import { KILL_LABELS, KIND_TEXTS } from "./channel-kinds";
 
 type ChannelRowProps = { channel: ChannelView; onEdit: () => void; onDelete: () => void };

@@ -1,7 +1,7 @@
 import type { ComponentProps } from "react";
 import { formatBytes, formatDuration, formatNumber } from "@/app/_lib/format";
 import { Facts } from "@/app/ui/facts";
-import type { CuzkStatus } from "@/server/cuzk/schema";
+import type { CuzkStatus } from "@/server/store/shapes/cuzk-status";
 
 type Items = ComponentProps<typeof Facts>["items"];
 

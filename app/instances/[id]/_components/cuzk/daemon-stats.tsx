@@ -1,7 +1,7 @@
 import { formatBytes, formatDuration, formatNumber } from "@/app/_lib/format";
 import { Meter } from "@/app/ui/meter";
 import { Stat } from "@/app/ui/stat";
-import type { CuzkStatus } from "@/server/cuzk/schema";
+import type { CuzkStatus } from "@/server/store/shapes/cuzk-status";
 
 export function DaemonStats({ status: { memory, synthesis, counters, uptime_secs } }: { status: CuzkStatus }) {
   return (

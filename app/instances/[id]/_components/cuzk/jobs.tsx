@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { Check, Cpu, Ellipsis, Hourglass, type LucideIcon, X, Zap } from "lucide-react";
 import { formatDuration, formatNumber } from "@/app/_lib/format";
 import { TONE_TEXT, type Tone } from "@/app/ui/tone";
-import type { CuzkStatus, PartitionState } from "@/server/cuzk/schema";
+import type { CuzkStatus, PartitionState } from "@/server/store/shapes/cuzk-status";
 
 type Job = CuzkStatus["pipelines"][number];
 

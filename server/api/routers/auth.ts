@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { MINUTE } from "../../lib/clock";
+import { Refusal } from "../../lib/errors";
+import { rowId } from "../../lib/inputs";
+import { ROLES } from "../../store/shapes/roles";
+import { issueSignInLink } from "../auth/passes";
+import { createToken, listTokens, revokeToken, tokenName } from "../auth/tokens";
+import { operatorProcedure, router, viewerProcedure } from "./trpc";
+
+const PHONE_LINK_LIFE_MS = 5 * MINUTE;
+
+export const authRouter = router({
+  session: viewerProcedure.query(({ ctx }) => {
+    const { name, role, tokenId } = ctx.person;
+    return { name, role, tokenId, demo: ctx.services.config.demo };
+  }),
+
+  /** Signs another browser in as the caller. `url` is null without PUBLIC_URL. */
+  signInLink: viewerProcedure.mutation(async ({ ctx }) => {
+    const { config } = ctx.services;
+    if (ctx.person.tokenId === null) {
+      throw new Refusal(
+        "PRECONDITION_FAILED",
+        "This demo listens on loopback only. Start it with HOST=0.0.0.0 to use a phone.",
+      );
+    }
+    const { path, expiresAt } = await issueSignInLink(ctx.services, ctx.person.tokenId, PHONE_LINK_LIFE_MS);
+    return { path, url: config.publicUrl && !config.demo ? config.publicUrl + path : null, expiresAt };
+  }),
+});
+
+export const tokensRouter = router({
+  list: operatorProcedure.query(async ({ ctx }) => ({ tokens: await listTokens(ctx.services.db) })),
+  create: operatorProcedure
+    .input(z.object({ name: tokenName, role: z.enum(ROLES) }))
+    .mutation(({ ctx, input }) => createToken(ctx.services, ctx.actor, input)),
+  revoke: operatorProcedure.input(z.object({ id: rowId })).mutation(async ({ ctx, input }) => {
+    await revokeToken(ctx.services, ctx.actor, input.id);
+    return input;
+  }),
+});

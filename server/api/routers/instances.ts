@@ -1,0 +1,64 @@
+import { z } from "zod";
+import type { Services } from "../../cli/wiring/services";
+import { adopt } from "../../core/fleet/adopt";
+import { drain } from "../../core/fleet/drain";
+import { orderKill } from "../../core/fleet/kill";
+import { pin } from "../../core/fleet/pin";
+import { answerPriceIncrease, priceIncreaseOf } from "../../core/fleet/price-increases";
+import { start } from "../../core/fleet/start";
+import { stop } from "../../core/fleet/stop";
+import { summarize } from "../../core/fleet/summary";
+import { listUnmanaged } from "../../core/fleet/unmanaged";
+import { toDetail } from "../../core/fleet/view";
+import { workloadName } from "../../core/workloads/schema";
+import { reasonText, rowId, vastNumber } from "../../lib/inputs";
+import { latestSeq } from "../../store/events/read";
+import { getInstance, listInstances } from "../../store/instances/read";
+import type { Actor } from "../../store/shapes/events";
+import { operatorProcedure, router, viewerProcedure } from "./trpc";
+import { workerReports } from "./worker-reports";
+
+const byId = z.object({ id: rowId });
+
+/** A procedure that saves an order for one instance, and answers with its state afterwards. */
+const order = (save: (services: Services, actor: Actor, id: number, reason?: string) => Promise<void>) =>
+  operatorProcedure.input(byId.extend({ reason: reasonText.optional() })).mutation(async ({ ctx, input }) => {
+    await save(ctx.services, ctx.actor, input.id, input.reason || undefined);
+    return { id: input.id, state: (await getInstance(ctx.services.db, input.id)).state };
+  });
+
+const answer = (given: "accept" | "reject") =>
+  operatorProcedure.input(z.strictObject({ id: rowId, proposalId: vastNumber })).mutation(async ({ ctx, input }) => {
+    await answerPriceIncrease(ctx.services, ctx.actor, input, given);
+    return { id: input.id };
+  });
+
+export const instancesRouter = router({
+  list: viewerProcedure.query(async ({ ctx }) => {
+    // Read first, so that following events from `seq` may repeat a change but never misses one.
+    const seq = await latestSeq(ctx.services.db);
+    return { seq, instances: await listInstances(ctx.services) };
+  }),
+  summary: viewerProcedure.query(async ({ ctx }) => summarize(await listInstances(ctx.services))),
+  get: viewerProcedure.input(byId).query(async ({ ctx, input }) => {
+    const instance = await getInstance(ctx.services.db, input.id);
+    return { ...toDetail(instance), priceIncrease: await priceIncreaseOf(ctx.services.db, instance) };
+  }),
+  unmanaged: viewerProcedure.query(async ({ ctx }) => ({ unmanaged: await listUnmanaged(ctx.services) })),
+
+  kill: order(orderKill),
+  stop: order(stop),
+  start: order((services, actor, id, reason) => start(services, actor, id, { reason })),
+  drain: order(drain),
+  pin: operatorProcedure.input(byId.extend({ pinned: z.boolean().default(true) })).mutation(async ({ ctx, input }) => {
+    await pin(ctx.services, ctx.actor, input.id, input.pinned);
+    return input;
+  }),
+  acceptPriceIncrease: answer("accept"),
+  rejectPriceIncrease: answer("reject"),
+  adopt: operatorProcedure
+    .input(z.object({ vastId: vastNumber, workload: workloadName.optional() }))
+    .mutation(async ({ ctx, input }) => ({ id: (await adopt(ctx.services, ctx.actor, input)).id })),
+
+  ...workerReports,
+});

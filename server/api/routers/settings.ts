@@ -1,0 +1,10 @@
+import { readSettings, updateSettings } from "../../store/settings";
+import { settingsSchema } from "../../store/shapes/settings";
+import { operatorProcedure, router, viewerProcedure } from "./trpc";
+
+export const settingsRouter = router({
+  get: viewerProcedure.query(({ ctx }) => readSettings(ctx.services.db)),
+  update: operatorProcedure
+    .input(settingsSchema.partial())
+    .mutation(({ ctx, input }) => updateSettings(ctx.services, ctx.actor, input)),
+});

@@ -1,0 +1,87 @@
+import { z } from "zod";
+import * as reports from "../../core/fleet/reports";
+import { plainText, rate } from "../../core/workloads/schema";
+import { deferIfUnreviewed } from "../../features/backup/review";
+import { isWatched, saveStatus } from "../../features/workers/cuzk/statuses";
+import { enrol } from "../../features/workers/enrolment/enrol";
+import { pushLogs, sourceName } from "../../features/workers/logs/push";
+import { vastNumber } from "../../lib/inputs";
+import { storable } from "../../lib/text";
+import { requireWorker } from "../auth/callers";
+import { callerProcedure, workerProcedure } from "./trpc";
+
+const registration = z.object({ label: plainText(256).nullish(), bootId: plainText(256).nullish() }).prefault({});
+
+/** Shell scripts quote their numbers, and progress bars print a percent sign. */
+const figure = z
+  .union([
+    z.number(),
+    z
+      .string()
+      .trim()
+      .regex(/^\d+(\.\d+)?$/)
+      .transform(Number),
+  ])
+  .pipe(z.number().min(0).max(Number.MAX_SAFE_INTEGER));
+const percentage = z
+  .string()
+  .regex(/^\s*\d+(\.\d+)?\s*%\s*$/)
+  .transform((text) => Number.parseFloat(text) / 100);
+const share = z
+  .union([percentage, figure.transform((value) => (value > 1 ? value / 100 : value))])
+  .pipe(z.number().max(1));
+
+/** An odd value is left out, because a refused heartbeat would get a healthy worker killed. */
+const beat = z
+  .object({
+    completed: figure.optional().catch(undefined),
+    progress: share.optional().catch(undefined),
+    status: z.unknown().optional(),
+  })
+  .catch({});
+
+const logPush = z
+  .object({
+    source: sourceName,
+    text: z.string().optional(),
+    base64: z.string().optional(),
+    offset: vastNumber.nullish(),
+  })
+  .refine(({ text, base64 }) => (text === undefined) !== (base64 === undefined), "Send either text or base64");
+
+/** A worker, or a rental that holds an enrolment token. */
+const registrantProcedure = callerProcedure.use(({ ctx, next }) => {
+  if (ctx.caller.kind !== "enroller") requireWorker(ctx.caller);
+  return next();
+});
+
+/** The procedures that a worker calls, which share the `instances` router. */
+export const workerReports = {
+  register: registrantProcedure.input(registration).mutation(async ({ ctx: { services, caller }, input }) => {
+    const enrolled = caller.kind === "enroller" ? await enrol(services, caller, input.label) : undefined;
+    const instance = enrolled?.instance ?? requireWorker(caller);
+    await deferIfUnreviewed(services, instance);
+    const reply = await reports.register(services, instance, input.bootId ?? undefined);
+    return { ...reply, token: enrolled?.token };
+  }),
+  paramsDone: workerProcedure.mutation(({ ctx }) => reports.paramsDone(ctx.services, ctx.instance)),
+  benchDone: workerProcedure
+    .input(z.object({ rate }))
+    .mutation(({ ctx, input }) => reports.benchDone(ctx.services, ctx.instance, input.rate)),
+  running: workerProcedure.mutation(({ ctx }) => reports.running(ctx.services, ctx.instance)),
+  heartbeat: workerProcedure.input(beat).mutation(async ({ ctx: { services, instance }, input }) => {
+    const { state } = await reports.heartbeat(services, instance, input);
+    const isUp = state !== "killed" && state !== "stopped";
+    if (isUp && input.status) await saveStatus(services, instance.id, "heartbeat", input.status);
+    return { state, wantStatus: isUp && isWatched(instance, services.clock.now()) };
+  }),
+  pushLogs: workerProcedure.input(logPush).mutation(({ ctx, input: { source, text, base64 = "", offset } }) => {
+    const data = text ?? Buffer.from(base64, "base64");
+    return pushLogs(ctx.services, ctx.instance, { source, data, offset: offset ?? undefined });
+  }),
+  drained: workerProcedure.mutation(({ ctx }) => reports.drained(ctx.services, ctx.instance)),
+  failed: workerProcedure.input(z.object({ reason: z.string().max(16_384) })).mutation(({ ctx, input }) => {
+    const reason = `The worker failed: ${storable(ctx.services.redact(input.reason), 500)}`;
+    return reports.failed(ctx.services, ctx.instance, reason);
+  }),
+};

@@ -1,0 +1,54 @@
+import { isOpenDemo } from "../api/auth/access";
+import { anyoneSignedIn, issueSignInLink } from "../api/auth/passes";
+import { HOUR, SECOND } from "../lib/clock";
+import { serveControl } from "./control";
+import type { Config } from "./wiring/config";
+import { startDemo } from "./wiring/demo";
+import { type Manager, startManager } from "./wiring/manager";
+
+/** Long enough for a create that is out to be answered. Whatever is cut off is picked up at the next start. */
+const SHUTDOWN_PATIENCE_MS = 8 * SECOND;
+export const SHORTEST_SAFE_TOKEN = 16;
+
+/** Runs the manager in the foreground until SIGINT or SIGTERM. */
+export async function serve(config: Config, { dev = false, dashboard = true } = {}): Promise<void> {
+  const pages = !dashboard ? "none" : dev ? "dev" : "built";
+  const manager = await (config.demo ? startDemo : startManager)({ config, pages });
+  const { log, database } = manager.services;
+  const control = config.databaseUrl
+    ? undefined
+    : await serveControl(manager.services, config.publicUrl ?? manager.url);
+
+  for (const signal of ["SIGINT", "SIGTERM"]) {
+    process.once(signal, async () => {
+      log.info(`Shutting down on ${signal}`);
+      setTimeout(() => process.exit(0), SHUTDOWN_PATIENCE_MS);
+      await control?.close();
+      await manager.close();
+      process.exit(0);
+    });
+  }
+  // Rentals go on billing, so one stray failure must not take their monitor down.
+  process.on("unhandledRejection", (err) => log.error({ err }, "An unexpected failure"));
+
+  log.info({ url: manager.url, demo: config.demo, database: database.kind }, "Ready");
+  if (config.adminToken && config.adminToken.length < SHORTEST_SAFE_TOKEN) {
+    log.warn(`ADMIN_TOKEN is under ${SHORTEST_SAFE_TOKEN} characters, and could be guessed`);
+  }
+  // Not through the log, which masks secrets and is shown to viewers.
+  process.stdout.write(`\n${(await welcome(manager)).join("\n")}\n\n`);
+}
+
+async function welcome({ url, services, operatorToken }: Manager): Promise<string[]> {
+  const { config } = services;
+  const lines = [`vast-manager is running at ${url}`];
+  if (config.demo) {
+    lines.push("This is a demo on a simulated Vast: nothing is rented. To go live, set VAST_API_KEY and use `serve`.");
+  }
+  if (operatorToken.madeNow) lines.push(`Operator token (shown this once): ${operatorToken.madeNow}`);
+  if (!isOpenDemo(config) && !(await anyoneSignedIn(services))) {
+    const { path } = await issueSignInLink(services, operatorToken.id, HOUR);
+    lines.push(`Sign in (works once, for an hour): ${config.publicUrl ?? url}${path}`);
+  }
+  return lines;
+}

@@ -1,0 +1,99 @@
+import { createServer, type RequestListener } from "node:http";
+import { ensureOperatorToken } from "../../api/auth/tokens";
+import { dispatch } from "../../api/dispatch";
+import { sendJson } from "../../api/http/json";
+import { closeServer, listen } from "../../api/http/listen";
+import { loadPages } from "../../api/http/pages";
+import { listenerFor } from "../../api/http/requests";
+import { serveSockets } from "../../api/live/sockets";
+import { contendForLeadership, type Leadership } from "../../core/monitor/leadership";
+import { scheduleMonitor } from "../../core/monitor/schedule";
+import { type FeatureParts, type Job, type Route, runJobs } from "../../features/feature";
+import type { Clock } from "../../lib/clock";
+import type { Database } from "../../store/db/database";
+import { openDatabase } from "../../store/db/open";
+import type { Config } from "./config";
+import { FEATURES } from "./features";
+import { createServices, type Services } from "./services";
+
+export interface ManagerOptions {
+  config: Config;
+  pages: "built" | "dev" | "none";
+  /** False leaves the monitor and the jobs to the caller, who steps them by hand. */
+  lead?: boolean;
+  /** The caller closes a database that it passes in. */
+  database?: Database;
+  clock?: Clock;
+  fetch?: typeof fetch;
+}
+
+export interface Manager {
+  url: string;
+  services: Services;
+  jobs: Job[];
+  operatorToken: { id: number; madeNow?: string };
+  close(): Promise<void>;
+}
+
+/** Wiring and shutdown. Parts close in the reverse of the order in which they were opened. */
+export async function startManager(options: ManagerOptions): Promise<Manager> {
+  const closers: (() => unknown)[] = [];
+  const shutdown = new AbortController();
+  async function close() {
+    shutdown.abort();
+    for (const closer of closers.splice(0).reverse()) await closer();
+  }
+
+  try {
+    const database = options.database ?? (await openDatabase(options.config));
+    if (!options.database) closers.push(database.close);
+
+    let serve: RequestListener = (_, response) => sendJson(response, 503, { error: "The manager is starting" });
+    const server = createServer((request, response) => serve(request, response));
+    const url = await listen(server, options.config, "PORT or HOST");
+    closers.push(() => server.listening && closeServer(server));
+
+    // The demo's workers run in this process.
+    const config = options.config.demo ? { ...options.config, publicUrl: url } : options.config;
+    const services = await createServices({ ...options, config, database, signal: shutdown.signal });
+    closers.push(services.feed.stop);
+    const operatorToken = await ensureOperatorToken(services, config.adminToken);
+
+    const parts: FeatureParts[] = [];
+    for (const feature of FEATURES) {
+      const part = await feature(services);
+      parts.push(part);
+      closers.push(() => part.stop?.());
+    }
+    const pages = options.pages === "none" ? undefined : await loadPages(server, options.pages === "dev");
+    closers.push(() => pages?.close());
+    // Ahead of the features, so that a request under way finds them still there.
+    closers.push(() => closeServer(server));
+    let sockets: { close(): void } | undefined;
+    closers.push(() => sockets?.close());
+
+    const jobs = parts.flatMap((part) => part.jobs ?? []);
+    const leadership =
+      options.lead === false ? undefined : await contendForLeadership(services, (own) => lead(own, jobs));
+    closers.push(() => leadership?.stop());
+
+    const routes = new Map(parts.flatMap((part) => Object.entries(part.routes ?? {})));
+    routes.set("GET /healthz", health(leadership));
+    serve = listenerFor(dispatch(services, routes, pages), services.log);
+    // Not before the API answers: a dashboard that reconnects fetches at once.
+    sockets = serveSockets(server, services, parts);
+    return { url, services, jobs, operatorToken, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function lead(services: Services, jobs: Job[]) {
+  const work = [await scheduleMonitor(services), runJobs(services, jobs)];
+  return { idle: async () => void (await Promise.all(work.map((each) => each.idle()))) };
+}
+
+function health(leadership: Leadership | undefined): Route {
+  return async (_, response) => sendJson(response, 200, { ok: true, leader: leadership?.leading ?? false });
+}

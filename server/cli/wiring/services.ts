@@ -1,0 +1,107 @@
+import { EventEmitter, setMaxListeners } from "node:events";
+import type { Logger } from "pino";
+import { type Access, createAccess } from "../../api/auth/access";
+import { createMarket, type Market } from "../../core/market/market";
+import { learnWorkloadSecrets } from "../../core/workloads/secrets";
+import { type Clock, systemClock } from "../../lib/clock";
+import { createLog, type LogLines } from "../../lib/log";
+import { createRedactor, type Redactor } from "../../lib/redact";
+import type { Database } from "../../store/db/database";
+import { claimInstallation } from "../../store/db/open";
+import type { Store } from "../../store/events/append";
+import { type EventFeed, followEvents } from "../../store/events/feed";
+import { createVastClient, type VastClient } from "../../vast/client";
+import { createPacer } from "../../vast/pacing";
+import { openSession, type VastSession } from "../../vast/session";
+import { parseTotp } from "../../vast/totp";
+import type { VastCalls } from "../../vast/transport";
+import type { Config } from "./config";
+
+/** What every feature is given. */
+export interface Services extends Store {
+  config: Config;
+  database: Database;
+  installationId: string;
+  access: Access;
+  feed: EventFeed;
+  vast: VastClient;
+  vastCalls: VastCalls;
+  vastSession: VastSession;
+  market: Market;
+  log: Logger;
+  logLines: LogLines;
+  redact: Redactor;
+  /** Aborts at shutdown, and for the leader's work when it stops leading. */
+  signal: AbortSignal;
+  /** A copy whose `signal` and Vast client also end when `signal` aborts. */
+  until(signal: AbortSignal): Services;
+}
+
+export interface ServiceParts {
+  config: Config;
+  database: Database;
+  signal: AbortSignal;
+  clock?: Clock;
+  fetch?: typeof fetch;
+}
+
+/** A redactor that knows every secret among the variables. */
+export function redactorFor({ vast, totpSecret, adminToken, databaseUrl, llm }: Config): Redactor {
+  const redact = createRedactor();
+  redact.learn(
+    vast.apiKey,
+    totpSecret,
+    parseTotp(totpSecret ?? "")?.secret.base32,
+    adminToken,
+    databaseUrl,
+    llm?.apiKey,
+  );
+  return redact;
+}
+
+export async function createServices(parts: ServiceParts): Promise<Services> {
+  const { config, database, clock = systemClock } = parts;
+  const { db } = database;
+  const redact = redactorFor(config);
+  const { log, logLines } = createLog(config.logLevel, redact);
+
+  const installationId = await claimInstallation(db, config.demo);
+  await learnWorkloadSecrets(db, redact);
+  const feed = await followEvents(database, log);
+  // Another replica may have saved a workload.
+  feed.subscribe((events) => {
+    if (!events.some((event) => event.type === "workload" && event.action === "saved")) return;
+    learnWorkloadSecrets(db, redact).catch((err) => log.warn({ err }, "Workloads cannot be read"));
+  });
+
+  const vastCalls: VastCalls = new EventEmitter();
+  const pacer = createPacer(db, clock, config.vast.pacing);
+  const transport = { ...config.vast, pacer, clock, redact, calls: vastCalls, fetch: parts.fetch ?? fetch };
+  const vastSession = await openSession({ ...transport, db, log, totp: parseTotp(config.totpSecret ?? "") });
+  const connectVast = (signal: AbortSignal) => createVastClient({ ...transport, session: vastSession, signal });
+  const market = createMarket(connectVast(parts.signal), { db, clock }, config.searchRows);
+
+  const access = createAccess({ db, clock }, config);
+  const shared = {
+    config,
+    access,
+    database,
+    db,
+    clock,
+    installationId,
+    feed,
+    vastCalls,
+    vastSession,
+    market,
+    log,
+    logLines,
+    redact,
+  };
+  function scopedTo(signal: AbortSignal): Services {
+    // Every call that is under way listens to it.
+    setMaxListeners(0, signal);
+    const until = (other: AbortSignal) => scopedTo(AbortSignal.any([signal, other]));
+    return { ...shared, signal, vast: connectVast(signal), until };
+  }
+  return scopedTo(parts.signal);
+}

@@ -1,0 +1,30 @@
+import type { Services } from "../../cli/wiring/services";
+import type { Db } from "../../store/db/database";
+import { defineRecord } from "../../store/db/records";
+import type { Store } from "../../store/events/append";
+
+/** What the leader last learned of the account, kept where every replica can read it. Times are ISO 8601. */
+export const inventoryRecord = defineRecord<{
+  sweptAt: string | null;
+  /** By when the next whole listing should have come. It passes if the leader stalls or dies. */
+  staleAt: string | null;
+  error: string | null;
+}>("inventory");
+export const creditRecord = defineRecord<{ dollars: number }>("credit");
+
+export async function readInventory({ db, clock }: Store) {
+  const { sweptAt = null, staleAt = null, error = null } = (await inventoryRecord.read(db)) ?? {};
+  return { known: error === null && staleAt !== null && clock.now() < new Date(staleAt), sweptAt, error };
+}
+
+export async function lastKnownCredit(db: Db): Promise<number | null> {
+  return (await creditRecord.read(db))?.dollars ?? null;
+}
+
+export async function refreshCredit({ db, vast }: Services) {
+  const credit = await vast.credit();
+  await creditRecord.write(db, { dollars: credit.dollars });
+  return credit;
+}
+
+export const isSpent = (dollars: number) => dollars <= 0;

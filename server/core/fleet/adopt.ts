@@ -1,0 +1,65 @@
+import { eq } from "drizzle-orm";
+import type { Services } from "../../cli/wiring/services";
+import { Refusal } from "../../lib/errors";
+import { exclusively, type Store } from "../../store/events/append";
+import { findInstance } from "../../store/instances/read";
+import { columnsFrom } from "../../store/instances/shown";
+import { admit, type Newcomer } from "../../store/instances/transition";
+import { type Instance, instances, unmanaged, type Workload } from "../../store/schema";
+import type { Actor } from "../../store/shapes/events";
+import { isDown, type VastInstance } from "../../vast/types";
+import { deadlinesOf, getWorkload } from "../workloads/workloads";
+import { labelledBy } from "./labels";
+import { who } from "./orders";
+
+/** Gives a rental that Vast lists a row of its own. It passes no cap, since it bills either way. */
+export function takeOver(
+  store: Store,
+  actor: Actor,
+  listing: VastInstance,
+  how: { workload?: Workload; reason: string; values: Pick<Newcomer, "origin" | "state"> & Partial<Newcomer> },
+): Promise<Instance> {
+  return exclusively(store, async (locked) => {
+    await locked.db.delete(unmanaged).where(eq(unmanaged.vastId, listing.id));
+    const values: Newcomer = {
+      vastId: listing.id,
+      workload: how.workload?.name,
+      deadlines: deadlinesOf(how.workload),
+      firstListedAt: locked.clock.now(),
+      dphTotal: 0,
+      dphStorage: 0,
+      bid: listing.isBid ? (listing.dphTotal ?? 0) - (listing.dphStorage ?? 0) : null,
+      ...columnsFrom(listing),
+      ...how.values,
+    };
+    return admit(locked, actor, values, how.reason);
+  });
+}
+
+/** Repeating it returns the same instance. */
+export async function adopt(services: Services, actor: Actor, request: { vastId: number; workload?: string }) {
+  const { vastId } = request;
+  const workload = request.workload === undefined ? undefined : await getWorkload(services.db, request.workload);
+  return exclusively(services, async (locked) => {
+    const managed = await findInstance(locked.db, eq(instances.vastId, vastId));
+    if (managed?.state === "killed") throw new Refusal("CONFLICT", `Vast instance ${vastId} has been killed`);
+    if (managed) return managed;
+
+    const [found] = await locked.db.select().from(unmanaged).where(eq(unmanaged.vastId, vastId));
+    if (!found) throw new Refusal("NOT_FOUND", `Vast's last listing shows no instance ${vastId} on this account`);
+    const { listing } = found;
+    // One of ours whose row was lost still holds its token, so its reports can go on.
+    const ours = labelledBy(services.installationId, listing.label) === "ours";
+    const tokenFree = !(await findInstance(locked.db, eq(instances.tokenHash, listing.tokenHash ?? "")));
+    return takeOver(locked, actor, listing, {
+      workload,
+      reason: `Adopted by ${who(actor)}`,
+      values: {
+        origin: "adopted",
+        // As `running`, one that is down would be killed for it, and adopting kills nothing.
+        state: isDown(listing.status) || listing.intendedStatus === "stopped" ? "stopped" : "running",
+        tokenHash: ours && tokenFree ? listing.tokenHash : null,
+      },
+    });
+  });
+}

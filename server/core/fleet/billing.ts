@@ -1,0 +1,20 @@
+import type { Instance } from "../../store/schema";
+import { isDown } from "../../vast/types";
+
+export const BILLED_COLUMNS = ["state", "teardown", "pendingOrder", "vastStatus", "dphTotal", "dphStorage"] as const;
+export type Billable = Pick<Instance, (typeof BILLED_COLUMNS)[number]>;
+
+/** The most that Vast may be charging for an instance now. A stop or a kill lowers it only once Vast shows it. */
+export function billedDph(instance: Billable): number {
+  if (instance.teardown === "confirmed") return 0;
+  const halted = instance.state === "stopped" && instance.pendingOrder === null && isDown(instance.vastStatus);
+  return halted ? instance.dphStorage : instance.dphTotal;
+}
+
+export function sum<Item>(items: readonly Item[], amountOf: (item: Item) => number): number {
+  return items.reduce((total, item) => total + amountOf(item), 0);
+}
+
+export function perHour(dph: number): string {
+  return `$${dph.toFixed(dph < 10 ? 3 : 2)}/h`;
+}

@@ -1,0 +1,151 @@
+import { randomUUID } from "node:crypto";
+import { and, eq } from "drizzle-orm";
+import type { Services } from "../../cli/wiring/services";
+import { requireWorkersHeard } from "../../features/workers/legacy/report-problem";
+import { dateOf } from "../../lib/clock";
+import { Refusal } from "../../lib/errors";
+import type { Db } from "../../store/db/database";
+import type { Store } from "../../store/events/append";
+import { findInstance, isLive } from "../../store/instances/read";
+import { admit } from "../../store/instances/transition";
+import { type Instance, instances, type Workload } from "../../store/schema";
+import { type Actor, isAutopilot } from "../../store/shapes/events";
+import { brokenClauses } from "../../vast/filter/match";
+import type { Hardware, Offer } from "../../vast/types";
+import { queryOf } from "../market/offers";
+import type { Quote } from "../market/stored";
+import { benchmarkGate } from "../workloads/benchmark-gate";
+import { deadlinesOf, getWorkload } from "../workloads/workloads";
+import { perHour } from "./billing";
+import { labelFor } from "./labels";
+import { requireAutomaticRentals, requireCredit, requireLogin, requireReachableManager } from "./may-spend";
+import { PRICE_TOLERANCE, passMoneyGate, purchasing } from "./money-gate";
+
+export interface DeployRequest {
+  offerId: number;
+  workload: string;
+  minRate?: number;
+  diskGb?: number;
+  /** Null rents on demand even if the workload bids. */
+  bid?: number | null;
+  /** The highest quote to accept now, in $/hour with the disk. */
+  maxPrice?: number;
+  requestId?: string;
+  /** Why, for the event log. */
+  reason?: string;
+  /** A further check, made in the transaction that saves the deploy. It throws a Refusal. */
+  check?(locked: Store, offer: Offer): Promise<void>;
+}
+
+/** Saves the intent to rent an offer. The monitor's act step sends the create. */
+export async function deploy(services: Services, actor: Actor, request: DeployRequest): Promise<Instance> {
+  const { db, market } = services;
+  const repeated = await findRepeat(db, request);
+  if (repeated) return repeated;
+
+  requireReachableManager(services);
+  const workload = await getWorkload(db, request.workload);
+  await requireWorkersHeard(services, workload);
+  await requireLogin(services);
+  await requireCredit(services);
+
+  const diskGb = request.diskGb ?? workload.diskGb;
+  const bid = request.bid === undefined ? workload.bid : request.bid;
+  const quote = await market.quote(request.offerId, { diskGb, interruptible: bid !== null });
+
+  return purchasing(services, async (locked) => {
+    // Checked again under the lock: a twin request may have been saved while the quote was on its way.
+    const twin = await findRepeat(locked.db, request);
+    if (twin) return twin;
+    await requireUntaken(locked.db, request.offerId);
+    if (!quote) throw new Refusal("NOT_FOUND", `Offer ${request.offerId} is no longer on the market`);
+    const { offer } = quote;
+    requireFit(offer, diskGb, bid);
+    if (isAutopilot(actor)) {
+      requireFilterMatch(workload, quote);
+      await requireAutomaticRentals(locked, await getWorkload(locked.db, workload.name));
+    }
+    const dphTotal = priceOf(offer, bid);
+    requirePrice(offer, dphTotal, request.maxPrice);
+    await passMoneyGate(locked, { machineId: offer.machineId, dphTotal, step: "deploy" });
+    await request.check?.(locked, offer);
+
+    const uuid = randomUUID();
+    const { machineId, hostId, gpuName, numGpus, location, dphStorage } = offer;
+    const what = `${numGpus}× ${gpuName} at ${perHour(dphTotal)}`;
+    return admit(
+      locked,
+      actor,
+      {
+        uuid,
+        label: labelFor(services.installationId, uuid),
+        origin: "deployed",
+        state: "requested",
+        requestId: request.requestId,
+        workload: workload.name,
+        deadlines: deadlinesOf(workload),
+        minRate: request.minRate ?? benchmarkGate(workload, dphTotal),
+        offerId: offer.id,
+        machineId,
+        hostId,
+        gpuName,
+        numGpus,
+        location,
+        hardware: hardwareOf(offer),
+        diskGb,
+        bid,
+        dphTotal,
+        dphStorage,
+        quotedDph: dphTotal,
+        quotedAt: quote.at,
+        endsAt: dateOf(offer.endsAt),
+      },
+      request.reason ? `${what}: ${request.reason}` : `Deploy of ${what}`,
+    );
+  });
+}
+
+/** An interruptible rental pays its bid, not the quoted floor. */
+export function priceOf(offer: Offer, bid: number | null): number {
+  return bid === null ? offer.dphTotal : bid + offer.dphStorage;
+}
+
+async function findRepeat(db: Db, { requestId }: DeployRequest): Promise<Instance | undefined> {
+  return requestId === undefined ? undefined : findInstance(db, eq(instances.requestId, requestId));
+}
+
+/** An offer id rents one instance. */
+async function requireUntaken(db: Db, offerId: number): Promise<void> {
+  const holder = await findInstance(db, and(eq(instances.offerId, offerId), isLive));
+  if (holder) throw new Refusal("CONFLICT", `Offer ${offerId} is taken: instance ${holder.id} has it`);
+}
+
+function requireFit(offer: Offer, diskGb: number, bid: number | null): void {
+  if (offer.maxDiskGb !== null && offer.maxDiskGb < diskGb) {
+    throw new Refusal("BAD_REQUEST", `Offer ${offer.id} has ${offer.maxDiskGb} GB of disk, and ${diskGb} GB is needed`);
+  }
+  if (bid !== null && offer.minBid !== null && bid < offer.minBid) {
+    throw new Refusal("BAD_REQUEST", `Offer ${offer.id} needs a bid of ${perHour(offer.minBid)}, not ${perHour(bid)}`);
+  }
+}
+
+function requirePrice(offer: Offer, price: number, maxPrice: number | undefined): void {
+  if (maxPrice === undefined || price <= maxPrice + PRICE_TOLERANCE) return;
+  throw new Refusal(
+    "CONFLICT",
+    `Offer ${offer.id} now costs ${perHour(price)}, over the ${perHour(maxPrice)} accepted`,
+  );
+}
+
+function requireFilterMatch(workload: Workload, { offer, row }: Quote): void {
+  const broken = brokenClauses(queryOf(workload.filter), row);
+  if (broken.length === 0) return;
+  throw new Refusal("BAD_REQUEST", `Offer ${offer.id} breaks the filter of ${workload.name}: ${broken.join("; ")}`);
+}
+
+function hardwareOf(offer: Offer): Hardware {
+  const { gpuRamMb, cpuName, cpuCores, cpuRamMb, cudaVersion, driverVersion, reliability } = offer;
+  const { inetDown, inetUp, inetDownCost, inetUpCost } = offer;
+  const machine = { gpuRamMb, cpuName, cpuCores, cpuRamMb, cudaVersion, driverVersion, reliability };
+  return { ...machine, inetDown, inetUp, inetDownCost, inetUpCost };
+}

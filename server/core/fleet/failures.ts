@@ -1,0 +1,131 @@
+import { and, eq, gt, inArray, isNotNull, max } from "drizzle-orm";
+import { HOUR, later, msBetween } from "../../lib/clock";
+import { clearCondition, raiseCondition } from "../../store/conditions";
+import { type Db, only } from "../../store/db/database";
+import { appendEvent, exclusively, type Store } from "../../store/events/append";
+import { getInstance, scanInstances } from "../../store/instances/read";
+import { type Instance, instances, type Workload, workloads } from "../../store/schema";
+import { readSettings } from "../../store/settings";
+import { type Actor, MONITOR } from "../../store/shapes/events";
+import { KILL_KINDS } from "../../store/shapes/kill-codes";
+import { IMAGE_FAULTS } from "../../vast/startup-errors";
+import { liftBans, recordBan } from "../market/bans";
+import { forgiveFailures, recordHostResult } from "../market/host-results";
+import { findWorkload, getWorkload } from "../workloads/workloads";
+
+/** New workers failing alike on this many machines, with no success between, points at the workload. */
+const MACHINES_THAT_CLEAR_HOSTS = 3;
+const FAILURE_MEMORY_MS = 24 * HOUR;
+/** Unlike failures point at the hosts, but each costs money, and one fault can be worded in many ways. */
+const FAILURES_THAT_PAUSE = 8;
+const IMAGE_RETRY_MS = HOUR;
+
+const FAILURE_COLUMNS = ["id", "origin", "provenAt", "machineId", "killCode", "failureCause", "killedAt"] as const;
+type Failure = Pick<Instance, (typeof FAILURE_COLUMNS)[number]>;
+
+const latest = (...times: (Date | null)[]) => new Date(Math.max(...times.map((time) => time?.getTime() ?? 0)));
+const killedSince = (workload: string, since: Date) =>
+  and(eq(instances.workload, workload), gt(instances.killedAt, since));
+
+/** An adopted instance was running before it had a row. */
+const isNewWorker = ({ provenAt, origin }: Failure) => provenAt === null && origin !== "adopted";
+
+/** Decides whose fault a kill was, the machine's or the workload's. Runs in the kill's transaction. */
+export async function settleFailure(locked: Store, id: number): Promise<void> {
+  const instance = await getInstance(locked.db, id);
+  const { killCode, killReason, failureCause, machineId } = instance;
+  if (killCode === null || killReason === null || machineId === null) return;
+  const blamesHost = !IMAGE_FAULTS.includes(failureCause ?? "");
+  const rate = killCode === "benchmark" ? instance.benchRate : null;
+  if (blamesHost) await recordHostResult(locked, instance, { failure: killReason, rate });
+  if (!isNewWorker(instance)) return;
+
+  const workload = await findWorkload(locked.db, instance.workload ?? "");
+  const inARow = workload ? await failuresInARow(locked.db, workload) : [];
+  const alike = failuresLike(instance, inARow, locked.clock.now());
+  const machineIds = [...new Set(alike.flatMap((failed) => failed.machineId ?? []))];
+  if (workload && machineIds.length >= MACHINES_THAT_CLEAR_HOSTS) {
+    const why = `new workers of ${workload.name} failed alike on ${machineIds.length} machines`;
+    await liftBans(locked, MONITOR, machineIds, { why, automaticOnly: true });
+    await forgiveFailures(
+      locked.db,
+      alike.map((failed) => failed.id),
+    );
+    await pause(locked, workload, `${why}. The last: ${killReason}`);
+    return;
+  }
+
+  if (blamesHost && KILL_KINDS[killCode].bans) await banForAWhile(locked, machineId, killReason);
+  if (workload && inARow.length >= FAILURES_THAT_PAUSE) {
+    const why = `${inARow.length} new workers of ${workload.name} failed in a row`;
+    await pause(locked, workload, `${why}. The last: ${killReason}`);
+  }
+}
+
+async function banForAWhile(locked: Store, machineId: number, reason: string): Promise<void> {
+  const { autoBanHours } = await readSettings(locked.db);
+  if (autoBanHours === 0) return;
+  const expiresAt = later(locked.clock.now(), autoBanHours * HOUR);
+  await recordBan(locked, MONITOR, { machineId, reason, automatic: true, expiresAt });
+}
+
+/** Machines on which the image has just failed. They are not banned, but another try there would show nothing new. */
+export async function machinesTheImageFailedOn({ db, clock }: Store, { name, resumedAt }: Workload) {
+  const since = latest(later(clock.now(), -IMAGE_RETRY_MS), resumedAt);
+  const failed = and(killedSince(name, since), inArray(instances.failureCause, IMAGE_FAULTS));
+  return (await scanInstances(db, ["machineId"], failed)).map(({ machineId }) => machineId);
+}
+
+async function lastSuccess(db: Db, workload: string): Promise<Date | null> {
+  const newest = await db
+    .select({ at: max(instances.provenAt) })
+    .from(instances)
+    .where(eq(instances.workload, workload));
+  return only(newest).at;
+}
+
+/** New workers' failures since one last came up, or an operator last resumed. */
+async function failuresInARow(db: Db, { name, resumedAt }: Workload): Promise<Failure[]> {
+  const killed = await scanInstances(
+    db,
+    FAILURE_COLUMNS,
+    killedSince(name, latest(await lastSuccess(db, name), resumedAt)),
+  );
+  return killed.filter((row) => isNewWorker(row) && row.killCode !== null && KILL_KINDS[row.killCode].failure);
+}
+
+function failuresLike({ killCode, failureCause }: Failure, failures: Failure[], now: Date): Failure[] {
+  return failures
+    .filter((other) => other.killCode === killCode && other.failureCause === failureCause)
+    .filter(({ killedAt }) => killedAt && msBetween(killedAt, now) < FAILURE_MEMORY_MS);
+}
+
+async function pause(locked: Store, { name, pausedAt }: Workload, pauseReason: string): Promise<void> {
+  await locked.db.update(workloads).set({ pausedAt: locked.clock.now(), pauseReason }).where(eq(workloads.name, name));
+  const message = `Automatic rentals of ${name} are paused: ${pauseReason}`;
+  if (!pausedAt)
+    await appendEvent(locked, MONITOR, { type: "workload", workload: name, action: "paused", reason: message });
+  await raiseCondition(locked, { kind: "workload_paused", workload: name, message });
+}
+
+export function resumeWorkload(store: Store, actor: Actor, name: string, why?: string): Promise<void> {
+  return exclusively(store, async (locked) => {
+    const { name: workload, pausedAt } = await getWorkload(locked.db, name);
+    if (!pausedAt) return;
+    await locked.db
+      .update(workloads)
+      .set({ pausedAt: null, pauseReason: null, resumedAt: locked.clock.now() })
+      .where(eq(workloads.name, workload));
+    const reason = `Automatic rentals of ${workload} resumed${why ? `: ${why}` : ""}`;
+    await appendEvent(locked, actor, { type: "workload", workload, action: "resumed", reason });
+    await clearCondition(locked, { kind: "workload_paused", workload }, actor);
+  });
+}
+
+/** A new worker that comes up shows that the workload is not at fault after all. */
+export async function resumeProvenWorkloads(store: Store): Promise<void> {
+  for (const { name, pausedAt } of await store.db.select().from(workloads).where(isNotNull(workloads.pausedAt))) {
+    const success = await lastSuccess(store.db, name);
+    if (success && pausedAt && success > pausedAt) await resumeWorkload(store, MONITOR, name, "a new worker came up");
+  }
+}

@@ -1,0 +1,100 @@
+import { and, ne, sql } from "drizzle-orm";
+import { budgetBlock } from "../../features/costs/budget";
+import { Refusal } from "../../lib/errors";
+import { only } from "../../store/db/database";
+import { defineRecord } from "../../store/db/records";
+import { exclusively, type Store } from "../../store/events/append";
+import { mayBill } from "../../store/instances/read";
+import { instances } from "../../store/schema";
+import { readSettings } from "../../store/settings";
+import { activeBan } from "../market/bans";
+import { perHour } from "./billing";
+
+/** Prices are floats; a sum that lands on the cap must not count as over it. */
+export const PRICE_TOLERANCE = 1e-9;
+
+/** `billedDph`, for sums that should not load every row. */
+const billedDphSql = sql`case
+  when ${instances.state} = 'stopped' and ${instances.pendingOrder} is null
+    and ${instances.vastStatus} in ('exited', 'stopped')
+  then ${instances.dphStorage} else ${instances.dphTotal} end`;
+const isUnsent = sql`(${instances.state} = 'requested' and ${instances.createSentAt} is null)`;
+
+export class CapReached extends Refusal {
+  constructor(message: string) {
+    super("PRECONDITION_FAILED", message);
+  }
+}
+
+class BudgetSpent extends CapReached {}
+
+export interface Purchase {
+  machineId: number | null;
+  dphTotal: number;
+  /** The row that this purchase is for, if it has one already. */
+  instanceId?: number;
+  /** `create` leaves out deploys that wait behind it, since each will be checked in its turn. */
+  step: "deploy" | "create" | "start";
+}
+
+/** What is billing or about to, unconfirmed rentals and pending teardowns included. */
+export async function commitments(store: Store, leaveOut: { instanceId?: number; unsent?: boolean } = {}) {
+  const others = leaveOut.instanceId === undefined ? undefined : ne(instances.id, leaveOut.instanceId);
+  const totals = await store.db
+    .select({ count: sql`count(*)`.mapWith(Number), dph: sql`coalesce(sum(${billedDphSql}), 0)`.mapWith(Number) })
+    .from(instances)
+    .where(and(mayBill, others, leaveOut.unsent ? sql`not ${isUnsent}` : undefined));
+  return only(totals);
+}
+
+/** The one gate for money. Call it inside `exclusively`, in the transaction that saves the purchase. */
+export async function passMoneyGate(locked: Store, purchase: Purchase): Promise<void> {
+  const ban = purchase.machineId === null ? undefined : await activeBan(locked, purchase.machineId);
+  // An automatic ban blocks only new rentals.
+  if (ban && !(ban.automatic && purchase.step === "start")) {
+    throw new Refusal("CONFLICT", `Machine ${ban.machineId} is a bad host: ${ban.reason}`);
+  }
+
+  const { maxDph, maxInstances, dailyBudget } = await readSettings(locked.db);
+  const overBudget = await budgetBlock(locked, dailyBudget);
+  if (overBudget) throw new BudgetSpent(overBudget);
+  const { count, dph } = await commitments(locked, {
+    instanceId: purchase.instanceId,
+    unsent: purchase.step === "create",
+  });
+  if (purchase.step !== "start" && count >= maxInstances) {
+    throw new CapReached(`The fleet has ${count} instances, and maxInstances is ${maxInstances}`);
+  }
+  if (dph + purchase.dphTotal > maxDph + PRICE_TOLERANCE) {
+    const left = perHour(Math.max(0, maxDph - dph));
+    throw new CapReached(
+      `This costs ${perHour(purchase.dphTotal)}, and the maxDph cap of ${perHour(maxDph)} leaves ${left}`,
+    );
+  }
+}
+
+/** The last purchase that a cap refused, and the caps at the time. The monitor shows it as a condition. */
+export const capRefusal = defineRecord<{ at: string; message: string; maxDph: number; maxInstances: number }>(
+  "capRefusal",
+);
+
+/** A refusal rolls its transaction back, so this runs outside it. */
+export async function noteIfCapReached({ db, clock }: Store, error: unknown): Promise<void> {
+  // A spent budget shows for as long as it lasts, and no longer.
+  if (!(error instanceof CapReached) || error instanceof BudgetSpent) return;
+  const { maxDph, maxInstances } = await readSettings(db);
+  await capRefusal.write(db, { at: clock.now().toISOString(), message: error.message, maxDph, maxInstances });
+}
+
+/** `exclusively`, for a transaction that passes the gate. */
+export async function purchasing<S extends Store, Result>(
+  store: S,
+  work: (locked: S) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await exclusively(store, work);
+  } catch (error) {
+    await noteIfCapReached(store, error);
+    throw error;
+  }
+}

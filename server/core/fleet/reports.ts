@@ -1,0 +1,185 @@
+import { and, eq } from "drizzle-orm";
+import { measure, noteDegraded } from "../../features/workers/output/measure";
+import { later, MINUTE, msBetween, SECOND } from "../../lib/clock";
+import { Refusal } from "../../lib/errors";
+import type { Store } from "../../store/events/append";
+import { getInstance } from "../../store/instances/read";
+import { type Instance, instances } from "../../store/schema";
+import { WORKER } from "../../store/shapes/events";
+import type { State } from "../../store/shapes/states";
+import { isSuspectRate } from "../market/host-results";
+import { kill } from "./kill";
+import { commitReport } from "./report-batch";
+import { reportedCause } from "./reported-cause";
+import { awaitsStop } from "./stop";
+
+/** Restarts within this window count as one series. */
+export const RESTART_WINDOW_MS = 30 * MINUTE;
+
+/** In these states a worker's report changes nothing; the reply tells it the state. */
+const PAST_REPORTING: readonly State[] = ["draining", "stopped", "killed"];
+
+/** Runs `attempt` until its write is not outrun by another transition. It returns null to ask for a fresh row. */
+async function settle<Reply>(
+  store: Store,
+  instance: Instance,
+  attempt: (current: Instance) => Promise<Reply | null>,
+): Promise<Reply> {
+  return (await attempt(instance)) ?? settle(store, await getInstance(store.db, instance.id), attempt);
+}
+
+function tooEarly(report: string, { state }: Instance, first: string): Refusal {
+  return new Refusal("PRECONDITION_FAILED", `${report} is refused while the instance is ${state}: ${first} first`);
+}
+
+const hasNotCalled = ({ state }: Instance) => state === "requested" || state === "loading";
+
+export function passedBenchmark({ benchRate, minRate }: Instance): boolean {
+  return benchRate !== null && benchRate >= (minRate ?? 0);
+}
+
+export function register(store: Store, instance: Instance, bootId?: string) {
+  return settle(store, instance, async (current) => {
+    const { id, runnerId, state, minRate } = current;
+    const reply = { id, runnerId, state, minRate, benchPassed: passedBenchmark(current) };
+    const restarted = bootId !== undefined && current.runnerId !== null && bootId !== current.bootId;
+    // An adopted or imported worker may call for the first time when it is already further on.
+    const firstCall = hasNotCalled(current) || runnerId === null;
+    if (PAST_REPORTING.includes(state) || !(firstCall || restarted)) return reply;
+    // This container is on its way down. If it counted as the new one, its exit would get the instance killed.
+    if (awaitsStop(current)) return reply;
+
+    const now = store.clock.now();
+    const inSeries = current.restartsSince !== null && msBetween(current.restartsSince, now) < RESTART_WINDOW_MS;
+    const series = inSeries ? { restarts: current.restarts + 1 } : { restarts: 1, restartsSince: now };
+    const moved = await commitReport(store, current, {
+      to: "registered",
+      actor: WORKER,
+      reason: firstCall ? "The worker registered" : "The worker restarted",
+      set: {
+        bootId,
+        lastHeartbeatAt: null,
+        heartbeatGapMs: null,
+        ...(firstCall ? {} : series),
+      },
+    });
+    return moved && { ...reply, ...moved, state: "registered" as State };
+  });
+}
+
+export function paramsDone(store: Store, instance: Instance) {
+  return settle<{ state: State }>(store, instance, async (current) => {
+    if (hasNotCalled(current)) throw tooEarly("paramsDone", current, "register");
+    if (current.state !== "registered") return { state: current.state };
+    const moved = await commitReport(store, current, {
+      to: "params_done",
+      actor: WORKER,
+      reason: "Its data is fetched",
+    });
+    return moved ? { state: "params_done" } : null;
+  });
+}
+
+export function benchDone(store: Store, instance: Instance, rate: number) {
+  return settle<{ state: State; passed: boolean }>(store, instance, async (current) => {
+    const { state, minRate } = current;
+    if (hasNotCalled(current)) throw tooEarly("benchDone", current, "register");
+    if (state === "registered") throw tooEarly("benchDone", current, "report paramsDone");
+    if (state !== "params_done") return { state, passed: state !== "killed" && (!minRate || passedBenchmark(current)) };
+
+    const needed = minRate ? `; ${minRate}/h is needed` : "";
+    // A benchmark passed before a restart stands, whatever a second one says.
+    if (passedBenchmark(current)) {
+      const reason = `Benchmark: ${rate}/h; its earlier ${current.benchRate}/h stands`;
+      const moved = await commitReport(store, current, { to: "bench_done", actor: WORKER, reason });
+      return moved ? { state: "bench_done", passed: true } : null;
+    }
+    if (minRate && rate < minRate) {
+      const reason = `Benchmark too slow: ${rate}/h${needed}`;
+      const killed = await kill(store, current, { actor: WORKER, code: "benchmark", reason, set: { benchRate: rate } });
+      return killed ? { state: "killed", passed: false } : null;
+    }
+
+    const suspect = await isSuspectRate(store.db, current, rate);
+    const reason = `Benchmark passed: ${rate}/h${needed}${suspect ? ". That is far above like hardware" : ""}`;
+    const set = { benchRate: rate, rateSuspect: suspect };
+    const moved = await commitReport(
+      store,
+      current,
+      { to: "bench_done", actor: WORKER, reason, set },
+      { rate, suspect },
+    );
+    return moved ? { state: "bench_done", passed: true } : null;
+  });
+}
+
+export function running(store: Store, instance: Instance) {
+  return settle<{ state: State }>(store, instance, async (current) => {
+    if (hasNotCalled(current)) throw tooEarly("running", current, "register");
+    if (current.state === "running" || PAST_REPORTING.includes(current.state)) return { state: current.state };
+    if (current.minRate && !passedBenchmark(current)) {
+      throw tooEarly("running", current, `pass the benchmark (${current.minRate}/h)`);
+    }
+    const now = store.clock.now();
+    // A worker that sent heartbeats while booting is expected to go on.
+    const deadlineAt = current.lastHeartbeatAt ? silenceDeadline(current, now) : null;
+    const set = { provenAt: current.provenAt ?? now, deadlineAt };
+    const moved = await commitReport(store, current, { to: "running", actor: WORKER, reason: "Its job started", set });
+    return moved ? { state: "running" } : null;
+  });
+}
+
+function silenceDeadline({ origin, deadlines }: Instance, now: Date): Date | null {
+  return origin === "adopted" ? null : later(now, deadlines.running * SECOND);
+}
+
+export function heartbeat(store: Store, instance: Instance, beat: { completed?: number; progress?: number }) {
+  return settle<{ state: State }>(store, instance, async (current) => {
+    const { state, lastHeartbeatAt } = current;
+    if (state === "killed" || state === "stopped") return { state };
+    const now = store.clock.now();
+    const measurement = await measure(store, current, beat.completed);
+    const saved = await store.db
+      .update(instances)
+      .set({
+        ...measurement,
+        degraded: undefined,
+        lastHeartbeatAt: now,
+        heartbeatGapMs: lastHeartbeatAt && msBetween(lastHeartbeatAt, now),
+        progress: beat.progress,
+        deadlineAt: state === "running" ? silenceDeadline(current, now) : undefined,
+      })
+      .where(and(eq(instances.id, current.id), eq(instances.version, current.version)))
+      .returning({ id: instances.id });
+    if (saved.length === 0) return null;
+    await noteDegraded(store, current, measurement);
+    return { state };
+  });
+}
+
+/** The worker has finished the work that it had when it was told to drain. */
+export function drained(store: Store, instance: Instance) {
+  return settle<{ state: State }>(store, instance, async (current) => {
+    if (current.state !== "draining") return { state: current.state };
+    const killed = await kill(store, current, {
+      actor: WORKER,
+      code: "drained",
+      reason: "Drained: its work is finished",
+    });
+    return killed ? { state: "killed" } : null;
+  });
+}
+
+/** The worker gives up, and need not be billed until its deadline. */
+export function failed(store: Store, instance: Instance, reason: string) {
+  return settle<{ state: State }>(store, instance, async (current) => {
+    if (current.state === "killed" || current.state === "stopped") return { state: current.state };
+    const killed = await kill(store, current, {
+      actor: WORKER,
+      code: "worker_failed",
+      cause: reportedCause(reason),
+      reason,
+    });
+    return killed ? { state: "killed" } : null;
+  });
+}

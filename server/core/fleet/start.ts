@@ -1,0 +1,63 @@
+import type { Services } from "../../cli/wiring/services";
+import { msBetween } from "../../lib/clock";
+import { clearCondition, raiseCondition } from "../../store/conditions";
+import type { Store } from "../../store/events/append";
+import { getInstance } from "../../store/instances/read";
+import { transition } from "../../store/instances/transition";
+import type { Instance } from "../../store/schema";
+import { type Actor, isAutopilot, MONITOR } from "../../store/shapes/events";
+import { isDown } from "../../vast/types";
+import { findWorkload } from "../workloads/workloads";
+import { requireAutomaticRentals, requireCredit } from "./may-spend";
+import { passMoneyGate, purchasing } from "./money-gate";
+import { who, wrongState } from "./orders";
+import { freshOrder, STOP_SETTLES_MS, stopSentAt } from "./stop";
+
+export interface StartOptions {
+  reason?: string;
+  /** A further check, made in the transaction that saves the start. It throws a Refusal. */
+  check?(locked: Store, instance: Instance): Promise<void>;
+}
+
+/** A stop runs its course first. A start that overtook it would be undone by it, or leave the old container up. */
+function orderToStart(instance: Instance, now: Date): Instance["pendingOrder"] {
+  if (instance.pendingOrder === "stop") return "restart";
+  const sentAt = stopSentAt(instance);
+  // The stored status may be older than a recent stop.
+  const mayBeStopping = sentAt && (msBetween(sentAt, now) < STOP_SETTLES_MS || !isDown(instance.vastStatus));
+  return mayBeStopping ? "start_once_stopped" : "start";
+}
+
+/** Starting an instance that is up, or on its way, does nothing. */
+export async function start(services: Services, actor: Actor, id: number, options: StartOptions = {}): Promise<void> {
+  await requireCredit(services);
+  await purchasing(services, async (locked) => {
+    const instance = await getInstance(locked.db, id);
+    if (instance.state === "killed" || instance.state === "draining") throw wrongState(instance, "started");
+    if (instance.state !== "stopped") return;
+    if (isAutopilot(actor)) {
+      await requireAutomaticRentals(locked, await findWorkload(locked.db, instance.workload ?? ""));
+    }
+    const { machineId, dphTotal } = instance;
+    await passMoneyGate(locked, { machineId, dphTotal, instanceId: id, step: "start" });
+    await options.check?.(locked, instance);
+    const order = orderToStart(instance, locked.clock.now());
+    await transition(locked, instance, {
+      to: "loading",
+      actor,
+      reason: options.reason ?? `Started by ${who(actor)}`,
+      set: { ...freshOrder(order), starting: "ordered", lastHeartbeatAt: null, restarts: 0 },
+    });
+    await clearCondition(locked, { kind: "start_failed", instanceId: id }, actor);
+  });
+}
+
+/** Back to `stopped`, with its disk intact. The stop also cancels a start that Vast has queued. */
+export async function abandonStart(locked: Store, instance: Instance, reason: string): Promise<void> {
+  await transition(locked, instance, { to: "stopped", actor: MONITOR, reason, set: freshOrder("stop") });
+  await raiseCondition(locked, {
+    kind: "start_failed",
+    instanceId: instance.id,
+    message: `Instance ${instance.id}: ${reason}`,
+  });
+}

@@ -1,0 +1,43 @@
+import { SECOND } from "../../lib/clock";
+import { Refusal } from "../../lib/errors";
+import type { Store } from "../../store/events/append";
+import { transition } from "../../store/instances/transition";
+import type { Instance } from "../../store/schema";
+import type { Actor } from "../../store/shapes/events";
+import { canMove } from "../../store/shapes/states";
+import { requireMayRemove, who, withInstance, wrongState } from "./orders";
+
+/** A stop can take about a minute to show at Vast. After this long it counts as lost. */
+export const STOP_SETTLES_MS = 90 * SECOND;
+
+/** For a stopped instance: when Vast last accepted our stop. Null if it was Vast that stopped it. */
+export function stopSentAt({ orderSentAt, stateSince }: Pick<Instance, "orderSentAt" | "stateSince">): Date | null {
+  return orderSentAt && orderSentAt >= stateSince ? orderSentAt : null;
+}
+
+/** It has been started again, but its container has yet to go down. */
+export const awaitsStop = ({ pendingOrder }: Instance) =>
+  pendingOrder === "restart" || pendingOrder === "start_once_stopped";
+
+/** Marks a stop or start as not yet sent, for the monitor's act step. */
+export const freshOrder = (order: Instance["pendingOrder"]) => ({
+  pendingOrder: order,
+  attempts: 0,
+  nextAttemptAt: null,
+  lastError: null,
+});
+
+export function stop(store: Store, actor: Actor, id: number, reason?: string): Promise<void> {
+  return withInstance(store, id, async (locked, instance) => {
+    if (instance.state === "stopped") return;
+    if (!canMove(instance.state, "stopped")) throw wrongState(instance, "stopped");
+    if (instance.vastId === null) throw new Refusal("CONFLICT", `Vast has not confirmed instance ${id} yet`);
+    await requireMayRemove(locked, actor, [instance]);
+    await transition(locked, instance, {
+      to: "stopped",
+      actor,
+      reason: reason ?? `Stopped by ${who(actor)}`,
+      set: freshOrder("stop"),
+    });
+  });
+}

@@ -1,0 +1,26 @@
+import { STATES, type State } from "../../store/shapes/states";
+import { sum } from "./billing";
+import type { InstanceView } from "./view";
+
+/** Real output once it is known, else the benchmark. */
+export function currentRate(instance: Pick<InstanceView, "measuredRate" | "benchRate">): number | null {
+  return instance.measuredRate ?? instance.benchRate;
+}
+
+export function summarize(instances: readonly InstanceView[]) {
+  const counts = Object.fromEntries(STATES.map((state) => [state, 0])) as Record<State, number>;
+  for (const instance of instances) counts[instance.state] += 1;
+
+  const running = instances.filter((instance) => instance.state === "running");
+  const dphTotal = sum(instances, (instance) => instance.billedDph);
+  const rate = sum(running, (instance) => currentRate(instance) ?? 0);
+  return {
+    counts,
+    dphTotal,
+    rate,
+    /** All spend, booting and stopped instances included, over what is being produced. */
+    costPerUnit: rate > 0 ? dphTotal / rate : null,
+    gpus: sum(instances, ({ state, numGpus }) => (state === "killed" || state === "stopped" ? 0 : (numGpus ?? 0))),
+    pendingTeardowns: instances.filter((instance) => instance.teardown === "pending").length,
+  };
+}

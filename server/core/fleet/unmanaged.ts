@@ -1,0 +1,33 @@
+import { asc } from "drizzle-orm";
+import type { UnmanagedView } from "../../api/live/protocol";
+import type { Services } from "../../cli/wiring/services";
+import { later, MINUTE } from "../../lib/clock";
+import { type Unmanaged, unmanaged } from "../../store/schema";
+import { isDown } from "../../vast/types";
+import { labelledBy } from "./labels";
+
+const TIME_TO_REGISTER_MS = 15 * MINUTE;
+
+/** From when `reapUnregistered` may destroy a rental. Never, if a manager rented it: ours is adopted, another's left. */
+export function reapableAt(installationId: string, { listing, firstSeenAt }: Unmanaged): Date | null {
+  if (labelledBy(installationId, listing.label)) return null;
+  return later(listing.startedAt === null ? firstSeenAt : new Date(listing.startedAt), TIME_TO_REGISTER_MS);
+}
+
+export async function listUnmanaged({ db, installationId }: Services): Promise<UnmanagedView[]> {
+  const rows = await db.select().from(unmanaged).orderBy(asc(unmanaged.vastId));
+  return rows.map((row) => {
+    const { label, status, intendedStatus, image, gpuName, numGpus, dphTotal, dphStorage } = row.listing;
+    return {
+      vastId: row.vastId,
+      label,
+      labelledBy: labelledBy(installationId, label),
+      vastStatus: status,
+      image,
+      gpuName,
+      numGpus,
+      billedDph: (isDown(status) && intendedStatus === "stopped" ? dphStorage : dphTotal) ?? 0,
+      reapableAt: reapableAt(installationId, row)?.toISOString() ?? null,
+    };
+  });
+}

@@ -1,0 +1,106 @@
+import type { Instance } from "../../store/schema";
+import { BILLED_COLUMNS, billedDph } from "./billing";
+
+const iso = (time: Date | null) => time?.toISOString() ?? null;
+
+export const VIEW_COLUMNS = [
+  ...BILLED_COLUMNS,
+  "id",
+  "vastId",
+  "workload",
+  "origin",
+  "stateSince",
+  "deadlineAt",
+  "warning",
+  "killCode",
+  "killReason",
+  "killedAt",
+  "lastError",
+  "createdAt",
+  "endsAt",
+  "offerId",
+  "machineId",
+  "gpuName",
+  "numGpus",
+  "location",
+  "hardware",
+  "network",
+  "bid",
+  "runnerId",
+  "minRate",
+  "benchRate",
+  "rateSuspect",
+  "degraded",
+  "pinned",
+  "gpuUtil",
+  "gpuTemp",
+  "memUsedGb",
+  "measuredRate",
+  "progress",
+] as const;
+
+/** What a dashboard's table holds for each instance. */
+export function toView(row: Pick<Instance, (typeof VIEW_COLUMNS)[number]>) {
+  return {
+    id: row.id,
+    vastId: row.vastId,
+    workload: row.workload,
+    origin: row.origin,
+    state: row.state,
+    stateSince: row.stateSince.toISOString(),
+    // A running worker's deadline moves with each heartbeat; `warning` says when one is late.
+    deadlineAt: row.state === "running" ? null : iso(row.deadlineAt),
+    warning: row.warning,
+    vastStatus: row.vastStatus,
+    killCode: row.killCode,
+    killReason: row.killReason,
+    killedAt: iso(row.killedAt),
+    teardown: row.teardown,
+    /** Why the last create, stop, start or destroy failed, while it is being retried. */
+    lastError: row.lastError,
+    createdAt: row.createdAt.toISOString(),
+    /** When its contract ends, and Vast stops it for good. */
+    endsAt: iso(row.endsAt),
+    offerId: row.offerId,
+    machineId: row.machineId,
+    gpuName: row.gpuName,
+    numGpus: row.numGpus,
+    location: row.location,
+    cpuRamMb: row.hardware?.cpuRamMb ?? null,
+    ssh: row.network?.ssh ?? null,
+    bid: row.bid,
+    dphTotal: row.dphTotal,
+    billedDph: billedDph(row),
+    runnerId: row.runnerId,
+    minRate: row.minRate,
+    benchRate: row.benchRate,
+    rateSuspect: row.rateSuspect,
+    degraded: row.degraded,
+    pinned: row.pinned,
+    gpuUtil: row.gpuUtil,
+    gpuTemp: row.gpuTemp,
+    memUsedGb: row.memUsedGb,
+    measuredRate: row.measuredRate,
+    /** Of the current phase, from 0 to 1. */
+    progress: row.progress,
+  };
+}
+export type InstanceView = ReturnType<typeof toView>;
+
+/** What the instance's own page adds. */
+export function toDetail(row: Instance) {
+  return {
+    ...toView(row),
+    label: row.label,
+    createdBy: row.createdBy,
+    hostId: row.hostId,
+    diskGb: row.diskGb,
+    dphStorage: row.dphStorage,
+    vastMessage: row.vastMessage,
+    hardware: row.hardware,
+    network: row.network,
+    lastHeartbeatAt: iso(row.lastHeartbeatAt),
+    goneAt: iso(row.goneAt),
+  };
+}
+export type InstanceDetail = ReturnType<typeof toDetail>;

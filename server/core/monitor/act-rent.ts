@@ -1,0 +1,168 @@
+import { and, eq, isNull } from "drizzle-orm";
+import type { Services } from "../../cli/wiring/services";
+import { msBetween } from "../../lib/clock";
+import { Refusal } from "../../lib/errors";
+import { hashSecret, newSecret } from "../../lib/secrets";
+import { confirmTeardowns } from "../../store/instances/intended";
+import { type Instance, instances } from "../../store/schema";
+import { MONITOR } from "../../store/shapes/events";
+import type { KillCode } from "../../store/shapes/kill-codes";
+import type { CreateBody } from "../../vast/client";
+import { isVastError, type VastError } from "../../vast/errors";
+import { forgetAccountRefusal, noteAccountRefusal, readAccountRefusal } from "../fleet/account-refusal";
+import { perHour } from "../fleet/billing";
+import { bind } from "../fleet/bind";
+import { priceOf } from "../fleet/deploy";
+import { kill } from "../fleet/kill";
+import { requireAutomaticRentals, requireCreditOnRecord, requireReachableManager } from "../fleet/may-spend";
+import { CapReached, noteIfCapReached, passMoneyGate } from "../fleet/money-gate";
+import { withInstance } from "../fleet/orders";
+import { RowsSpent } from "../market/allowance";
+import { QUOTE_LIFE_MS } from "../market/market";
+import { createBody } from "../workloads/launch";
+import { getWorkload } from "../workloads/workloads";
+import type { Knowledge } from "./knowledge";
+import { retryLater, workThrough } from "./retries";
+
+/** About as many creates as Vast allows within one quote's life. */
+const REQUOTED_TOGETHER = 16;
+/** A deploy that waited in line is dropped if its price has risen by more than this. */
+const PRICE_RISE_ACCEPTED = 1.1;
+
+const isUnsent = and(eq(instances.state, "requested"), isNull(instances.createSentAt));
+
+/** Sends the create for each saved deploy, oldest first. */
+export function sendCreates(services: Services, knowledge: Knowledge): Promise<void> {
+  const isStale = ({ quotedAt }: Instance) => !quotedAt || msBetween(quotedAt, services.clock.now()) >= QUOTE_LIFE_MS;
+  return workThrough(services, isUnsent, REQUOTED_TOGETHER, async (first, due) => {
+    if (!isStale(first)) {
+      await rent(services, first, knowledge);
+      return [first];
+    }
+    const stale = due.filter(isStale);
+    const requoted = await Promise.all(stale.map((row) => requote(services, row)));
+    return stale.filter((_, index) => !requoted[index]);
+  });
+}
+
+async function requote(services: Services, row: Instance): Promise<boolean> {
+  try {
+    const quote = await services.market.quote(row.offerId ?? 0, {
+      diskGb: row.diskGb ?? 0,
+      interruptible: row.bid !== null,
+    });
+    const dphTotal = quote ? priceOf(quote.offer, row.bid) : 0;
+    if (!quote || quote.offer.machineId !== row.machineId) {
+      await giveUp(services, row, "not_rented", `Offer ${row.offerId} was gone when its turn came`);
+    } else if (dphTotal > row.dphTotal * PRICE_RISE_ACCEPTED) {
+      await giveUp(services, row, "not_rented", `Its price rose from ${perHour(row.dphTotal)} to ${perHour(dphTotal)}`);
+    } else {
+      // With the search rows spent, the quote may be old. The price is read back once the rental is listed.
+      const fresh = { dphTotal, quotedDph: dphTotal, quotedAt: services.clock.now() };
+      await services.db
+        .update(instances)
+        .set(fresh)
+        .where(and(eq(instances.id, row.id), isUnsent));
+      return true;
+    }
+  } catch (error) {
+    if (error instanceof RowsSpent) await giveUp(services, row, "not_rented", `Not rented: ${error.message}`);
+    else if (isVastError(error)) await retryLater(services, row, error.message);
+    else throw error;
+  }
+  return false;
+}
+
+async function rent(services: Services, row: Instance, knowledge: Knowledge): Promise<void> {
+  const offerId = row.offerId ?? 0;
+  knowledge.creating = row.id;
+  try {
+    const created = await services.vast.create(offerId, () => claim(services, row.id));
+    if (!created) return;
+    await withInstance(services, row.id, async (locked) => {
+      await bind(locked, row.id, created);
+      if (!created.started) await giveUp(locked, row, "not_started", "Vast rented it but could not start it");
+    });
+    await services.market.forget(offerId);
+    await forgetAccountRefusal(services);
+  } catch (error) {
+    if (!isVastError(error)) throw error;
+    await settleFailedCreate(services, row, error);
+  } finally {
+    knowledge.creating = null;
+  }
+}
+
+/** The last checks, and the mark that the create has left. Whatever happens next, it is never sent blind again. */
+async function claim(services: Services, id: number): Promise<CreateBody | null> {
+  return withInstance(services, id, async (locked, instance) => {
+    if (instance.state !== "requested" || instance.createSentAt || !instance.label) return null;
+    const refusal = await readAccountRefusal(locked);
+    if (refusal && instance.id <= refusal.lastDeployId) {
+      await giveUp(
+        locked,
+        instance,
+        "account_refused",
+        `Not sent, since Vast refused the last one: ${refusal.message}`,
+      );
+      return null;
+    }
+    try {
+      const workload = await getWorkload(locked.db, instance.workload ?? "");
+      if (!instance.createdBy.startsWith("operator")) await requireAutomaticRentals(locked, workload);
+      await requireCreditOnRecord(locked);
+      await passMoneyGate(locked, {
+        machineId: instance.machineId,
+        dphTotal: instance.dphTotal,
+        instanceId: id,
+        step: "create",
+      });
+
+      const token = newSecret("worker");
+      const body = createBody(workload, instance, {
+        label: instance.label,
+        managerUrl: requireReachableManager(locked),
+        token,
+        vastUrl: services.config.vast.url,
+      });
+      const sent = { createSentAt: locked.clock.now(), tokenHash: hashSecret(token) };
+      await locked.db.update(instances).set(sent).where(eq(instances.id, id));
+      return body;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      await noteIfCapReached(locked, error);
+      const code = error instanceof CapReached ? "over_cap" : error.code === "CONFLICT" ? "bad_host" : "not_rented";
+      await giveUp(locked, instance, code, `Not rented: ${error.message}`);
+      return null;
+    }
+  });
+}
+
+async function settleFailedCreate(services: Services, row: Instance, error: VastError): Promise<void> {
+  const unbound = and(eq(instances.id, row.id), isNull(instances.vastId));
+  if (error.kind === "unclear") {
+    // It may exist. The sweep looks for its label.
+    await services.db.update(instances).set({ lastError: error.message }).where(unbound);
+    return;
+  }
+  if (error.kind === "offer_gone") await services.market.forget(row.offerId ?? 0);
+  const accountWide = isVastError(error, "account_refused", "no_credit", "auth", "two_factor");
+  if (accountWide) await noteAccountRefusal(services, error);
+  await withInstance(services, row.id, async (locked, instance) => {
+    if (instance.state === "killed") return confirmTeardowns(locked, unbound);
+    if (instance.state !== "requested") return;
+    // A 429 is the one answer that allows a second create.
+    if (error.kind === "throttled")
+      return retryLater(locked, instance, error.message, { createSentAt: null, tokenHash: null });
+    const cause = error.kind === "offer_gone" ? "the offer was gone or taken. " : "";
+    const reason = `Not rented: ${cause}${error.message}`;
+    const code = accountWide ? "account_refused" : "not_rented";
+    await kill(locked, instance, { actor: MONITOR, code, reason, nothingRented: true });
+  });
+}
+
+function giveUp(services: Services, row: Instance, code: KillCode, reason: string): Promise<void> {
+  return withInstance(services, row.id, async (locked, instance) => {
+    if (instance.state !== "killed") await kill(locked, instance, { actor: MONITOR, code, reason });
+  });
+}

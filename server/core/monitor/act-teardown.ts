@@ -1,0 +1,65 @@
+import { and, eq, inArray, isNotNull, isNull, type SQL } from "drizzle-orm";
+import type { Services } from "../../cli/wiring/services";
+import { savingContainerLogs } from "../../features/workers/logs/container-log";
+import { exclusively } from "../../store/events/append";
+import { confirmTeardowns } from "../../store/instances/intended";
+import { isTearingDown } from "../../store/instances/read";
+import { type Instance, instances } from "../../store/schema";
+import { BULK_LIMIT } from "../../vast/client";
+import { isVastError } from "../../vast/errors";
+import { retryLater, workThrough } from "./retries";
+
+const FEWEST_FOR_BULK = 3;
+
+const awaitsDestroy = and(isTearingDown, isNotNull(instances.vastId), isNull(instances.destroyAcceptedAt));
+const awaitsConfirmation = and(isTearingDown, isNotNull(instances.destroyAcceptedAt));
+const vastIdsOf = (rows: Instance[]) => rows.flatMap((row) => row.vastId ?? []);
+
+/**
+ * A bulk destroy reports nothing per id, so it takes only instances whose absence from the list will mean something.
+ * A failure alternates with single calls, in case the bulk call itself, or one id in it, is the problem.
+ */
+const suitsBulk = (row: Instance) => row.firstListedAt !== null && row.attempts % 2 === 0;
+
+export function sendDestroys(services: Services): Promise<void> {
+  return savingContainerLogs(services, awaitsDestroy, (ready) => destroyAll(services, ready));
+}
+
+function destroyAll(services: Services, ready: SQL | undefined): Promise<void> {
+  return workThrough(services, ready, BULK_LIMIT, async (first, due) => {
+    const bulk = due.filter(suitsBulk);
+    const batch = bulk.length >= FEWEST_FOR_BULK ? bulk : [first];
+    try {
+      if (batch.length > 1) await services.vast.destroyMany(vastIdsOf(batch));
+      else await services.vast.destroy(first.vastId ?? 0);
+    } catch (error) {
+      if (!isVastError(error)) throw error;
+      for (const row of batch) await retryLater(services, row, error.message);
+      return batch;
+    }
+    await exclusively(services, ({ db, clock }) =>
+      db
+        .update(instances)
+        .set({ destroyAcceptedAt: clock.now(), nextAttemptAt: null })
+        .where(inArray(instances.vastId, vastIdsOf(batch))),
+    );
+    return batch;
+  });
+}
+
+/** "Accepted" is not "gone": each destroy is read back. A sweep confirms many at once, and often gets there first. */
+export function confirmDestroys(services: Services): Promise<void> {
+  return workThrough(services, awaitsConfirmation, 1, async (row) => {
+    try {
+      const { instance } = await services.vast.show(row.vastId ?? 0);
+      if (instance)
+        await retryLater(services, row, "Vast accepted the destroy, but still shows it", { destroyAcceptedAt: null });
+      else await confirmTeardowns(services, eq(instances.id, row.id));
+    } catch (error) {
+      if (!isVastError(error)) throw error;
+      // With no way to read it back, the destroy may have been lost. Every other retry sends it again.
+      await retryLater(services, row, error.message, row.attempts % 2 === 1 ? { destroyAcceptedAt: null } : {});
+    }
+    return [row];
+  });
+}

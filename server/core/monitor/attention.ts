@@ -1,0 +1,144 @@
+import { and, eq, gte, isNotNull, lt, or } from "drizzle-orm";
+import type { Services } from "../../cli/wiring/services";
+import { budgetBlock } from "../../features/costs/budget";
+import { later, MINUTE, msBetween } from "../../lib/clock";
+import { plural } from "../../lib/text";
+import { type Condition, clearCondition, isRaised, syncConditions } from "../../store/conditions";
+import type { Store } from "../../store/events/append";
+import { isTearingDown } from "../../store/instances/read";
+import { conditions, instances } from "../../store/schema";
+import type { Settings } from "../../store/shapes/settings";
+import { isSpent } from "../fleet/account";
+import { perHour, sum } from "../fleet/billing";
+import { capRefusal, commitments } from "../fleet/money-gate";
+import { listUnmanaged } from "../fleet/unmanaged";
+import type { Knowledge } from "./knowledge";
+import { loginCondition } from "./two-factor";
+
+/** One failed call is routine at Vast. */
+const FAILED_READS_WORTH_AN_ALERT = 3;
+const FAILED_WRITES_WORTH_AN_ALERT = 5;
+const OVERDUE_MS = 10 * MINUTE;
+const CAP_REFUSAL_SHOWN_MS = 10 * MINUTE;
+/** When Vast takes no writes at all, one condition for each instance would bury everything else. */
+const STUCK_INSTANCES_NAMED = 20;
+
+/** Raises and clears what the monitor knows to need an operator. */
+export async function announceConditions(services: Services, knowledge: Knowledge, settings: Settings): Promise<void> {
+  const fleet = await commitments(services);
+  const strangers = await listUnmanaged(services);
+  const orphans = strangers.filter((rental) => rental.labelledBy === "ours");
+  const orphaned: Condition = {
+    kind: "orphaned",
+    message: `${plural(orphans.length, "rental")} with this manager's label but no record, billing ${perHour(sum(orphans, (rental) => rental.billedDph))}. Adopt or destroy them.`,
+  };
+
+  await syncConditions(
+    services,
+    ["teardown_stuck", "order_stuck", "cap_reached", "orphaned"],
+    [
+      ...(await stuckWrites(services)),
+      ...(await capReached(services, settings, fleet.count)),
+      ...(orphans.length > 0 ? [orphaned] : []),
+    ],
+  );
+  // Until a new leader has an answer of its own, what the last one raised stands.
+  const listing = await listingTrouble(services, knowledge);
+  if (listing) await syncConditions(services, ["key_refused", "two_factor", "vast_unreachable"], listing);
+  const accountDph = fleet.dph + sum(strangers, (rental) => rental.billedDph);
+  const credit = creditTrouble(knowledge, accountDph, settings.lowCreditHours);
+  if (credit) await syncConditions(services, ["credit_spent", "low_credit", "credit_unknown"], credit);
+  await dropNoticesOfTheDead(services);
+}
+
+async function listingTrouble(
+  { db, vastSession }: Services,
+  { blind, sweeps }: Knowledge,
+): Promise<Condition[] | null> {
+  if (!blind) return sweeps.latest ? [] : null;
+  if (blind.kind === "auth") return [{ kind: "key_refused", message: `${blind.message}. Check VAST_API_KEY.` }];
+  // A gateway error in between does not lift the demand.
+  if (blind.kind === "two_factor" || (await isRaised(db, { kind: "two_factor" }))) {
+    const session = await vastSession.status();
+    // A refused session is dropped, so this one is newer than the refusal.
+    return session.loggedIn ? [] : [loginCondition(session)];
+  }
+  if (blind.failures < FAILED_READS_WORTH_AN_ALERT) return null;
+  const message = `The list of instances cannot be read, so nothing is judged missing or rented automatically. ${blind.message}.`;
+  return [{ kind: "vast_unreachable", message }];
+}
+
+function creditTrouble(
+  { credit, creditFailure, blind }: Knowledge,
+  dph: number,
+  warnHours: number,
+): Condition[] | null {
+  if (!credit) {
+    if (blind || !creditFailure || creditFailure.failures < FAILED_READS_WORTH_AN_ALERT) return null;
+    const message = `No exited instance is killed while the credit is unknown. The key needs user_read. ${creditFailure.message}.`;
+    return [{ kind: "credit_unknown", message }];
+  }
+  if (isSpent(credit.dollars)) {
+    const message =
+      "The Vast account has no credit, so Vast stops every instance. Their disks still bill. Top up, then start them.";
+    return [{ kind: "credit_spent", message }];
+  }
+  const hours = credit.dollars / dph;
+  if (hours >= warnHours) return [];
+  return [
+    {
+      kind: "low_credit",
+      message: `The credit lasts under ${plural(Math.floor(hours) + 1, "hour")} at ${perHour(dph)}.`,
+    },
+  ];
+}
+
+async function stuckWrites({ db, clock }: Store): Promise<Condition[]> {
+  const overdue = later(clock.now(), -OVERDUE_MS);
+  const keepsFailing = gte(instances.attempts, FAILED_WRITES_WORTH_AN_ALERT);
+  const willNotStop = and(
+    eq(instances.state, "stopped"),
+    eq(instances.vastStatus, "running"),
+    lt(instances.stateSince, overdue),
+  );
+  const stuck = await db
+    .select({ id: instances.id, state: instances.state, dph: instances.dphTotal, error: instances.lastError })
+    .from(instances)
+    .where(
+      or(
+        and(isTearingDown, or(keepsFailing, lt(instances.killedAt, overdue))),
+        and(isNotNull(instances.pendingOrder), keepsFailing),
+        willNotStop,
+      ),
+    )
+    .orderBy(instances.id)
+    .limit(STUCK_INSTANCES_NAMED);
+  return stuck.map(({ id, state, dph, error }) => ({
+    kind: state === "killed" ? "teardown_stuck" : "order_stuck",
+    instanceId: id,
+    message: `Instance ${id} is ${state} here, but Vast has not confirmed it, and may be billing ${perHour(dph)}. ${error ? `${error}. ` : ""}It is being retried.`,
+  }));
+}
+
+async function capReached({ db, clock }: Store, settings: Settings, count: number): Promise<Condition[]> {
+  const overBudget = await budgetBlock({ db, clock }, settings.dailyBudget);
+  if (overBudget) return [{ kind: "cap_reached", message: `${overBudget}.` }];
+  if (count > 0 && count >= settings.maxInstances) {
+    return [{ kind: "cap_reached", message: `The fleet is at its maxInstances cap of ${settings.maxInstances}.` }];
+  }
+  const refusal = await capRefusal.read(db);
+  const stands =
+    refusal?.maxDph === settings.maxDph &&
+    refusal.maxInstances === settings.maxInstances &&
+    msBetween(new Date(refusal.at), clock.now()) < CAP_REFUSAL_SHOWN_MS;
+  return stands ? [{ kind: "cap_reached", message: `A rental was refused. ${refusal.message}.` }] : [];
+}
+
+async function dropNoticesOfTheDead(store: Store): Promise<void> {
+  const moot = await store.db
+    .select({ instanceId: instances.id })
+    .from(conditions)
+    .innerJoin(instances, eq(instances.id, conditions.instanceId))
+    .where(and(eq(conditions.kind, "start_failed"), eq(instances.state, "killed")));
+  for (const { instanceId } of moot) await clearCondition(store, { kind: "start_failed", instanceId });
+}

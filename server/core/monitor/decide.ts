@@ -1,0 +1,57 @@
+import { MINUTE } from "../../lib/clock";
+import { KILL_KINDS } from "../../store/shapes/kill-codes";
+import { sum } from "../fleet/billing";
+import { assess, type Circumstances, deadlinesApply, type Finding, type Watched } from "./assess";
+
+export const HOLD_WINDOW_MS = 10 * MINUTE;
+const HOLD_SHARE = 0.2;
+const HOLD_FLOOR = 3;
+
+export interface Situation extends Circumstances {
+  rows: Watched[];
+  /** Health kills within the hold's window, other than those that an operator released. */
+  recentHealthKills: number;
+  holding: boolean;
+}
+
+export interface Decision {
+  findings: Map<Watched, Finding>;
+  /** `keep` while there is too little to go on. */
+  hold: { instances: number; fleet: number; dph: number } | null | "keep";
+}
+
+const isHealthKill = (finding: Finding) => finding.action === "kill" && KILL_KINDS[finding.code].health === true;
+const countsTowardsHold = (finding: Finding) =>
+  isHealthKill(finding) || (finding.action === "doubt" && finding.countsTowardsHold);
+
+/** The monitor's verdicts on the whole fleet. Pure. */
+export function decide(situation: Situation): Decision {
+  const { rows, knowledge, recentHealthKills, holding } = situation;
+  const findings = new Map<Watched, Finding>();
+  const ailing: [Watched, Finding][] = [];
+
+  for (const row of rows) {
+    const finding = assess(row, situation);
+    if (!finding) continue;
+    const awaitsFreshLook =
+      row.releasedAt && row.vastId !== null && (knowledge.tracks.get(row.vastId)?.seenAt ?? 0) < row.releasedAt;
+    findings.set(row, awaitsFreshLook && isHealthKill(finding) ? asDoubt(finding.reason) : finding);
+    if (!row.releasedAt && countsTowardsHold(finding)) ailing.push([row, finding]);
+  }
+
+  // Doubts count as well: otherwise the first of a mass failure would be killed before the rest came due.
+  const fleet = rows.length + recentHealthKills;
+  const tooMany = recentHealthKills + ailing.length > Math.max(HOLD_FLOOR, HOLD_SHARE * fleet);
+  const due = ailing.filter(([, finding]) => isHealthKill(finding));
+  const held = tooMany && (holding ? ailing.length > 0 : due.length > 0);
+  const unsure = holding && !held && !deadlinesApply(knowledge);
+  if (!held && !unsure) return { findings, hold: null };
+
+  for (const [row, finding] of due) findings.set(row, asDoubt(`Held: ${finding.reason}`));
+  const atStake = { instances: ailing.length, fleet: rows.length, dph: sum(ailing, ([row]) => row.dphTotal) };
+  return { findings, hold: held ? atStake : "keep" };
+}
+
+function asDoubt(reason: string): Finding {
+  return { action: "doubt", reason, countsTowardsHold: false };
+}

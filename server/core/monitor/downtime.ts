@@ -1,0 +1,53 @@
+import { and, isNotNull, sql } from "drizzle-orm";
+import { later, msBetween, SECOND } from "../../lib/clock";
+import { defineRecord } from "../../store/db/records";
+import { exclusively, type Store } from "../../store/events/append";
+import { isLive } from "../../store/instances/read";
+import { instances } from "../../store/schema";
+import { readSettings } from "../../store/settings";
+
+const SHORTEST_STALL_MS = 30 * SECOND;
+
+/** The last moment at which a monitor was up and could see. */
+export const lastWatch = defineRecord<{ at: string }>("lastWatch");
+
+/** A gap between two judgements that is longer than this means that the manager was not working. */
+export const stallMsAt = (tickMs: number) => Math.max(SHORTEST_STALL_MS, 3 * tickMs);
+
+/** Moves deadlines on by the time that the manager was down, frozen or blind. Call it before each judgement. */
+export function createDowntimeKeeper(store: Store, tickMs: number) {
+  const stallMs = stallMsAt(tickMs);
+  let lastPassAt: Date | null = null;
+  let blindSince: Date | null = null;
+
+  return async function forgiveDowntime(watching: boolean): Promise<void> {
+    const now = store.clock.now();
+    if (!watching) {
+      blindSince ??= now;
+      return;
+    }
+    const wasAway = !lastPassAt || msBetween(lastPassAt, blindSince ?? now) > stallMs;
+    const recorded = wasAway ? await lastWatch.read(store.db) : undefined;
+    const since = recorded ? new Date(recorded.at) : blindSince;
+    if (since && since < now) await extendDeadlines(store, since, now, wasAway || msBetween(since, now) > stallMs);
+    else await lastWatch.write(store.db, { at: now.toISOString() });
+    lastPassAt = now;
+    blindSince = null;
+  };
+}
+
+function extendDeadlines(store: Store, since: Date, now: Date, workersMustReconnect: boolean): Promise<void> {
+  return exclusively(store, async ({ db }) => {
+    const { graceSeconds } = await readSettings(db);
+    const reconnectMs = workersMustReconnect ? Math.min(msBetween(since, now), graceSeconds * SECOND) : 0;
+    // A deadline set during the gap lost only the part of it that came after.
+    const lastBeat = sql`case when ${instances.state} = 'running' then ${instances.lastHeartbeatAt} end`;
+    const lostFrom = sql`greatest(${since.toISOString()}::timestamptz, ${instances.stateSince}, ${lastBeat})`;
+    const extended = sql`${instances.deadlineAt} + greatest(${now.toISOString()}::timestamptz - ${lostFrom}, interval '0')`;
+    await db
+      .update(instances)
+      .set({ deadlineAt: sql`greatest(${extended}, ${later(now, reconnectMs).toISOString()}::timestamptz)` })
+      .where(and(isLive, isNotNull(instances.deadlineAt)));
+    await lastWatch.write(db, { at: now.toISOString() });
+  });
+}

@@ -1,0 +1,92 @@
+import { and, isNotNull } from "drizzle-orm";
+import type { Services } from "../../cli/wiring/services";
+import { createRestoreReview } from "../../features/backup/review";
+import { msBetween } from "../../lib/clock";
+import { singleFlight } from "../../lib/single-flight";
+import { exclusively } from "../../store/events/append";
+import { mayBill } from "../../store/instances/read";
+import { instances } from "../../store/schema";
+import { sendOrders } from "./act-orders";
+import { sendCreates } from "./act-rent";
+import { confirmDestroys, sendDestroys } from "./act-teardown";
+import { deadlinesApply } from "./assess";
+import { createDowntimeKeeper, stallMsAt } from "./downtime";
+import { judge } from "./judge";
+import { noKnowledge } from "./knowledge";
+import { createObserver } from "./observe";
+import { announceTerms, createProposalReader } from "./terms";
+import { restartGracePeriods } from "./tracks";
+
+export interface Monitor {
+  /** Observe, then decide. Ticks may overlap: one that finds a sweep under way probes between its pages. */
+  tick(): Promise<void>;
+  /** Sends Vast the saved intents that are due. */
+  act(): Promise<void>;
+  idle(): Promise<void>;
+}
+
+/** One leader's monitor. It keeps no timers; `schedule.ts` drives it, and tests step it by hand. */
+export async function createMonitor(services: Services, tickMs: number): Promise<Monitor> {
+  const knowledge = noKnowledge();
+  const observer = createObserver(services, knowledge, tickMs);
+  const forgiveDowntime = createDowntimeKeeper(services, tickMs);
+  const restoreReview = await createRestoreReview(services, knowledge);
+  let judgedAt = services.clock.now();
+
+  // Each step has a lane of its own, so that a slow or throttled endpoint holds up no other.
+  const lane = (step: string, task: () => Promise<void>) =>
+    singleFlight(task, (err) => {
+      if (!services.signal.aborted) services.log.warn({ err, step }, "A monitor step failed, and will be repeated");
+    });
+  const lanes = {
+    sweep: lane("sweep", observer.sweep),
+    probe: lane("probe", observer.probe),
+    missing: lane("confirm missing", observer.confirmMissing),
+    credit: lane("credit", observer.readCredit),
+    judge: lane("judge", async () => {
+      const now = services.clock.now();
+      if (msBetween(judgedAt, now) > stallMsAt(tickMs)) restartGracePeriods(knowledge.tracks, now);
+      await forgiveDowntime(deadlinesApply(knowledge));
+      // Also after a failure: one row that cannot be saved must not put off every other verdict for ever.
+      await restoreReview
+        .before(() => judge(services, knowledge))
+        .finally(() => {
+          judgedAt = services.clock.now();
+        });
+    }),
+    proposals: lane("price proposals", createProposalReader(services)),
+    terms: lane("terms", () => announceTerms(services)),
+    create: lane("create", () => sendCreates(services, knowledge)),
+    order: lane("stop or start", () => sendOrders(services, knowledge.tracks)),
+    destroy: lane("destroy", () => sendDestroys(services)),
+    confirm: lane("confirm destroy", () => confirmDestroys(services)),
+  };
+
+  async function look(at: "sweep" | "probe") {
+    await lanes[at].runIfIdle();
+    await Promise.all([lanes.missing.runIfIdle(), lanes.credit.runIfIdle()]);
+    await lanes.judge.run();
+  }
+
+  // The last leader's waits end with it.
+  await exclusively(services, ({ db }) =>
+    db
+      .update(instances)
+      .set({ nextAttemptAt: null })
+      .where(and(mayBill, isNotNull(instances.nextAttemptAt))),
+  );
+
+  return {
+    async tick() {
+      await Promise.all([look("sweep"), observer.isProbeWorthwhile() && look("probe"), lanes.proposals.runIfIdle()]);
+      await lanes.terms.runIfIdle();
+    },
+    async act() {
+      if (restoreReview.blocksActs) return;
+      await Promise.all([lanes.create.run(), lanes.order.run(), lanes.destroy.run().then(lanes.confirm.run)]);
+    },
+    async idle() {
+      await Promise.all(Object.values(lanes).map((each) => each.idle()));
+    },
+  };
+}

@@ -1,0 +1,39 @@
+import { eq } from "drizzle-orm";
+import type { Services } from "../../cli/wiring/services";
+import { msBetween, SECOND } from "../../lib/clock";
+import { exclusively } from "../../store/events/append";
+import { findInstance } from "../../store/instances/read";
+import { instances, unmanaged } from "../../store/schema";
+import { readSettings } from "../../store/settings";
+import { MONITOR } from "../../store/shapes/events";
+import { takeOver } from "../fleet/adopt";
+import { reapableAt } from "../fleet/unmanaged";
+import type { Knowledge } from "./knowledge";
+
+/** Destroys unmanaged rentals that never registered, by giving each a row that is already killed. */
+export async function reapUnregistered(services: Services, { tracks, blind }: Knowledge): Promise<void> {
+  if (blind) return;
+  for (const row of await services.db.select().from(unmanaged)) {
+    const dueAt = reapableAt(services.installationId, row);
+    const seenAt = tracks.get(row.vastId)?.seenAt;
+    if (!dueAt || !seenAt || seenAt < dueAt) continue;
+
+    await exclusively(services, async (locked) => {
+      // Read again: the operator may just have adopted it, or turned reaping off.
+      const { reapUnregistered, graceSeconds } = await readSettings(locked.db);
+      if (!reapUnregistered || msBetween(row.firstSeenAt, seenAt) < graceSeconds * SECOND) return;
+      if (await findInstance(locked.db, eq(instances.vastId, row.vastId))) return;
+      const reason = "It had not registered after 15 minutes, and reapUnregistered is on";
+      const death = {
+        killCode: "reaped",
+        killReason: reason,
+        killedAt: locked.clock.now(),
+        teardown: "pending",
+      } as const;
+      await takeOver(locked, MONITOR, row.listing, {
+        reason,
+        values: { origin: "adopted", state: "killed", ...death },
+      });
+    });
+  }
+}

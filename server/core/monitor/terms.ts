@@ -1,0 +1,48 @@
+import { and, asc, isNotNull, lt } from "drizzle-orm";
+import type { Services } from "../../cli/wiring/services";
+import { DAY, later, MINUTE, msBetween } from "../../lib/clock";
+import { type Condition, syncConditions } from "../../store/conditions";
+import type { Store } from "../../store/events/append";
+import { findInstance, isLive } from "../../store/instances/read";
+import { instances } from "../../store/schema";
+import { announceAccountRefusal } from "../fleet/account-refusal";
+import { announcePriceIncreases, readPriceProposals } from "../fleet/price-increases";
+import { announceAllowance } from "../market/allowance";
+
+const READ_PROPOSALS_EVERY_MS = MINUTE;
+const CONTRACTS_NAMED = 20;
+
+const isRented = and(isLive, isNotNull(instances.vastId));
+
+async function announceEndingContracts(store: Store): Promise<void> {
+  const ending = await store.db
+    .select({ id: instances.id, endsAt: instances.endsAt })
+    .from(instances)
+    .where(and(isRented, lt(instances.endsAt, later(store.clock.now(), DAY))))
+    .orderBy(asc(instances.endsAt), asc(instances.id))
+    .limit(CONTRACTS_NAMED);
+  const wanted = ending.map(({ id, endsAt }): Condition => {
+    const when = `${endsAt?.toISOString().slice(0, 16).replace("T", " at ")} UTC`;
+    const message = `The contract of instance ${id} ends on ${when}, and Vast then stops it for good. A scaler in auto mode replaces it before.`;
+    return { kind: "contract_ending", instanceId: id, message };
+  });
+  await syncConditions(store, ["contract_ending"], wanted);
+}
+
+/** Raises and clears what Vast's terms call for: the search quota, refusals, contracts and their prices. */
+export async function announceTerms(services: Services): Promise<void> {
+  await announceAllowance(services, services.config.searchRows);
+  await announceAccountRefusal(services);
+  await announceEndingContracts(services);
+  await announcePriceIncreases(services);
+}
+
+export function createProposalReader(services: Services): () => Promise<void> {
+  let askedAt = new Date(0);
+  return async () => {
+    const now = services.clock.now();
+    if (msBetween(askedAt, now) < READ_PROPOSALS_EVERY_MS || !(await findInstance(services.db, isRented))) return;
+    askedAt = now;
+    await readPriceProposals(services);
+  };
+}

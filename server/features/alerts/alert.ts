@@ -1,0 +1,103 @@
+import type { Services } from "../../cli/wiring/services";
+import { storable } from "../../lib/text";
+import type { AlertChannel } from "../../store/schema";
+import { CONDITION_KINDS, type ConditionKind } from "../../store/shapes/condition-kinds";
+import type { EventOf, FleetEvent } from "../../store/shapes/events";
+import type { KillCode } from "../../store/shapes/kill-codes";
+
+const LONGEST_MESSAGE = 400;
+const ASKED_FOR: readonly (KillCode | undefined)[] = ["ordered", "drained", "bad_host"];
+/** These clear when they give way to one of the others, which is no recovery. */
+const GIVES_WAY_TO: Partial<Record<ConditionKind, ConditionKind[]>> = {
+  low_credit: ["credit_spent", "credit_unknown"],
+  credit_spent: ["credit_unknown"],
+  vast_unreachable: ["key_refused", "two_factor"],
+  key_refused: ["vast_unreachable", "two_factor"],
+  two_factor: ["key_refused"],
+};
+
+/** One thing to tell a channel. A generic webhook receives it in this shape. */
+export interface Alert {
+  /** The event's place in the log. Null in a test. */
+  seq: number | null;
+  at: string;
+  kind: ConditionKind | "kill" | "test";
+  /** The same in a condition's raising, reminders and clearing. */
+  key: string;
+  status: "raised" | "reminder" | "cleared" | "superseded" | "notice";
+  severity: "critical" | "warning" | "info";
+  title: string;
+  message: string;
+  instanceId: number | null;
+  workload: string | null;
+  link: string | null;
+}
+
+type Context = Pick<Services, "config" | "redact" | "clock">;
+
+export function isAlertable(event: FleetEvent): event is EventOf<"condition" | "transition"> {
+  return event.type === "condition" || (event.type === "transition" && event.to === "killed");
+}
+
+/** `open` lists the conditions that stand now. */
+export function alertsFor(
+  context: Context,
+  channel: AlertChannel,
+  events: FleetEvent[],
+  open: ConditionKind[],
+): Alert[] {
+  return events
+    .filter(isAlertable)
+    .filter((event) => wants(channel, event))
+    .map((event) => ({
+      seq: event.seq,
+      at: event.at,
+      ...(event.type === "condition" ? ofCondition(event, open) : ofKill(event)),
+      message: storable(context.redact(event.reason).replace(/[\s\p{Cc}]+/gu, " "), LONGEST_MESSAGE),
+      instanceId: event.instanceId ?? null,
+      workload: event.workload ?? null,
+      link: linkTo(context, event.instanceId ? `/instances/${event.instanceId}` : "/"),
+    }))
+    .filter((alert) => alert.status !== "superseded" || channel.kind === "webhook");
+}
+
+export function testAlert(context: Context): Alert {
+  return {
+    seq: null,
+    at: context.clock.now().toISOString(),
+    kind: "test",
+    key: "test",
+    status: "notice",
+    severity: "info",
+    title: "Test alert",
+    message: "This channel works.",
+    instanceId: null,
+    workload: null,
+    link: linkTo(context, "/"),
+  };
+}
+
+function wants({ muted, kills }: AlertChannel, event: EventOf<"condition" | "transition">): boolean {
+  if (event.type === "condition") return !muted.includes(event.kind);
+  return kills === "all" || (kills === "failures" && !ASKED_FOR.includes(event.code));
+}
+
+function ofCondition({ kind, key, status }: EventOf<"condition">, open: ConditionKind[]) {
+  const { title, severity } = CONDITION_KINDS[kind];
+  const gaveWay = status === "cleared" && GIVES_WAY_TO[kind]?.some((other) => open.includes(other));
+  return { kind, key, status: gaveWay ? ("superseded" as const) : status, title, severity };
+}
+
+function ofKill({ instanceId }: EventOf<"transition">) {
+  return {
+    kind: "kill",
+    key: `kill:${instanceId}`,
+    status: "notice",
+    title: "Instance killed",
+    severity: "info",
+  } as const;
+}
+
+function linkTo({ config }: Context, path: string): string | null {
+  return config.publicUrl ? new URL(config.publicUrl + path).href : null;
+}

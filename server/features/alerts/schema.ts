@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { plainText } from "../../core/workloads/schema";
+import { CHANNEL_KINDS, KILL_ALERTS } from "../../store/shapes/channel-kinds";
+import { CONDITION_KINDS, type ConditionKind } from "../../store/shapes/condition-kinds";
+
+const choice = <Value extends string>(values: readonly Value[]) =>
+  z
+    .string()
+    .trim()
+    .toLowerCase()
+    .pipe(z.enum(values, `must be one of ${values.join(", ")}`));
+
+const url = plainText(2_000)
+  .trim()
+  .pipe(z.url({ protocol: /^https?$/, error: "must be a whole URL that starts with https:// or http://" }))
+  .transform((text) => new URL(text))
+  .refine(({ username, password }) => !username && !password, "must not hold a user name or password")
+  .transform(({ href }) => href);
+
+const fields = {
+  name: plainText(60).trim().min(1, "must not be empty"),
+  url,
+  secret: z
+    .string()
+    .trim()
+    .regex(/^[!-~]{16,512}$/, "must be 16 to 512 printable characters with no spaces")
+    .nullable(),
+  enabled: z.boolean(),
+  muted: z.array(choice(Object.keys(CONDITION_KINDS) as ConditionKind[])).max(100),
+  kills: choice(KILL_ALERTS),
+};
+
+/** What is left out keeps its value. */
+export const channelChanges = z.strictObject(fields).partial();
+export type ChannelChanges = z.infer<typeof channelChanges>;
+
+export const newChannel = channelChanges.extend({ name: fields.name, url, kind: choice(CHANNEL_KINDS) });
+export type NewChannel = z.infer<typeof newChannel>;

@@ -1,0 +1,61 @@
+import { eq } from "drizzle-orm";
+import type { Services } from "../../../cli/wiring/services";
+import { messageOf } from "../../../lib/errors";
+import { plural, storable } from "../../../lib/text";
+import { type Condition, syncConditions } from "../../../store/conditions";
+import { appendEvent, exclusively, type Store } from "../../../store/events/append";
+import { type DemandRow, demand } from "../../../store/schema";
+import { MONITOR } from "../../../store/shapes/events";
+import { readCurioDemand } from "./curio";
+import { urlsByHost } from "./curio-url";
+import { findDemandRow, readDemand, saveReading } from "./demand";
+import type { Demand } from "./status";
+
+async function pollOne(services: Services, { workload, curioUrl, curioSchema, taskNames }: DemandRow): Promise<void> {
+  if (!curioUrl) return;
+  services.redact.learn(curioUrl, urlsByHost(curioUrl)[0]?.password);
+  const outcome = await readCurioDemand({ url: curioUrl, schema: curioSchema, taskNames }, services.signal).catch(
+    (error) => storable(services.redact(`Curio's database cannot be read: ${messageOf(error)}`), 500),
+  );
+  if (services.signal.aborted) return;
+  await exclusively(services, async (locked) => {
+    const row = await findDemandRow(locked.db, workload);
+    // The operator may have changed the source while the query was out.
+    if (row?.curioUrl !== curioUrl) return;
+    if (typeof outcome !== "string") return saveReading(locked, row, outcome);
+    await locked.db.update(demand).set({ error: outcome }).where(eq(demand.workload, workload));
+  });
+}
+
+export async function pollCurio(services: Services): Promise<void> {
+  const rows = await services.db.select().from(demand).where(eq(demand.source, "curio"));
+  await Promise.all(rows.map((row) => pollOne(services, row)));
+}
+
+function newsOf(workload: string, { status, queued, running, error }: Demand): [DemandRow["announced"], string] {
+  if (status === "unknown")
+    return ["unknown", `The demand for ${workload} is unknown: ${error ?? "reports have stopped"}`];
+  if (status === "idle") return ["idle", `${workload} has no work`];
+  return ["work", `${workload} has work: ${queued} queued, ${running} running`];
+}
+
+/** Logs work arriving, ending or going unknown, and keeps the `workers_dead` conditions true. */
+export async function announceDemand(store: Store): Promise<void> {
+  const dead: Condition[] = [];
+  for (const { workload, announced } of await store.db.select().from(demand)) {
+    const current = await readDemand(store, workload);
+    if (current.status === "none") continue;
+    const [action, reason] = newsOf(workload, current);
+    if (action !== announced) {
+      await exclusively(store, async (locked) => {
+        await locked.db.update(demand).set({ announced: action }).where(eq(demand.workload, workload));
+        await appendEvent(locked, MONITOR, { type: "demand", workload, action, reason });
+      });
+    }
+    if (current.workersDead) {
+      const queue = `${plural(current.queued ?? 0, "task")} queued${current.stale ? " at the last report" : ""}`;
+      dead.push({ kind: "workers_dead", workload, message: `${workload} has ${queue} and no running worker.` });
+    }
+  }
+  await syncConditions(store, ["workers_dead"], dead);
+}

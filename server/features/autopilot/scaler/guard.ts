@@ -1,0 +1,96 @@
+import { eq } from "drizzle-orm";
+import { readAccountRefusal } from "../../../core/fleet/account-refusal";
+import { PRICE_TOLERANCE } from "../../../core/fleet/money-gate";
+import { findWorkload } from "../../../core/workloads/workloads";
+import { Refusal } from "../../../lib/errors";
+import { plural } from "../../../lib/text";
+import type { Store } from "../../../store/events/append";
+import { type Instance, instances, type Workload } from "../../../store/schema";
+import { isActive, isBooting, isDependable, meets, remainingWithout, totalRate } from "./capacity";
+import { MAX_BOOTING_FOR_SWAPS, rentingGoal } from "./plan";
+import { MAX_TRIALS } from "./shortlist";
+import { readSituation, roomOf, type Situation } from "./situation";
+import { dollarsPerHour, perHour } from "./words";
+
+const refuse = (message: string) => new Refusal("PRECONDITION_FAILED", message);
+
+async function situationForAction(locked: Store, workload: Workload): Promise<Situation> {
+  const situation = await readSituation(locked, workload);
+  if (situation.policy.mode === "off") throw refuse(`The autopilot is off for ${workload.name}.`);
+  return situation;
+}
+
+/**
+ * Throws a Refusal if the scaler or the agent may not take these instances out of service. It runs in the transaction
+ * that removes them, so removals made at the same moment cannot each count on the others' workers.
+ */
+export async function guardRemoval(locked: Store, leaving: Instance[]): Promise<void> {
+  const gone = new Set<number>();
+  for (const instance of leaving) {
+    const workload = await findWorkload(locked.db, instance.workload ?? "");
+    if (!workload) throw refuse(`Instance ${instance.id} has no workload, so only an operator can remove it.`);
+    const { workers, need, demand, removalsBlocked } = await situationForAction(locked, workload);
+    if (removalsBlocked) throw refuse(removalsBlocked);
+
+    gone.add(instance.id);
+    const worker = workers.find(({ id }) => id === instance.id);
+    if (!worker || !isActive(worker)) continue;
+    const rest = remainingWithout(workers, worker).filter(({ id }) => !gone.has(id));
+    if (meets(rest, need)) continue;
+    const shortfall =
+      rest.length < need.instances
+        ? `the fleet would fall below its minimum of ${plural(need.instances, "worker")}`
+        : `capacity would be ${perHour(totalRate(rest))}, below the target of ${perHour(need.rate)}`;
+    const queue = demand.demandQueued ? `, with ${plural(demand.queued ?? 0, "task")} queued` : "";
+    throw refuse(`Without instance ${instance.id}, ${shortfall}${queue}.`);
+  }
+}
+
+export interface Addition {
+  dph: number;
+  /** The dear worker that it is to replace. */
+  replaces?: number;
+  /** The stopped instance that is being started. */
+  restarts?: Instance;
+  hardware: { machineId: number; gpuName: string; numGpus: number } | null;
+}
+
+/**
+ * Throws a Refusal unless the workload still needs another worker. It runs in the transaction that saves the rental,
+ * which is what keeps the scaler, the agent and an approval from each filling the same gap.
+ */
+export async function guardAddition(locked: Store, workload: Workload, addition: Addition): Promise<void> {
+  const situation = await situationForAction(locked, workload);
+  const { workers, estimator } = situation;
+  const dependable = workers.filter(isDependable);
+  const { goal } = rentingGoal(situation);
+  if (addition.replaces === undefined) {
+    if (meets(dependable, goal)) {
+      const covered = `running and booting workers make ${perHour(totalRate(dependable))}, and ${perHour(goal.rate)} is wanted`;
+      throw refuse(`No further worker is needed: ${covered}.`);
+    }
+  } else if (
+    goal.rate === 0 ||
+    !dependable.some(({ id }) => id === addition.replaces) ||
+    workers.filter(isBooting).length >= MAX_BOOTING_FOR_SWAPS
+  ) {
+    throw refuse(`The swap for instance ${addition.replaces} is no longer called for.`);
+  }
+
+  if ((await readAccountRefusal(locked)) && (await locked.db.$count(instances, eq(instances.state, "requested"))) > 0) {
+    throw refuse("Vast refused the last rental, so one is tried before any other.");
+  }
+  if (addition.hardware && situation.busyMachines.has(addition.hardware.machineId)) {
+    const { machineId } = addition.hardware;
+    throw new Refusal("CONFLICT", `Another rental is starting on machine ${machineId}, and may take the same GPUs.`);
+  }
+  const isTrial = addition.hardware !== null && estimator.expectedRate(addition.hardware).rate === null;
+  if (isTrial && workers.filter((worker) => isActive(worker) && worker.rateSource === "guess").length >= MAX_TRIALS) {
+    throw refuse(`${MAX_TRIALS} trial rentals have yet to report a rate.`);
+  }
+  const room = roomOf(situation);
+  if (!addition.restarts && room.instances < 1) throw refuse(`${workload.name} is at its limit on instances.`);
+  if (addition.dph - (addition.restarts?.dphStorage ?? 0) > room.dph + PRICE_TOLERANCE) {
+    throw refuse(`The spending limit of ${workload.name} leaves ${dollarsPerHour(Math.max(0, room.dph))}.`);
+  }
+}

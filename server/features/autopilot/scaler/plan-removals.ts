@@ -1,0 +1,61 @@
+import { plural } from "../../../lib/text";
+import {
+  costPerUnit,
+  isActive,
+  isBooting,
+  isOutgoing,
+  isRunning,
+  LIVE_RATE_SLACK,
+  meets,
+  type Need,
+  remainingWithout,
+  totalRate,
+  type Worker,
+} from "./capacity";
+import type { PlannedAction } from "./plan-types";
+import { perHour, unitCost } from "./words";
+
+/** Booting workers insure each other, so only a plain excess is cancelled. */
+const BOOTING_SLACK = 1.5;
+
+export function dearestFirst(workers: readonly Worker[]): Worker[] {
+  return workers.toSorted(
+    (a, b) =>
+      Number(isOutgoing(b)) - Number(isOutgoing(a)) || costPerUnit(b) - costPerUnit(a) || b.dph - a.dph || b.id - a.id,
+  );
+}
+
+function canSpare(worker: Worker, workers: readonly Worker[], need: Need, spareRate: number): boolean {
+  const rest = remainingWithout(workers, worker);
+  if (isOutgoing(worker)) return meets(rest, need);
+  // A trial is left to finish: its measurement is what it was rented for.
+  if (isBooting(worker) && worker.rateSource === "guess" && need.rate > 0) return false;
+  const wobbles = rest.some((other) => other.rateSource === "live");
+  const slack = isBooting(worker) ? BOOTING_SLACK : wobbles ? LIVE_RATE_SLACK : 1;
+  const healthy = rest.filter((other) => !isOutgoing(other));
+  return meets(healthy, { ...need, rate: Math.max(need.rate * slack, need.rate + spareRate * slack) });
+}
+
+function explain(worker: Worker, rest: readonly Worker[], need: Need): string {
+  if (need.rate === 0) return `No capacity is needed, so the fleet shrinks to ${plural(need.instances, "worker")}.`;
+  const covered = `${perHour(totalRate(rest))} remains for a target of ${perHour(need.rate)}`;
+  if (worker.ending) return `Its contract is about to end; ${covered}.`;
+  if (worker.degraded) return `Its output fell to ${perHour(worker.rate ?? 0)}; ${covered}.`;
+  if (isBooting(worker)) return `It is still booting and no longer needed; ${covered}.`;
+  const cost = worker.rate ? `at ${unitCost(costPerUnit(worker))}` : "with no known rate";
+  return `It is the dearest worker that can be spared, ${cost}; ${covered}.`;
+}
+
+/** Drains what is not needed, dearest first. A booting worker has no work to finish, so it is cancelled instead. */
+export function planRemovals(all: readonly Worker[], need: Need, spareRate: number) {
+  let kept = all.filter(isActive);
+  const actions: PlannedAction[] = [];
+  const [booting, running] = [dearestFirst(kept.filter(isBooting)), dearestFirst(kept.filter(isRunning))];
+  for (const worker of need.rate === 0 ? [...booting, ...running] : [...running, ...booting]) {
+    if (worker.pinned || !canSpare(worker, kept, need, spareRate)) continue;
+    const reason = explain(worker, remainingWithout(kept, worker), need);
+    actions.push({ kind: isRunning(worker) ? "drain" : "cancel", instanceId: worker.id, reason });
+    kept = kept.filter((other) => other !== worker);
+  }
+  return { actions, kept };
+}

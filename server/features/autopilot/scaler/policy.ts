@@ -1,0 +1,51 @@
+import { eq } from "drizzle-orm";
+import { getWorkload } from "../../../core/workloads/workloads";
+import { Refusal } from "../../../lib/errors";
+import type { Db } from "../../../store/db/database";
+import { appendEvent, exclusively, type Store } from "../../../store/events/append";
+import { scalers, suggestions, workloads } from "../../../store/schema";
+import type { Actor } from "../../../store/shapes/events";
+import { DEFAULT_POLICY, type Policy } from "../../../store/shapes/policy";
+
+export async function readPolicy(db: Db, workload: string): Promise<Policy> {
+  const [row] = await db.select({ policy: scalers.policy }).from(scalers).where(eq(scalers.workload, workload));
+  return { ...DEFAULT_POLICY, ...row?.policy };
+}
+
+export async function listModes(db: Db) {
+  const rows = await db
+    .select({ workload: workloads.name, policy: scalers.policy })
+    .from(workloads)
+    .leftJoin(scalers, eq(scalers.workload, workloads.name))
+    .orderBy(workloads.name);
+  return rows.map(({ workload, policy }) => ({ workload, mode: policy?.mode ?? DEFAULT_POLICY.mode }));
+}
+
+export function configureScaler(
+  store: Store,
+  actor: Actor,
+  workload: string,
+  changes: Partial<Policy>,
+): Promise<Policy> {
+  return exclusively(store, async (locked) => {
+    const { name } = await getWorkload(locked.db, workload);
+    const before = await readPolicy(locked.db, name);
+    const policy = { ...before, ...changes };
+    if (policy.maxInstances !== null && policy.minInstances > policy.maxInstances) {
+      const limits = `minInstances (${policy.minInstances}) is above maxInstances (${policy.maxInstances})`;
+      throw new Refusal("BAD_REQUEST", limits);
+    }
+    const changed = (Object.keys(changes) as (keyof Policy)[]).filter((key) => policy[key] !== before[key]);
+    if (changed.length === 0) return policy;
+
+    await locked.db
+      .insert(scalers)
+      .values({ workload: name, policy })
+      .onConflictDoUpdate({ target: scalers.workload, set: { policy, report: null } });
+    if (changed.includes("mode")) await locked.db.delete(suggestions).where(eq(suggestions.workload, name));
+    const words = changed.map((key) => `${key}: ${before[key] ?? "none"} → ${policy[key] ?? "none"}`);
+    const reason = `Autopilot for ${name}: ${words.join(", ")}`;
+    await appendEvent(locked, actor, { type: "scaler", workload: name, action: "configured", reason });
+    return policy;
+  });
+}

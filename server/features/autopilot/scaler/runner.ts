@@ -1,0 +1,156 @@
+import { eq } from "drizzle-orm";
+import { publicUrlProblem } from "../../../cli/wiring/config";
+import type { Services } from "../../../cli/wiring/services";
+import { isSpent, lastKnownCredit } from "../../../core/fleet/account";
+import { automaticRentalBlock } from "../../../core/fleet/may-spend";
+import { commitments } from "../../../core/fleet/money-gate";
+import { activeBans } from "../../../core/market/bans";
+import { findWorkload } from "../../../core/workloads/workloads";
+import { MINUTE, msBetween } from "../../../lib/clock";
+import { messageOf, Refusal } from "../../../lib/errors";
+import { storable } from "../../../lib/text";
+import { appendEvent, exclusively } from "../../../store/events/append";
+import { scalers, type Workload } from "../../../store/schema";
+import { readSettings } from "../../../store/settings";
+import type { Actor } from "../../../store/shapes/events";
+import type { Offer } from "../../../vast/types";
+import { budgetBlock } from "../../costs/budget";
+import { unheardWorkersProblem } from "../../workers/legacy/report-problem";
+import { toCandidates } from "./candidates";
+import { recordSample } from "./history";
+import { autoMode, perform } from "./perform";
+import { plan } from "./plan";
+import type { Plan, PlanInput } from "./plan-types";
+import { Scout } from "./scout";
+import { readSituation, roomOf, type Situation } from "./situation";
+import { expireSuggestions, listSuggestions, syncSuggestions } from "./suggestions";
+import { actionInWords } from "./words";
+
+const SCALER: Actor = { kind: "scaler" };
+const SEARCHING = "Searching Vast for the best offers, which can take a few minutes.";
+const SKIP_REFUSED_OFFER_MS = 5 * MINUTE;
+/** Rounds of planning in one run. A further round replaces offers that turned out to be gone. */
+const MAX_ROUNDS = 3;
+
+async function rentalBlock(services: Services, workload: Workload): Promise<string | null> {
+  const credit = await lastKnownCredit(services.db);
+  const block =
+    publicUrlProblem(services.config) ??
+    (await unheardWorkersProblem(services, workload)) ??
+    (credit !== null && isSpent(credit) ? "The Vast account has no credit left" : null) ??
+    (await budgetBlock(services, (await readSettings(services.db)).dailyBudget)) ??
+    (await automaticRentalBlock(services, workload));
+  return block && `Nothing can be rented. ${block}.`;
+}
+
+/** Reads what else a plan depends on, and gives the planner's input for any offers. */
+async function inputReader(services: Services, situation: Situation, refusedOffers: Map<number, Date>) {
+  const { db, clock } = services;
+  const [caps, committed, own] = [await readSettings(db), await commitments(services), roomOf(situation)];
+  const rejected = (await listSuggestions(db, situation.workload.name))
+    .filter(({ status }) => status === "rejected")
+    .map(({ action }) => action);
+  const spared = new Set(
+    rejected.flatMap((action) => (action.kind === "drain" || action.kind === "cancel" ? action.instanceId : [])),
+  );
+  const unwanted = new Set([
+    ...rejected.flatMap((action) => (action.kind === "rent" ? action.machineId : [])),
+    ...(await activeBans(db, clock.now())).map((ban) => ban.machineId),
+  ]);
+  return (offers: Offer[]): PlanInput => ({
+    ...situation,
+    workers: situation.workers.map((worker) => (spared.has(worker.id) ? { ...worker, pinned: true } : worker)),
+    candidates: toCandidates(
+      offers.filter(({ id, machineId }) => !refusedOffers.has(id) && !unwanted.has(machineId)),
+      situation,
+    ),
+    room: {
+      dph: Math.min(own.dph, caps.maxDph - committed.dph),
+      instances: Math.min(own.instances, caps.maxInstances - committed.count),
+    },
+    rentalsBlocked: null,
+  });
+}
+
+function saveReport(services: Services, workload: string, latest: Plan, logObstacle: boolean): Promise<void> {
+  return exclusively(services, async (locked) => {
+    const itself = eq(scalers.workload, workload);
+    const [stored] = await locked.db.select().from(scalers).where(itself);
+    const report = { ...latest, at: locked.clock.now().toISOString() };
+    await locked.db.update(scalers).set({ report }).where(itself);
+    if (!logObstacle || !latest.obstacle || latest.obstacle === stored?.report?.obstacle) return;
+    await appendEvent(locked, SCALER, { type: "scaler", workload, action: "waiting", reason: latest.obstacle });
+  });
+}
+
+/** Plans for one workload and, in auto mode, carries the plan out. Its runs must not overlap. */
+export function createRunner(services: Services, name: string) {
+  const { clock } = services;
+  const refusedOffers = new Map<number, Date>();
+  let scouting: { terms: string; scout: Scout } | undefined;
+  let refusals = new Set<string>();
+
+  /** What was seen under another filter, disk or bid is of no use. */
+  function scoutFor({ filter, diskGb, bid }: Workload): Scout {
+    const terms = JSON.stringify([filter, diskGb, bid]);
+    if (scouting?.terms !== terms) scouting = { terms, scout: new Scout(services) };
+    return scouting.scout;
+  }
+
+  /** Returns the plan as it went: what was done, and what stood in the way. */
+  async function carryOut(workload: Workload, planned: Plan): Promise<Plan> {
+    const outcome: Plan = { actions: [], obstacle: planned.obstacle };
+    const loggedRefusals = refusals;
+    refusals = new Set();
+    for (const action of planned.actions) {
+      if (services.signal.aborted) break;
+      try {
+        await perform(services, SCALER, workload, action, autoMode(workload));
+        outcome.actions.push(action);
+      } catch (error) {
+        const reason = storable(services.redact(`${actionInWords(action)}: ${messageOf(error)}`));
+        outcome.obstacle = reason;
+        refusals.add(reason);
+        if (!loggedRefusals.has(reason)) {
+          await appendEvent(services, SCALER, { type: "scaler", workload: name, action: "refused", reason });
+        }
+        if (action.kind !== "rent") continue;
+        // Unless the fault is this offer's own, it would stop the other rentals too.
+        if (!(error instanceof Refusal) || error.code === "PRECONDITION_FAILED") break;
+        refusedOffers.set(action.offerId, clock.now());
+      }
+    }
+    return outcome;
+  }
+
+  return async function run(): Promise<void> {
+    const workload = await findWorkload(services.db, name);
+    if (!workload) return;
+    const before = await readSituation(services, workload);
+    await recordSample(services, before);
+    if (before.policy.mode === "off") return;
+
+    await expireSuggestions(services, name);
+    for (const [offerId, at] of refusedOffers) {
+      if (msBetween(at, clock.now()) >= SKIP_REFUSED_OFFER_MS) refusedOffers.delete(offerId);
+    }
+    const scout = scoutFor(workload);
+    let blocked = await rentalBlock(services, workload);
+    if (!blocked) await scout.refresh(before, await inputReader(services, before, refusedOffers));
+    blocked ??= scout.isSearching ? SEARCHING : null;
+    for (let round = 1; round <= MAX_ROUNDS && !services.signal.aborted; round++) {
+      // Read again: the search may have waited its turn at Vast.
+      const situation = await readSituation(services, workload);
+      const inputFor = await inputReader(services, situation, refusedOffers);
+      const latest = plan({ ...inputFor(scout.offers), rentalsBlocked: blocked, whyNoOffers: scout.whyNoOffers });
+      // One at a time, so that each rental gets another try at the search.
+      const firstRental = latest.actions.findIndex(({ kind }) => kind === "rent");
+      if (scout.isUnsure && firstRental >= 0) latest.actions.splice(firstRental + 1);
+      if (situation.policy.mode === "suggest") await syncSuggestions(services, name, latest.actions);
+      const refusedBefore = refusedOffers.size;
+      const outcome = situation.policy.mode === "auto" ? await carryOut(workload, latest) : latest;
+      await saveReport(services, name, outcome, outcome.obstacle === latest.obstacle && blocked !== SEARCHING);
+      if (refusedOffers.size === refusedBefore) return;
+    }
+  };
+}

@@ -1,0 +1,100 @@
+import { and, eq, gt, inArray } from "drizzle-orm";
+import { readInventory } from "../../../core/fleet/account";
+import { BILLED_COLUMNS, billedDph, sum } from "../../../core/fleet/billing";
+import { machinesTheImageFailedOn } from "../../../core/fleet/failures";
+import { createEstimator, handoverHours } from "../../../core/market/estimate";
+import { listHostResults } from "../../../core/market/host-results";
+import { DAY, HOUR, later, MINUTE, msBetween } from "../../../lib/clock";
+import { isRaised } from "../../../store/conditions";
+import type { Store } from "../../../store/events/append";
+import { mayBill, scanInstances } from "../../../store/instances/read";
+import { instances, type Workload } from "../../../store/schema";
+import { KILL_KINDS } from "../../../store/shapes/kill-codes";
+import { findDemandRow } from "../demand/demand";
+import { describeDemand } from "../demand/status";
+import { readPolicy } from "./policy";
+import { LOSS_MEMORY_MS, spareRate } from "./spare";
+import { stanceOf } from "./stance";
+import { liveResults, toWorkers, WORKER_COLUMNS } from "./workers";
+
+const COLUMNS = [...WORKER_COLUMNS, ...BILLED_COLUMNS, "offerId"] as const;
+const RESULTS_CONSIDERED = 2_000;
+const AVOID_DEGRADED_MS = DAY;
+/** For rentals that fell through without a mark on the machine's record. Without it they would repeat at once. */
+const AVOID_UNRENTABLE_MS = 30 * MINUTE;
+const UNRENTABLE = ["not_rented", "not_started", "over_cap", "outbid"];
+
+async function readRecentDeaths({ db, clock }: Store, workload: string) {
+  const now = clock.now();
+  const { machineId, killCode, killedAt, provenAt, degraded } = instances;
+  const dead = await db
+    .select({ machineId, killCode, killedAt, provenAt, degraded })
+    .from(instances)
+    .where(and(eq(instances.workload, workload), gt(killedAt, later(now, -LOSS_MEMORY_MS))));
+  const lostAtMs: number[] = [];
+  const avoidedMachines = new Set<number | null>();
+  for (const row of dead) {
+    if (!row.killedAt || !row.killCode) continue;
+    const age = msBetween(row.killedAt, now);
+    const lost = row.degraded || row.killCode === "outbid" || KILL_KINDS[row.killCode].health;
+    if (row.provenAt && lost) lostAtMs.push(row.killedAt.getTime());
+    if ((row.degraded && age < AVOID_DEGRADED_MS) || (UNRENTABLE.includes(row.killCode) && age < AVOID_UNRENTABLE_MS)) {
+      avoidedMachines.add(row.machineId);
+    }
+  }
+  return { lostAtMs, avoidedMachines };
+}
+
+async function accountBlock(store: Store): Promise<string | null> {
+  if (!(await readInventory(store)).known) return "Vast's list of instances is unknown, so nothing is removed.";
+  if (await isRaised(store.db, { kind: "hold" })) return "Kills are on hold, so nothing is removed.";
+  return null;
+}
+
+/** Everything stored that bears on scaling one workload. It never calls Vast, so it can run inside a transaction. */
+export async function readSituation(store: Store, workload: Workload) {
+  const { db, clock } = store;
+  const policy = await readPolicy(db, workload.name);
+  const rows = await scanInstances(db, COLUMNS, and(eq(instances.workload, workload.name), mayBill));
+  const running = rows.filter((row) => row.state === "running").length;
+  const demand = describeDemand(await findDemandRow(db, workload.name), running, clock.now());
+  const { need, grow, removalsBlocked, outputCounts } = stanceOf(policy, demand, clock.now());
+
+  const results = await listHostResults(db, { workload: workload.name, limit: RESULTS_CONSIDERED });
+  const estimator = createEstimator([...results, ...liveResults(rows)], workload, clock.now());
+  const live = rows.filter((row) => row.state !== "killed");
+  const workers = toWorkers(live, estimator, outputCounts, later(clock.now(), handoverHours(workload) * HOUR));
+  const { lostAtMs, avoidedMachines } = await readRecentDeaths(store, workload.name);
+  for (const machineId of await machinesTheImageFailedOn(store, workload)) avoidedMachines.add(machineId);
+  for (const worker of workers) if (worker.degraded) avoidedMachines.add(worker.machineId);
+  // Whichever workload it is for, a rental may take the GPUs of its machine's other slices.
+  const starting = await scanInstances(db, ["machineId"], inArray(instances.state, ["requested", "loading"]));
+  const busyMachines = new Set(starting.map((row) => row.machineId));
+  // Workers known only by their output look slow whenever the queue is empty, which is no reason to rent more.
+  const underfed = !demand.demandQueued && !outputCounts && workers.some((worker) => worker.rateSource === "live");
+
+  return {
+    workload,
+    policy,
+    demand,
+    workers,
+    estimator,
+    avoidedMachines,
+    busyMachines,
+    takenOffers: new Set(rows.map((row) => row.offerId)),
+    need,
+    grow: grow && !underfed,
+    spareRate: spareRate(workers, lostAtMs, { targetRate: need.rate, maxSparePercent: policy.maxSparePercent }),
+    removalsBlocked: (await accountBlock(store)) ?? removalsBlocked,
+    used: { dph: sum(rows, billedDph), instances: rows.length },
+  };
+}
+export type Situation = Awaited<ReturnType<typeof readSituation>>;
+
+/** What the workload's own limits leave. */
+export function roomOf({ policy, used }: Situation) {
+  return {
+    dph: (policy.maxDph ?? Number.POSITIVE_INFINITY) - used.dph,
+    instances: (policy.maxInstances ?? Number.POSITIVE_INFINITY) - used.instances,
+  };
+}

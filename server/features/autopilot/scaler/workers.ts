@@ -1,0 +1,76 @@
+import { ANY_MACHINE, type Estimator } from "../../../core/market/estimate";
+import type { Instance } from "../../../store/schema";
+import { deliveredRate, type Worker } from "./capacity";
+
+const FEWEST_TO_BLAME_THE_WORK = 3;
+
+export const WORKER_COLUMNS = [
+  "id",
+  "state",
+  "machineId",
+  "hostId",
+  "gpuName",
+  "numGpus",
+  "dphTotal",
+  "pinned",
+  "degraded",
+  "warning",
+  "minRate",
+  "benchRate",
+  "measuredRate",
+  "rateSuspect",
+  "endsAt",
+] as const;
+type Row = Pick<Instance, (typeof WORKER_COLUMNS)[number]>;
+
+function rateOf(row: Row, estimator: Estimator, outputCounts: boolean): Pick<Worker, "rate" | "rateSource"> {
+  const live = row.state === "running" && !row.rateSuspect ? row.measuredRate : null;
+  if (outputCounts && row.degraded && live !== null) return { rate: live, rateSource: "live" };
+  if (row.benchRate !== null && !row.rateSuspect) return deliveredRate(row.benchRate, outputCounts ? live : null);
+
+  const { rate } = estimator.expectedRate({
+    machineId: row.machineId ?? ANY_MACHINE,
+    gpuName: row.gpuName ?? "",
+    numGpus: row.numGpus ?? 0,
+  });
+  if (live) return { rate: outputCounts ? live : Math.max(live, rate ?? 0), rateSource: "live" };
+  // A worker that stays has at least passed its gate.
+  return rate === null ? { rate: row.minRate, rateSource: "guess" } : { rate, rateSource: "expected" };
+}
+
+/** A worker whose contract ends before `handoverBy` is due to be replaced. */
+export function toWorkers(
+  rows: readonly Row[],
+  estimator: Estimator,
+  outputCounts: boolean,
+  handoverBy: Date,
+): Worker[] {
+  const running = rows.filter((row) => row.state === "running");
+  const degraded = running.filter((row) => row.degraded).length;
+  // When most workers slow down together the cause is the work, and replacements would slow down too.
+  const blameWorkers = outputCounts && !(degraded >= FEWEST_TO_BLAME_THE_WORK && degraded > running.length / 2);
+  return rows.map((row) => ({
+    id: row.id,
+    name: `instance ${row.id}`,
+    state: row.state,
+    machineId: row.machineId ?? ANY_MACHINE,
+    hostId: row.hostId,
+    gpuName: row.gpuName ?? "",
+    numGpus: row.numGpus ?? 0,
+    dph: row.dphTotal,
+    pinned: row.pinned,
+    degraded: row.degraded && blameWorkers,
+    ending: row.endsAt !== null && row.endsAt <= handoverBy,
+    doubted: row.warning !== null,
+    ...rateOf(row, estimator, blameWorkers),
+  }));
+}
+
+/** A workload with no benchmark leaves no history, so its running workers' output stands in for one. */
+export function liveResults(rows: readonly Row[]) {
+  return rows.flatMap(({ state, benchRate, degraded, machineId, gpuName, numGpus, measuredRate, rateSuspect }) =>
+    state === "running" && benchRate === null && !degraded && measuredRate && machineId && gpuName && numGpus
+      ? [{ machineId, gpuName, numGpus, rate: measuredRate, suspect: rateSuspect }]
+      : [],
+  );
+}

@@ -1,0 +1,73 @@
+import { and, eq, isNotNull, isNull } from "drizzle-orm";
+import { inventoryRecord } from "../../core/fleet/account";
+import { freshOrder } from "../../core/fleet/stop";
+import { plural } from "../../lib/text";
+import { raiseCondition } from "../../store/conditions";
+import { appendEvent, type Store } from "../../store/events/append";
+import { latestSeq, prunedThrough } from "../../store/events/read";
+import { isLive, isTearingDown } from "../../store/instances/read";
+import { conditions, instances, passes, records, unmanaged } from "../../store/schema";
+import { readSettings, updateSettings } from "../../store/settings";
+import { SYSTEM } from "../../store/shapes/events";
+import { skipWaitingAlerts } from "../alerts/channels";
+import { disarmAutopilot } from "../autopilot/disarm";
+import { beginReview } from "./review";
+
+/**
+ * Takes out of freshly restored data whatever would act by itself. Each of those intents may have been carried out,
+ * or reversed, after the backup was made. Returns notes for the operator.
+ */
+export async function disarm(store: Store, backedUpAt: Date): Promise<string[]> {
+  const { db, clock } = store;
+  const reason = `Restored from a backup of ${backedUpAt.toISOString()}`;
+  await appendEvent(store, SYSTEM, { type: "restore", reason });
+  // A client with an older cursor may hold events that this log lacks, so it must reload.
+  await prunedThrough.write(db, { seq: await latestSeq(db) });
+
+  const notes = await disarmOrders(store);
+  if ((await readSettings(db)).reapUnregistered) {
+    await updateSettings(store, SYSTEM, { reapUnregistered: false });
+    notes.push("reapUnregistered is now off: it would destroy rentals that were adopted after the backup.");
+  }
+  await db.delete(records).where(eq(records.key, inventoryRecord.key));
+  await db.delete(unmanaged);
+  await disarmAutopilot(store);
+  await db.update(conditions).set({ announcedAt: clock.now() });
+  await db.delete(passes);
+  notes.push("Browsers must sign in again. Tokens are as they were in the backup: revoke again any revoked since.");
+
+  await skipWaitingAlerts(store);
+  await beginReview(store);
+  const message = `${reason}. Nothing is rented, started, stopped or destroyed until Vast's list has been read.`;
+  await raiseCondition(store, { kind: "restored", message });
+  return notes;
+}
+
+async function disarmOrders({ db, clock }: Store): Promise<string[]> {
+  const now = clock.now();
+  // As a create with no answer, it is looked up by its label and never sent.
+  const deploys = await db
+    .update(instances)
+    .set({ createSentAt: now })
+    .where(and(eq(instances.state, "requested"), isNull(instances.createSentAt)))
+    .returning({ id: instances.id });
+  const orders = await db
+    .update(instances)
+    .set({ ...freshOrder(null), orderSentAt: now })
+    .where(and(isLive, isNotNull(instances.pendingOrder)))
+    .returning({ id: instances.id });
+  // As an accepted destroy, it is read back, and sent only if Vast still has the instance.
+  const teardowns = await db
+    .update(instances)
+    .set({ ...freshOrder(null), destroyAcceptedAt: now })
+    .where(and(isTearingDown, isNotNull(instances.vastId)))
+    .returning({ id: instances.id });
+
+  const note = (rows: unknown[], noun: string, fate: string) =>
+    rows.length > 0 ? [`${plural(rows.length, noun)} ${fate}.`] : [];
+  return [
+    ...note(deploys, "unsent deploy", "will be looked up at Vast, and not sent"),
+    ...note(orders, "unsent order", "to stop or start will not be sent"),
+    ...note(teardowns, "pending teardown", "will be finished if Vast still has the instance"),
+  ];
+}

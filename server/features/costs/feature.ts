@@ -1,0 +1,13 @@
+import { MINUTE, SECOND } from "../../lib/clock";
+import type { Feature } from "../feature";
+import { accrueCosts } from "./accrue";
+import { exportCosts } from "./export";
+import { reconcileCosts } from "./reconcile";
+
+export const costLedger: Feature = (services) => ({
+  jobs: [
+    { name: "accrue costs", everyMs: 10 * SECOND, run: accrueCosts },
+    { name: "reconcile costs", everyMs: services.config.demo ? 15 * SECOND : 10 * MINUTE, run: reconcileCosts },
+  ],
+  routes: { "GET /api/costs.csv": exportCosts(services) },
+});

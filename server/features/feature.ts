@@ -1,0 +1,58 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Socket } from "socket.io";
+import type { Person } from "../api/auth/callers";
+import type { Services } from "../cli/wiring/services";
+import { singleFlight } from "../lib/single-flight";
+import type { FleetEvent } from "../store/shapes/events";
+
+/** Recurring work that only the leading replica does. It runs at once, then on its timer, and never overlaps itself. */
+export interface Job {
+  name: string;
+  everyMs: number;
+  /** Also run as soon as such an event commits, on whichever replica. */
+  wakeOn?(event: FleetEvent): boolean;
+  run(services: Services): Promise<void>;
+}
+
+/** A thrown Refusal becomes a JSON error with its status. */
+export type Route = (request: IncomingMessage, response: ServerResponse, url: URL) => Promise<void>;
+
+export interface FeatureParts {
+  jobs?: Job[];
+  /** Keyed like `GET /metrics`. A route checks its own access. */
+  routes?: Record<string, Route>;
+  /** Called for each signed-in dashboard socket. */
+  onSocket?(socket: Socket, person: Person): void;
+  stop?(): Promise<void> | void;
+}
+
+/** A part of the product that hooks into the running manager. It is set up once on every replica. */
+export type Feature = (services: Services) => FeatureParts | Promise<FeatureParts>;
+
+/** Runs until `services.signal` aborts. */
+export function runJobs(services: Services, jobs: Job[]): { idle(): Promise<void> } {
+  const { feed, log, signal } = services;
+  const timers: NodeJS.Timeout[] = [];
+  const subscriptions: (() => void)[] = [];
+  signal.addEventListener("abort", () => {
+    for (const timer of timers) clearInterval(timer);
+    for (const unsubscribe of subscriptions) unsubscribe();
+  });
+  const flights = jobs.map((job) => {
+    const flight = singleFlight(
+      async () => (signal.aborted ? undefined : job.run(services)),
+      (err) => {
+        if (!signal.aborted) log.warn({ err, job: job.name }, "A job failed, and will be repeated");
+      },
+    );
+    if (signal.aborted) return flight;
+    timers.push(setInterval(flight.runIfIdle, job.everyMs));
+    const unsubscribe = feed.subscribe((events) => {
+      if (job.wakeOn && events.some(job.wakeOn)) void flight.run();
+    });
+    subscriptions.push(unsubscribe);
+    void flight.run();
+    return flight;
+  });
+  return { idle: async () => void (await Promise.all(flights.map((flight) => flight.idle()))) };
+}

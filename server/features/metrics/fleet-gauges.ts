@@ -1,0 +1,73 @@
+import { count, sql } from "drizzle-orm";
+import { Gauge, Registry } from "prom-client";
+import type { Services } from "../../cli/wiring/services";
+import { readInventory } from "../../core/fleet/account";
+import { sum } from "../../core/fleet/billing";
+import { msBetween, SECOND } from "../../lib/clock";
+import { openConditions } from "../../store/conditions";
+import { isLive, isTearingDown } from "../../store/instances/read";
+import { instances } from "../../store/schema";
+import { readSettings } from "../../store/settings";
+import { CONDITION_KINDS } from "../../store/shapes/condition-kinds";
+import { STATES } from "../../store/shapes/states";
+import { listChannels } from "../alerts/channels";
+import { costOutlook } from "../costs/outlook";
+
+export const PREFIX = "vast_manager_";
+
+type Sample = [labels: Record<string, string>, value: number];
+
+/** Read from the database for one scrape, so every replica gives the same figures. What is unknown is left out. */
+export async function readFleetGauges(services: Services): Promise<Registry> {
+  const { db, clock } = services;
+  const registry = new Registry();
+  function gauge(name: string, help: string, value: number | null | Sample[]) {
+    const samples: Sample[] = typeof value === "number" ? [[{}, value]] : (value ?? []);
+    if (!samples[0]) return;
+    const metric = new Gauge({
+      name: PREFIX + name,
+      help,
+      labelNames: Object.keys(samples[0][0]),
+      registers: [registry],
+    });
+    for (const sample of samples) metric.set(...sample);
+  }
+
+  const rate = sql`coalesce(sum(coalesce(${instances.measuredRate}, ${instances.benchRate})), 0)`.mapWith(Number);
+  const groups = await db
+    .select({ state: instances.state, workload: instances.workload, count: count(), rate })
+    .from(instances)
+    .where(isLive)
+    .groupBy(instances.state, instances.workload);
+  const inState = (state: string) => groups.filter((group) => group.state === state);
+  const liveStates = STATES.filter((state) => state !== "killed");
+  const counts = liveStates.map((state): Sample => [{ state }, sum(inState(state), (group) => group.count)]);
+  const rates = inState("running").map(({ workload, rate }): Sample => [{ workload: workload ?? "" }, rate]);
+  gauge("instances", "Live managed instances", counts);
+  gauge("rate_units_per_hour", "Output of the running instances", rates);
+  gauge("teardowns_pending", "Killed instances that may still bill", await db.$count(instances, isTearingDown));
+
+  const outlook = await costOutlook(services);
+  const { maxDph, maxInstances } = await readSettings(db);
+  gauge("spend_dollars_per_hour", "The most that managed instances may be billing", outlook.dph);
+  gauge("unmanaged_dollars_per_hour", "What the account's other rentals bill", outlook.unmanagedDph);
+  gauge("spent_today_dollars", "Cost of managed instances since midnight UTC", outlook.today);
+  gauge("credit_dollars", "The account's credit when last read", outlook.credit);
+  gauge("daily_budget_dollars", "The dailyBudget setting", outlook.dailyBudget);
+  gauge("max_dollars_per_hour", "The maxDph setting", maxDph);
+  gauge("max_instances", "The maxInstances setting", maxInstances);
+
+  const { known, sweptAt } = await readInventory(services);
+  const sweepAge = sweptAt === null ? null : msBetween(new Date(sweptAt), clock.now()) / SECOND;
+  gauge("inventory_known", "1 while Vast's list of instances is fresh", Number(known));
+  gauge("last_sweep_age_seconds", "Time since the last whole listing of Vast's instances", sweepAge);
+
+  const open = await openConditions(db);
+  const conditions = Object.entries(CONDITION_KINDS).map(
+    ([kind, { severity }]): Sample => [{ kind, severity }, open.filter((condition) => condition.kind === kind).length],
+  );
+  gauge("conditions", "Open conditions that need an operator", conditions);
+  const failures = (await listChannels(db)).map(({ name, failures }): Sample => [{ channel: name }, failures]);
+  gauge("alert_channel_failures", "Failed deliveries since the last success", failures);
+  return registry;
+}

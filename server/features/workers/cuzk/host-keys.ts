@@ -1,0 +1,32 @@
+import { createHash } from "node:crypto";
+import { sql } from "drizzle-orm";
+import { type Db, only } from "../../../store/db/database";
+import { appendEvent, exclusively, type Store } from "../../../store/events/append";
+import { cuzkStatuses } from "../../../store/schema";
+import type { Actor } from "../../../store/shapes/events";
+import { HOST_KEY_CHANGED } from "./report";
+import { saveReport } from "./statuses";
+
+/** Pins the first key that an instance shows, and throws on any other. */
+export async function requirePinnedKey(db: Db, instanceId: number, key: Buffer): Promise<void> {
+  // As `ssh-keygen -l` prints it.
+  const shown = `SHA256:${createHash("sha256").update(key).digest("base64").replace(/=+$/, "")}`;
+  const { pinned } = only(
+    await db
+      .insert(cuzkStatuses)
+      .values({ instanceId, hostKey: shown })
+      .onConflictDoUpdate({
+        target: cuzkStatuses.instanceId,
+        set: { hostKey: sql`coalesce(${cuzkStatuses.hostKey}, ${shown})` },
+      })
+      .returning({ pinned: cuzkStatuses.hostKey }),
+  );
+  if (pinned !== shown) throw new Error(`${HOST_KEY_CHANGED} from ${pinned} to ${shown}`);
+}
+
+export function forgetHostKey(store: Store, actor: Actor, instanceId: number): Promise<void> {
+  return exclusively(store, async (locked) => {
+    await saveReport(locked.db, instanceId, { hostKey: null, error: null });
+    await appendEvent(locked, actor, { type: "note", instanceId, reason: "Its pinned SSH host key was forgotten" });
+  });
+}

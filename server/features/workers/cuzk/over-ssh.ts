@@ -1,0 +1,108 @@
+import { readFile } from "node:fs/promises";
+import { setTimeout as delay } from "node:timers/promises";
+import { and, eq, gt, inArray, isNotNull } from "drizzle-orm";
+import { LRUCache } from "lru-cache";
+import ssh2 from "ssh2";
+import type { Services } from "../../../cli/wiring/services";
+import { MINUTE, SECOND } from "../../../lib/clock";
+import { messageOf, SetupError } from "../../../lib/errors";
+import { storable } from "../../../lib/text";
+import { findInstances } from "../../../store/instances/read";
+import { type Instance, instances } from "../../../store/schema";
+import type { VastClient } from "../../../vast/client";
+import type { Feature } from "../../feature";
+import { requirePinnedKey } from "./host-keys";
+import { HOST_KEY_CHANGED } from "./report";
+import { connectSsh } from "./ssh-link";
+import { saveReport, saveStatus } from "./statuses";
+
+const READ_EVERY_MS = 1.5 * SECOND;
+const RETRY_AFTER_MS = 5 * SECOND;
+const MOST_CONNECTIONS = 32;
+
+/** A worker that uses its token sends its status in heartbeats. Before the benchmark there is no daemon to ask. */
+const needsSsh = and(
+  eq(instances.tokenUsed, false),
+  isNotNull(instances.workload),
+  inArray(instances.state, ["params_done", "bench_done", "running", "draining"]),
+);
+
+interface Identity {
+  privateKey: Buffer;
+  publicKey: string;
+  /** By Vast's id: why Vast last would not attach the key, or "" if it did. While one is here, Vast is not asked again. */
+  attached: LRUCache<number, string>;
+}
+
+async function readIdentity(file: string): Promise<Identity> {
+  const key = await readFile(file).catch((error) => {
+    throw new SetupError(`SSH_KEY_FILE cannot be read: ${messageOf(error)}`);
+  });
+  const parsed = ssh2.utils.parseKey(key);
+  if (parsed instanceof Error || !parsed?.isPrivateKey()) {
+    throw new SetupError(`SSH_KEY_FILE must be a private key with no passphrase, and ${file} is not`);
+  }
+  const publicKey = `${parsed.type} ${parsed.getPublicSSH().toString("base64")} vast-manager`;
+  return { privateKey: key, publicKey, attached: new LRUCache({ max: 1_000, ttl: MINUTE }) };
+}
+
+/** For after a failed login, which Vast's proxy can make look like any other failure. Returns why it could not, or "". */
+async function attachKey(vast: VastClient, { publicKey, attached }: Identity, vastId: number): Promise<string> {
+  const known = attached.get(vastId);
+  if (known !== undefined) return known;
+  const problem = await vast.attachSshKey(vastId, publicKey).then(() => "", messageOf);
+  attached.set(vastId, problem);
+  return problem;
+}
+
+/** Reads the status over one connection, until that fails or `services.signal` aborts. */
+async function follow(services: Services, { id, vastId, network }: Instance, identity: Identity): Promise<void> {
+  const { db, config, signal, redact, vast } = services;
+  const hangUp = new AbortController();
+  try {
+    if (!network?.ssh) throw new Error("Vast lists no SSH address for this instance");
+    const checkHostKey = (key: Buffer) => requirePinnedKey(db, id, key);
+    const target = { ...network.ssh, username: config.sshUser, privateKey: identity.privateKey, checkHostKey };
+    const link = await connectSsh(target, AbortSignal.any([signal, hangUp.signal])).catch(async (error) => {
+      const mayLackKey = vastId !== null && !signal.aborted && !messageOf(error).startsWith(HOST_KEY_CHANGED);
+      const problem = mayLackKey && (await attachKey(vast, identity, vastId));
+      throw problem ? new Error(`${messageOf(error)}. Our key could not be attached: ${problem}`) : error;
+    });
+    for (;;) {
+      const saved = await saveStatus(services, id, "ssh", await link.readStatus(config.cuzkStatusPort));
+      if (!saved) throw new Error(`What answers on port ${config.cuzkStatusPort} is not a CuZK daemon`);
+      await delay(READ_EVERY_MS, null, { signal });
+    }
+  } catch (error) {
+    hangUp.abort();
+    if (signal.aborted) return;
+    await saveReport(db, id, { error: storable(redact(messageOf(error)), 300) });
+    await delay(RETRY_AFTER_MS, null, { signal }).catch(() => {});
+  }
+}
+
+/** The leader keeps one connection to each watched instance, however many watch it. */
+export const cuzkOverSsh: Feature = async ({ config }) => {
+  // The simulator's addresses are made up.
+  if (!config.sshKeyFile || config.demo) return {};
+  const identity = await readIdentity(config.sshKeyFile);
+  const followed = new Map<number, { ending: AbortController; done: Promise<unknown> }>();
+
+  async function run(services: Services) {
+    const watched = await findInstances(services.db, and(needsSsh, gt(instances.watchedUntil, services.clock.now())));
+    for (const [id, { ending }] of followed) if (!watched.some((instance) => instance.id === id)) ending.abort();
+    for (const instance of watched) {
+      if (followed.has(instance.id) || followed.size >= MOST_CONNECTIONS) continue;
+      const ending = new AbortController();
+      const done = follow(services.until(ending.signal), instance, identity)
+        .catch((err) => services.log.warn({ err, instanceId: instance.id }, "A CuZK status could not be saved"))
+        .finally(() => followed.delete(instance.id));
+      followed.set(instance.id, { ending, done });
+    }
+  }
+
+  return {
+    jobs: [{ name: "cuzk over ssh", everyMs: SECOND, run }],
+    stop: async () => void (await Promise.all([...followed.values()].map(({ done }) => done))),
+  };
+};

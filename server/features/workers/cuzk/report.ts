@@ -1,0 +1,13 @@
+import type { CuzkStatus } from "../../../store/shapes/cuzk-status";
+
+export interface CuzkReport {
+  id: number;
+  /** The last one received, however old. */
+  status: CuzkStatus | null;
+  at: string | null;
+  via: "heartbeat" | "ssh" | null;
+  /** Why there is no fresh status, if that is known. */
+  error: string | null;
+}
+
+export const HOST_KEY_CHANGED = "The SSH host key has changed";

@@ -1,0 +1,70 @@
+import { and, eq, inArray, isNull, lt, or } from "drizzle-orm";
+import { serveTopics } from "../../../api/live/topics";
+import type { Services } from "../../../cli/wiring/services";
+import { later, SECOND } from "../../../lib/clock";
+import type { Store } from "../../../store/events/append";
+import { isLive } from "../../../store/instances/read";
+import { cuzkStatuses, type Instance, instances } from "../../../store/schema";
+import { statusSchema } from "../../../store/shapes/cuzk-status";
+import type { Feature } from "../../feature";
+import type { CuzkReport } from "./report";
+
+/** A watch is a lease on the instance's row, so that it reaches every replica and ends if its own dies. */
+const LEASE_MS = 15 * SECOND;
+const RENEW_AFTER_MS = 5 * SECOND;
+const REFRESH_MS = 500;
+
+export function isWatched({ watchedUntil }: Instance, now: Date): boolean {
+  return watchedUntil !== null && watchedUntil > now;
+}
+
+export async function markWatched({ db, clock }: Store, ids: number[]): Promise<void> {
+  const watchedUntil = later(clock.now(), LEASE_MS);
+  const isDue = or(isNull(instances.watchedUntil), lt(instances.watchedUntil, later(watchedUntil, -RENEW_AFTER_MS)));
+  // Row by row, since an update of several could deadlock with the monitor's.
+  const due = await db
+    .select({ id: instances.id })
+    .from(instances)
+    .where(and(inArray(instances.id, ids), isLive, isDue));
+  for (const { id } of due) await db.update(instances).set({ watchedUntil }).where(eq(instances.id, id));
+}
+
+const schemas = new WeakMap<Services["redact"], ReturnType<typeof statusSchema>>();
+
+/** Returns false, and stores nothing, if `reported` is not a CuZK status. */
+export async function saveStatus(services: Services, instanceId: number, via: "heartbeat" | "ssh", reported: unknown) {
+  const { db, clock, redact } = services;
+  const schema = schemas.get(redact) ?? statusSchema(redact);
+  schemas.set(redact, schema);
+  const status = schema.safeParse(reported).data;
+  if (status) await saveReport(db, instanceId, { status, via, at: clock.now(), error: null });
+  return status !== undefined;
+}
+
+export async function saveReport(db: Store["db"], instanceId: number, set: Partial<typeof cuzkStatuses.$inferInsert>) {
+  await db
+    .insert(cuzkStatuses)
+    .values({ ...set, instanceId })
+    .onConflictDoUpdate({ target: cuzkStatuses.instanceId, set });
+}
+
+export async function readReports({ db }: Store, ids: number[]): Promise<CuzkReport[]> {
+  const rows = await db.select().from(cuzkStatuses).where(inArray(cuzkStatuses.instanceId, ids));
+  return ids.map((id) => {
+    const { status = null, at, via = null, error = null } = rows.find((row) => row.instanceId === id) ?? {};
+    return { id, status, at: at?.toISOString() ?? null, via, error };
+  });
+}
+
+/** Sends `cuzk:status` to the sockets that watch an instance. */
+export const liveCuzk: Feature = (services) =>
+  serveTopics<string>(services, "cuzk", REFRESH_MS, async (topics) => {
+    const ids = topics.map((topic) => topic.id);
+    await markWatched(services, ids);
+    const reports = await readReports(services, ids);
+    for (const [index, topic] of topics.entries()) {
+      const stamp = `${reports[index]?.at} ${reports[index]?.error}`;
+      if (topic.hasNewcomers || topic.memory !== stamp) topic.emit("cuzk:status", reports[index]);
+      topic.memory = stamp;
+    }
+  });

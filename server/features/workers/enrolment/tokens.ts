@@ -1,0 +1,38 @@
+import { eq } from "drizzle-orm";
+import type { Services } from "../../../cli/wiring/services";
+import { requireReachableManager } from "../../../core/fleet/may-spend";
+import { DEFAULT_ONSTART } from "../../../core/workloads/onstart";
+import { getWorkload } from "../../../core/workloads/workloads";
+import { hashSecret, newSecret } from "../../../lib/secrets";
+import { appendEvent, exclusively, type Store } from "../../../store/events/append";
+import { type Workload, workloads } from "../../../store/schema";
+import type { Actor } from "../../../store/shapes/events";
+
+/** Replaces the workload's token. The reply, shown once, is what to start a rental with. */
+export async function createEnrolmentToken(services: Services, actor: Actor, name: string) {
+  const managerUrl = requireReachableManager(services);
+  const token = newSecret("enrolment");
+  const workload = await storeHash(services, actor, name, hashSecret(token));
+  return {
+    token,
+    image: workload.image,
+    env: { VAST_MANAGER_URL: managerUrl, VAST_MANAGER_TOKEN: token },
+    onstart: workload.onstart ?? DEFAULT_ONSTART,
+  };
+}
+
+/** Instances that have joined keep their own tokens. */
+export async function revokeEnrolmentToken(store: Store, actor: Actor, name: string): Promise<void> {
+  await storeHash(store, actor, name, null);
+}
+
+function storeHash(store: Store, actor: Actor, name: string, enrolmentTokenHash: string | null): Promise<Workload> {
+  return exclusively(store, async (locked) => {
+    const workload = await getWorkload(locked.db, name);
+    if (workload.enrolmentTokenHash === enrolmentTokenHash) return workload;
+    await locked.db.update(workloads).set({ enrolmentTokenHash }).where(eq(workloads.name, workload.name));
+    const reason = `Enrolment token of ${workload.name} ${enrolmentTokenHash ? "created" : "revoked"}`;
+    await appendEvent(locked, actor, { type: "workload", workload: workload.name, action: "saved", reason });
+    return workload;
+  });
+}

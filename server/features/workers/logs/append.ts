@@ -1,0 +1,97 @@
+import { setImmediate as yieldToOthers } from "node:timers/promises";
+import { and, eq, sql } from "drizzle-orm";
+import type { Services } from "../../../cli/wiring/services";
+import { Refusal } from "../../../lib/errors";
+import type { Database } from "../../../store/db/database";
+import { type Instance, type Log, logChunks, logs } from "../../../store/schema";
+import { advance, type SourceState } from "./intake";
+import { toChunks, toLines } from "./lines";
+import { MANAGER_LOG } from "./protocol";
+import { findLog } from "./read";
+import { isOverBound, trim } from "./trim";
+
+const MAX_SOURCES = 32;
+/** Roughly what a row and its index entries take, so that many tiny pushes are bounded too. */
+const CHUNK_OVERHEAD_BYTES = 200;
+
+export interface Output {
+  source: string;
+  data: Buffer | string;
+  /** The bytes of this source that came before. Without it, `data` is taken as whole lines. */
+  offset?: number;
+}
+
+type Owner = Pick<Instance, "id" | "bootId">;
+
+const queues = new WeakMap<Database, Map<number, Promise<unknown>>>();
+
+/** Stores output in an instance's log. Returns the offset that the source has reached. */
+export function appendLog(services: Services, owner: Owner, output: Output): Promise<number | null> {
+  const queue = queues.get(services.database) ?? new Map<number, Promise<unknown>>();
+  queues.set(services.database, queue);
+  // One write at a time for each log, with a pause between, so that a flood takes one turn among the other requests.
+  const written = (queue.get(owner.id) ?? Promise.resolve()).then(() => write(services, owner, output));
+  const turn: Promise<unknown> = written
+    .catch(() => {})
+    .then(() => yieldToOthers())
+    .then(() => queue.get(owner.id) === turn && queue.delete(owner.id));
+  queue.set(owner.id, turn);
+  return written;
+}
+
+async function openLog({ db }: Services, id: number): Promise<Log> {
+  for (;;) {
+    const log = await findLog(db, id);
+    if (log) return log;
+    await db
+      .insert(logs)
+      .values({ id, instanceId: id === MANAGER_LOG ? null : id })
+      .onConflictDoNothing();
+  }
+}
+
+async function write(services: Services, owner: Owner, output: Output): Promise<number | null> {
+  const { db, clock, redact } = services;
+  const { source: name, offset } = output;
+  const log = await openLog(services, owner.id);
+  const known = log.sources.find((source) => source.name === name);
+  if (!known && log.sources.length >= MAX_SOURCES) {
+    throw new Refusal("BAD_REQUEST", `An instance may have ${MAX_SOURCES} log sources, and "${name}" is one more`);
+  }
+  const data = typeof output.data === "string" ? Buffer.from(output.data) : output.data;
+  const fresh =
+    offset === undefined
+      ? { output: data, position: known?.position }
+      : advance(known?.position, { data, offset, bootId: owner.bootId });
+  if (!fresh || data.length === 0) return known?.position?.to ?? null;
+
+  const at = clock.now().toISOString();
+  const source: SourceState = { name, lines: 0, bytes: 0, dropped: 0, ...known, at, position: fresh.position };
+  let { lastLine } = log;
+  const rows = toChunks(toLines(fresh.output, redact)).map((lines) => {
+    const text = lines.join("\n");
+    const bytes = Buffer.byteLength(text) + CHUNK_OVERHEAD_BYTES;
+    lastLine += lines.length;
+    source.lines += lines.length;
+    source.bytes += bytes;
+    return sql`(${lastLine}::bigint, ${lines.length}::integer, ${bytes}::integer, ${text}::text)`;
+  });
+  const sources = known ? log.sources.map((each) => (each === known ? source : each)) : [...log.sources, source];
+
+  // One statement, so that an offset is never saved without its lines.
+  const update = db
+    .update(logs)
+    .set({ version: log.version + 1, lastLine, sources })
+    .where(and(eq(logs.id, log.id), eq(logs.version, log.version)))
+    .returning({ id: logs.id });
+  const saved = db.$with("saved").as(update);
+  const inserted = db.$with("inserted", {}).as(sql`
+    insert into ${logChunks} (log_id, source, at, last_line, lines, bytes, text)
+    select saved.id, ${name}::text, ${at}::timestamptz, chunk.* from saved, (values ${sql.join(rows, sql`, `)}) as chunk`);
+  const statement = rows.length > 0 ? db.with(saved, inserted).select().from(saved) : update;
+  // Another replica wrote first.
+  if ((await statement).length === 0) return write(services, owner, output);
+
+  if (isOverBound(sources)) await trim(db, log.id);
+  return source.position?.to ?? null;
+}

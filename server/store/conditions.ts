@@ -1,0 +1,81 @@
+import { asc, eq, inArray } from "drizzle-orm";
+import { MINUTE, msBetween } from "../lib/clock";
+import type { Db } from "./db/database";
+import { appendEvent, exclusively, type Store } from "./events/append";
+import { conditions } from "./schema";
+import { CONDITION_KINDS, type ConditionKind, type ConditionView } from "./shapes/condition-kinds";
+import { type Actor, MONITOR } from "./shapes/events";
+
+/** A critical condition is announced again this often for as long as it lasts. */
+export const REMINDER_MS = 10 * MINUTE;
+
+export interface Condition {
+  kind: ConditionKind;
+  message: string;
+  instanceId?: number;
+  workload?: string;
+}
+type Subject = Omit<Condition, "message">;
+type Stored = typeof conditions.$inferSelect;
+
+const keyOf = ({ kind, instanceId, workload }: Subject) => [kind, instanceId ?? workload].filter(Boolean).join(":");
+
+/** Safe to repeat: it then only updates the message, or sends a reminder that is due. */
+export async function raiseCondition(store: Store, condition: Condition): Promise<void> {
+  const key = keyOf(condition);
+  await exclusively(store, async (locked) => {
+    const now = locked.clock.now();
+    const [stored] = await locked.db.select().from(conditions).where(eq(conditions.key, key));
+    const announce = !stored || reminderDue(stored, now);
+    const latest = { message: condition.message, announcedAt: announce ? now : stored.announcedAt };
+    await locked.db
+      .insert(conditions)
+      .values({ ...condition, ...latest, key, since: now })
+      .onConflictDoUpdate({ target: conditions.key, set: latest });
+    if (!announce) return;
+    const { message, ...subject } = condition;
+    const status = stored ? "reminder" : "raised";
+    await appendEvent(locked, MONITOR, { type: "condition", key, status, reason: message, ...subject });
+  });
+}
+
+export async function clearCondition(store: Store, subject: Subject, actor: Actor = MONITOR): Promise<boolean> {
+  const key = keyOf(subject);
+  return exclusively(store, async (locked) => {
+    const [cleared] = await locked.db.delete(conditions).where(eq(conditions.key, key)).returning();
+    if (!cleared) return false;
+    const reason = `Cleared: ${CONDITION_KINDS[cleared.kind].title}`;
+    await appendEvent(locked, actor, { type: "condition", key, status: "cleared", reason, ...subjectOf(cleared) });
+    return true;
+  });
+}
+
+/** Makes `wanted` the only open conditions of these kinds. It writes nothing when they already are. */
+export async function syncConditions(store: Store, kinds: ConditionKind[], wanted: Condition[]): Promise<void> {
+  const open = await store.db.select().from(conditions).where(inArray(conditions.kind, kinds));
+  const unwanted = new Map(open.map((stored) => [stored.key, stored]));
+  for (const condition of wanted) {
+    const stored = unwanted.get(keyOf(condition));
+    unwanted.delete(keyOf(condition));
+    const current = stored?.message === condition.message && !reminderDue(stored, store.clock.now());
+    if (!current) await raiseCondition(store, condition);
+  }
+  for (const stored of unwanted.values()) await clearCondition(store, subjectOf(stored));
+}
+
+export async function openConditions(db: Db): Promise<ConditionView[]> {
+  const rows = await db.select().from(conditions).orderBy(asc(conditions.since), asc(conditions.key));
+  return rows.map(({ since, announcedAt: _, ...row }) => ({ ...row, since: since.toISOString() }));
+}
+
+export async function isRaised(db: Db, subject: Subject): Promise<boolean> {
+  return (await db.$count(conditions, eq(conditions.key, keyOf(subject)))) > 0;
+}
+
+function reminderDue(stored: Stored, now: Date): boolean {
+  return CONDITION_KINDS[stored.kind].severity === "critical" && msBetween(stored.announcedAt, now) >= REMINDER_MS;
+}
+
+function subjectOf({ kind, instanceId, workload }: Stored): Subject {
+  return { kind, instanceId: instanceId ?? undefined, workload: workload ?? undefined };
+}

@@ -1,0 +1,45 @@
+import { join } from "node:path";
+import { type SQL, sql } from "drizzle-orm";
+import type { PgDatabase, PgQueryResultHKT } from "drizzle-orm/pg-core";
+import { SetupError } from "../../lib/errors";
+import { PACKAGE_ROOT } from "../../lib/package-root";
+
+/** A connection pool or an open transaction. */
+export type Db = PgDatabase<PgQueryResultHKT>;
+
+export interface Database {
+  kind: "embedded" | "postgres";
+  db: Db;
+  /** Notifications sent while the connection was down are lost, so `onReconnect` should catch up. */
+  listen(channel: string, onNotify: (payload: string) => void, onReconnect?: () => void): Promise<void>;
+  /** Takes the leader's lock if it is free, or confirms that this process still has it. Null if another does. */
+  claimLeadership(): Promise<{ term: number } | null>;
+  close(): Promise<void>;
+}
+
+/** Another process has the embedded database open. */
+export class DatabaseInUse extends SetupError {}
+export class DatabaseDamaged extends SetupError {}
+
+export const MIGRATIONS = { migrationsFolder: join(PACKAGE_ROOT, "drizzle") };
+
+/** Advisory lock keys. */
+export const LOCKS = { eventLog: 0x766d01, leader: 0x766d02, migrations: 0x766d03 };
+
+/** Reaches every replica's `listen`, this one's too. Inside a transaction it is sent on commit. Up to 8,000 bytes. */
+export async function notify(db: Db, channel: string, payload = ""): Promise<void> {
+  await db.execute(sql`select pg_notify(${channel}, ${payload})`);
+}
+
+/** For a statement that always returns a row. */
+export function only<Row>(rows: Row[]): Row {
+  const [row] = rows;
+  if (row === undefined) throw new Error("The statement returned no row");
+  return row;
+}
+
+/** Runs a hand-written statement. PGlite wraps its rows, and `postgres` does not. */
+export async function rowsOf<Row>(db: Db, statement: SQL): Promise<Row[]> {
+  const result = (await db.execute(statement)) as Row[] | { rows: Row[] };
+  return Array.isArray(result) ? result : result.rows;
+}

@@ -1,0 +1,25 @@
+import { eq } from "drizzle-orm";
+import { records } from "../schema";
+import { type Db, only } from "./database";
+
+/** A typed handle on one JSON value in the database. */
+export function defineRecord<Value extends object>(key: string) {
+  return {
+    key,
+    async read(db: Db): Promise<Value | undefined> {
+      const [row] = await db.select().from(records).where(eq(records.key, key));
+      return row?.value as Value | undefined;
+    },
+    async write(db: Db, value: Value): Promise<void> {
+      await db.insert(records).values({ key, value }).onConflictDoUpdate({ target: records.key, set: { value } });
+    },
+    async readOrCreate(db: Db, value: Value): Promise<Value> {
+      const rows = await db
+        .insert(records)
+        .values({ key, value })
+        .onConflictDoUpdate({ target: records.key, set: { key } })
+        .returning();
+      return only(rows).value as Value;
+    },
+  };
+}

@@ -1,0 +1,61 @@
+import { asc, eq, getTableColumns, gt, ne, or, type SQL, sql } from "drizzle-orm";
+import { toSnakeCase } from "drizzle-orm/casing";
+import { type InstanceView, toView, VIEW_COLUMNS } from "../../core/fleet/view";
+import { DAY, later } from "../../lib/clock";
+import { Refusal } from "../../lib/errors";
+import { type Db, only, rowsOf } from "../db/database";
+import type { Store } from "../events/append";
+import { type Instance, instances } from "../schema";
+
+export const isLive = ne(instances.state, "killed");
+export const isTearingDown = sql`${instances.teardown} = 'pending'`;
+export const mayBill = or(isLive, isTearingDown);
+
+export async function findInstance(db: Db, where: SQL | undefined): Promise<Instance | undefined> {
+  const [instance] = await db.select().from(instances).where(where).limit(1);
+  return instance;
+}
+
+export const noSuchInstance = (id: number) => new Refusal("NOT_FOUND", `There is no instance ${id}`);
+
+export async function getInstance(db: Db, id: number): Promise<Instance> {
+  const instance = await findInstance(db, eq(instances.id, id));
+  if (!instance) throw noSuchInstance(id);
+  return instance;
+}
+
+export function findInstances(db: Db, where: SQL | undefined): Promise<Instance[]> {
+  return db.select().from(instances).where(where).orderBy(asc(instances.id));
+}
+
+/** `findInstances` for a whole fleet. As one JSON value, it is read several times faster than cell by cell. */
+export async function scanInstances<Name extends keyof Instance>(
+  db: Db,
+  names: readonly Name[],
+  where: SQL | undefined,
+): Promise<Pick<Instance, Name>[]> {
+  const columns = getTableColumns(instances);
+  const fields = sql.raw([...new Set(names)].map((name) => `"${toSnakeCase(name)}" as "${name}"`).join());
+  const picked = sql`select ${fields} from ${instances} where ${where ?? sql`true`} order by id`;
+  const { rows } = only(
+    await rowsOf<{ rows: Record<Name, unknown>[] }>(
+      db,
+      sql`select coalesce(json_agg(picked), '[]') as rows from (${picked}) as picked`,
+    ),
+  );
+  const times = names.filter((name) => columns[name].dataType === "date");
+  for (const row of rows) for (const name of times) row[name] &&= new Date(row[name] as string);
+  return rows as Pick<Instance, Name>[];
+}
+
+/** How long a killed instance stays in the fleet's list. */
+export const LISTED_AFTER_DEATH_MS = DAY;
+
+export function isListed(now: Date): SQL | undefined {
+  return or(mayBill, gt(instances.killedAt, later(now, -LISTED_AFTER_DEATH_MS)));
+}
+
+/** Every instance that may bill or was killed in the last day. */
+export async function listInstances({ db, clock }: Store): Promise<InstanceView[]> {
+  return (await scanInstances(db, VIEW_COLUMNS, isListed(clock.now()))).map(toView);
+}

@@ -1,0 +1,118 @@
+import { randomUUID } from "node:crypto";
+import { sql } from "drizzle-orm";
+import { toSnakeCase } from "drizzle-orm/casing";
+import { later, SECOND } from "../../lib/clock";
+import { type Db, only, rowsOf } from "../db/database";
+import { appendEvent, exclusively, type Store, TAKE_EVENT_LOG } from "../events/append";
+import { type Instance, instances, type NewInstance } from "../schema";
+import { type Actor, actorName, type NewEvent } from "../shapes/events";
+import type { KillCode } from "../shapes/kill-codes";
+import { canMove, type State } from "../shapes/states";
+
+export interface Change {
+  to: State;
+  actor: Actor;
+  reason: string;
+  code?: KillCode;
+  /** Other columns to write in the same update. */
+  set?: Partial<Omit<Instance, "id" | "state" | "version" | "runnerId" | "updatedAt">>;
+}
+
+export interface Move {
+  instance: Instance;
+  change: Change;
+  at: Date;
+}
+
+/** Returns false, having changed nothing, if the instance has moved on since `instance` was read. */
+export async function transition({ db, clock }: Store, instance: Instance, change: Change): Promise<boolean> {
+  const [moved] = await transitionAll(db, [{ instance, change, at: clock.now() }]);
+  return Boolean(moved);
+}
+
+/**
+ * The one door for state: guarded updates and their events, in a single statement. A move gives null if its instance
+ * has moved on. An instance gets its runner id as it first registers.
+ */
+export async function transitionAll(db: Db, moves: Move[]): Promise<({ runnerId: number | null } | null)[]> {
+  const rows = moves.map(describe);
+  // Only the columns that some move sets are written. A move that leaves one out keeps the row's value.
+  const columns = [...new Set(rows.flatMap(({ patch }) => Object.keys(patch)))].sort().map((name) => `"${name}"`);
+  // The event log's lock depends on no row, so PostgreSQL takes it first, before any row lock.
+  const statement = sql`
+    with moved as (
+      update instances set
+        (${sql.raw(columns.join())}) = (select ${sql.raw(columns.join())} from jsonb_populate_record(instances, patch)),
+        runner_id = coalesce(runner_id, case when patch->>'state' = 'registered' then nextval('runner_ids') end),
+        updated_at = clock_timestamp()
+      from jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb)
+        as move(place integer, id integer, version integer, patch jsonb, actor text, event jsonb)
+      where ${TAKE_EVENT_LOG} and instances.id = any(${`{${moves.map(({ instance }) => instance.id)}}`}::text::integer[])
+        and instances.id = move.id and instances.version = move.version
+      returning place, instances.id, runner_id, state_since, actor, event
+    ), logged as (
+      insert into events (at, type, actor, instance_id, data)
+      select state_since, 'transition', actor, id, event from moved order by place
+    )
+    select place, runner_id from moved`;
+  const moved = await rowsOf<{ place: number; runner_id: number | null }>(db, statement);
+  const byPlace = new Map(moved.map(({ place, runner_id }) => [place, { runnerId: runner_id }]));
+  return moves.map((_, place) => byPlace.get(place) ?? null);
+}
+
+function describe({ instance, change, at }: Move, place: number) {
+  const { id, version, workload, state: from } = instance;
+  const { to, actor, reason, code } = change;
+  if (!canMove(from, to)) throw new Error(`An instance cannot go from ${from} to ${to}`);
+  const values = {
+    deadlineAt: deadlineOnEntering(to, instance, at),
+    warning: null,
+    releasedAt: null,
+    progress: null,
+    starting: null,
+    ...change.set,
+    state: to,
+    stateSince: at,
+    version: version + 1,
+  };
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  const patch = Object.fromEntries(given.map(([name, value]) => [toSnakeCase(name), value]));
+  const event: Omit<Extract<NewEvent, { type: "transition" }>, "type"> = {
+    instanceId: id,
+    workload,
+    from,
+    to,
+    reason,
+    code,
+  };
+  return { place, id, version, patch, actor: actorName(actor), event };
+}
+
+export type Newcomer = Omit<NewInstance, "uuid" | "createdAt" | "createdBy" | "stateSince"> &
+  Pick<Partial<NewInstance>, "uuid">;
+
+/** The same door for an instance's first state. */
+export function admit(store: Store, actor: Actor, values: Newcomer, reason: string): Promise<Instance> {
+  return exclusively(store, async (locked) => {
+    const now = locked.clock.now();
+    const birth = { createdAt: now, stateSince: now, createdBy: actorName(actor) };
+    const deadlineAt = deadlineOnEntering(values.state, values, now);
+    const instance = only(
+      await locked.db
+        .insert(instances)
+        .values({ uuid: randomUUID(), deadlineAt, ...values, ...birth })
+        .returning(),
+    );
+    const { id: instanceId, workload, state: to } = instance;
+    await appendEvent(locked, actor, { type: "transition", instanceId, workload, from: null, to, reason });
+    return instance;
+  });
+}
+
+function deadlineOnEntering(state: State, { origin, deadlines }: Pick<Instance, "origin" | "deadlines">, now: Date) {
+  // `requested` is timed from the create call, and `running` from the first heartbeat.
+  if (state === "requested" || state === "running" || state === "stopped" || state === "killed") return null;
+  // An adopted instance owes no reports. The waits that we start ourselves still end.
+  if (origin === "adopted" && state !== "loading" && state !== "draining") return null;
+  return later(now, deadlines[state] * SECOND);
+}

@@ -1,0 +1,25 @@
+import { boolean, integer, jsonb, pgTable, text } from "drizzle-orm/pg-core";
+import type { ChannelKind, KillAlerts } from "../shapes/channel-kinds";
+import type { ConditionKind } from "../shapes/condition-kinds";
+import { time, wideInteger } from "./columns";
+
+export const alertChannels = pgTable("alert_channels", {
+  id: integer().primaryKey().generatedByDefaultAsIdentity(),
+  name: text().notNull(),
+  kind: text().$type<ChannelKind>().notNull(),
+  url: text().notNull(),
+  /** A webhook's signing secret, or an ntfy access token. */
+  secret: text(),
+  enabled: boolean().notNull().default(true),
+  /** Those left out are listed, so that a kind added later is sent. */
+  muted: jsonb().$type<ConditionKind[]>().notNull().default([]),
+  kills: text().$type<KillAlerts>().notNull().default("none"),
+
+  /** Every event up to this `seq` has been delivered, or was not for this channel. */
+  cursor: wideInteger().notNull(),
+  nextSendAt: time(),
+  lastSentAt: time(),
+  failures: integer().notNull().default(0),
+  lastError: text(),
+});
+export type AlertChannel = typeof alertChannels.$inferSelect;

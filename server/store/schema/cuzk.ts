@@ -1,0 +1,17 @@
+import { integer, jsonb, pgTable, text } from "drizzle-orm/pg-core";
+import type { CuzkStatus } from "../shapes/cuzk-status";
+import { time } from "./columns";
+import { instances } from "./instances";
+
+export const cuzkStatuses = pgTable("cuzk_statuses", {
+  instanceId: integer()
+    .primaryKey()
+    .references(() => instances.id, { onDelete: "cascade" }),
+  status: jsonb().$type<CuzkStatus>(),
+  at: time(),
+  via: text().$type<"heartbeat" | "ssh">(),
+  /** Why the last read over SSH failed. */
+  error: text(),
+  /** The fingerprint of the SSH host key that the instance first showed. */
+  hostKey: text(),
+});

@@ -1,0 +1,39 @@
+import { index, integer, jsonb, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
+import type { SourceState } from "../../features/workers/logs/intake";
+import { time, wideInteger } from "./columns";
+import { instances } from "./instances";
+
+/** One row for each instance that has logged, under the instance's id, and one for the manager. */
+export const logs = pgTable("logs", {
+  id: integer().primaryKey(),
+  instanceId: integer()
+    .unique()
+    .references(() => instances.id, { onDelete: "cascade" }),
+  /** Counts writes. A write prepared from an older version is prepared again. */
+  version: integer().notNull().default(0),
+  /** Lines are numbered from 1 across all sources, in the order of their commits. */
+  lastLine: wideInteger().notNull().default(0),
+  sources: jsonb().$type<SourceState[]>().notNull().default([]),
+});
+export type Log = typeof logs.$inferSelect;
+
+/** Consecutive lines of one source. */
+export const logChunks = pgTable(
+  "log_chunks",
+  {
+    logId: integer()
+      .notNull()
+      .references(() => logs.id, { onDelete: "cascade" }),
+    lastLine: wideInteger().notNull(),
+    source: text().notNull(),
+    at: time().notNull(),
+    lines: integer().notNull(),
+    /** What it counts towards the log's bound. */
+    bytes: integer().notNull(),
+    text: text().notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.logId, table.lastLine] }),
+    index("log_chunks_by_source").on(table.logId, table.source, table.lastLine),
+  ],
+);

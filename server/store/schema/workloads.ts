@@ -1,0 +1,43 @@
+import { doublePrecision, jsonb, pgTable, text } from "drizzle-orm/pg-core";
+import type { Deadlines } from "../shapes/states";
+import { time } from "./columns";
+
+export interface RegistryLogin {
+  server: string;
+  username: string;
+  password: string;
+}
+
+export const workloads = pgTable("workloads", {
+  name: text().primaryKey(),
+  image: text().notNull(),
+  diskGb: doublePrecision().notNull().default(20),
+  /** What a worker downloads before it can work; used to price and time a boot. */
+  dataGb: doublePrecision().notNull().default(0),
+  filter: text().notNull().default(""),
+  env: jsonb().$type<Record<string, string>>().notNull().default({}),
+  /** The variables that may be read back. All others are secret. */
+  plainEnv: jsonb().$type<string[]>().notNull().default([]),
+  /** `args` is for images that Vast cannot add SSH to. */
+  launch: text().$type<"ssh" | "args">().notNull().default("ssh"),
+  onstart: text(),
+  commands: jsonb().$type<{ setup?: string; benchmark?: string; run?: string }>().notNull().default({}),
+  /** Container ports that Vast opens, such as `8080/tcp`. */
+  ports: jsonb().$type<string[]>().notNull().default([]),
+  registry: jsonb().$type<RegistryLogin>(),
+  /** The worker script stops its own instance after this long without the manager. */
+  selfStopMinutes: doublePrecision(),
+  /** Where, inside the container, the job's status can be read as JSON. */
+  statusUrl: text(),
+  enrolmentTokenHash: text().unique(),
+  unit: text().notNull().default("units"),
+  minRate: doublePrecision(),
+  maxCostPerUnit: doublePrecision(),
+  bid: doublePrecision(),
+  deadlines: jsonb().$type<Partial<Deadlines>>().notNull().default({}),
+  pausedAt: time(),
+  pauseReason: text(),
+  /** Failures before this time no longer count towards a pause. */
+  resumedAt: time(),
+});
+export type Workload = typeof workloads.$inferSelect;

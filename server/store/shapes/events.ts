@@ -1,0 +1,49 @@
+import type { ConditionKind } from "./condition-kinds";
+import type { KillCode } from "./kill-codes";
+import type { State } from "./states";
+
+export type Actor = { kind: "operator"; name: string } | { kind: "worker" | "monitor" | "scaler" | "agent" | "system" };
+
+export const MONITOR: Actor = { kind: "monitor" };
+export const WORKER: Actor = { kind: "worker" };
+export const SYSTEM: Actor = { kind: "system" };
+
+export function actorName(actor: Actor): string {
+  return actor.kind === "operator" ? `operator:${actor.name}` : actor.kind;
+}
+
+export function isAutopilot(actor: Actor): boolean {
+  return actor.kind === "scaler" || actor.kind === "agent";
+}
+
+interface Payloads {
+  /** `from` is null for the event that creates the instance. */
+  transition: { instanceId: number; workload: string | null; from: State | null; to: State; code?: KillCode };
+  teardown: { instanceId: number; status: "confirmed" | "reopened" };
+  /** Something about an instance that is not a change of state. */
+  note: { instanceId: number };
+  condition: {
+    key: string;
+    kind: ConditionKind;
+    status: "raised" | "reminder" | "cleared";
+    instanceId?: number;
+    workload?: string;
+  };
+  host: { machineId: number; action: "banned" | "unbanned" };
+  workload: { workload: string; action: "saved" | "deleted" | "paused" | "resumed" };
+  demand: { workload: string; action: "configured" | "work" | "idle" | "unknown" };
+  /** What the scaler does to an instance is a transition, with the scaler as its actor. */
+  scaler: { workload: string; action: "configured" | "suggested" | "approved" | "rejected" | "refused" | "waiting" };
+  alert_channel: { channelId: number };
+  restore: object;
+  import: { badHosts: number; benchmarks: number; workers: number };
+  settings: { changed: string[] };
+  token: { tokenId: number; action: "created" | "revoked" | "signed_out" };
+}
+
+export type EventType = keyof Payloads;
+
+/** Every event says in plain words what happened, in `reason`. */
+export type NewEvent = { [Type in EventType]: { type: Type; reason: string } & Payloads[Type] }[EventType];
+export type FleetEvent = NewEvent & { seq: number; at: string; actor: string };
+export type EventOf<Type extends EventType> = Extract<FleetEvent, { type: Type }>;
