@@ -4,6 +4,7 @@ export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
     include: ["test/**/*.test.ts"],
+    globalSetup: "test/support/prepare.ts",
     // Files then share a started embedded database, which takes seconds to open.
     isolate: false,
     maxWorkers: 2,

@@ -1,38 +1,50 @@
+import { openAsBlob } from "node:fs";
 import { PGlite } from "@electric-sql/pglite";
 import { sql } from "drizzle-orm";
+import { inject } from "vitest";
 import { wrapEmbedded } from "../../server/store/db/embedded";
 import { openPostgres } from "../../server/store/db/postgres";
 import { createPostgresDatabase, POSTGRES_URL } from "./postgres";
 
-const EMPTY_EVERYTHING = sql.raw(`do $$ declare name text; begin
+// Deleting is quicker, but leaves pages that every later scan would read.
+const EMPTY_EVERYTHING = sql.raw(`do $$ declare name regclass; bytes bigint; begin
   set local session_replication_role = replica;
-  for name in select tablename from pg_tables where schemaname = 'public' loop execute format('delete from %I', name); end loop;
-  for name in select sequencename from pg_sequences where schemaname = 'public' loop execute format('alter sequence %I restart', name); end loop;
+  for name, bytes in select oid, pg_relation_size(oid) from pg_class where relnamespace = 'public'::regnamespace and relkind = 'r' loop
+    if bytes > 100000 then execute format('truncate %s cascade', name);
+    elsif bytes > 0 then execute format('delete from %s', name); end if;
+  end loop;
+  perform setval(seqrelid, seqstart, false) from pg_sequence join pg_class on oid = seqrelid where relnamespace = 'public'::regnamespace;
 end $$`);
 
-// Starting the embedded database takes seconds, so a test file empties one and uses it again.
+// Making a database takes far longer than most tests, so each is emptied and used again.
 const spare = [];
+
+async function open(url) {
+  if (url) return { ...(await openPostgres(url)), url };
+  return wrapEmbedded(await PGlite.create({ loadDataDir: await openAsBlob(inject("blankEmbedded").archive) }));
+}
 
 /** An empty, migrated database: on PostgreSQL if TEST_DATABASE_URL is set, else embedded. */
 export async function emptyDatabase() {
-  if (POSTGRES_URL) {
-    const { url, drop } = await createPostgresDatabase();
-    const database = await openPostgres(url);
-    return { ...database, url, close: () => database.close().then(drop) };
-  }
-
-  const client = spare.pop() ?? (await PGlite.create());
-  const database = await wrapEmbedded(client);
+  const database = spare.pop() ?? (await open(POSTGRES_URL && (await createPostgresDatabase(inject("run"))).url));
   await database.db.execute(EMPTY_EVERYTHING);
+  const client = database.db.$client;
   const listeners = [];
+  let hasClaimed = false;
   return {
     ...database,
-    async listen(channel, onNotify) {
-      listeners.push(await client.listen(channel, onNotify));
+    async listen(channel, onNotify, onReconnect) {
+      if (!POSTGRES_URL) listeners.push(await client.listen(channel, onNotify));
+      else listeners.push((await client.listen(channel, onNotify, onReconnect, () => {})).unlisten);
+    },
+    claimLeadership() {
+      hasClaimed = true;
+      return database.claimLeadership();
     },
     async close() {
       for (const unlisten of listeners) await unlisten();
-      spare.push(client);
+      // Only the end of its session frees a leader's lock.
+      spare.push(POSTGRES_URL && hasClaimed ? await database.close().then(() => open(database.url)) : database);
     },
   };
 }

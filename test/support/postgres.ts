@@ -7,16 +7,23 @@ export const POSTGRES_URL = process.env.TEST_DATABASE_URL;
 async function asAdmin(statement) {
   const admin = postgres(POSTGRES_URL, { max: 1, onnotice: false });
   try {
-    await admin.unsafe(statement);
+    return await admin.unsafe(statement);
   } finally {
     await admin.end();
   }
 }
 
-export async function createPostgresDatabase() {
-  const name = `test_${randomUUID().replaceAll("-", "")}`;
+const drop = async (name) => void (await asAdmin(`drop database ${name} with (force)`));
+
+export async function createPostgresDatabase(prefix = "test") {
+  const name = `${prefix}_${randomUUID().replaceAll("-", "")}`;
   await asAdmin(`create database ${name}`);
   const url = new URL(POSTGRES_URL);
   url.pathname = name;
-  return { url: url.href, drop: () => asAdmin(`drop database ${name} with (force)`) };
+  return { url: url.href, drop: () => drop(name) };
+}
+
+export async function dropPostgresDatabases(prefix) {
+  const found = await asAdmin(`select datname from pg_database where starts_with(datname, '${prefix}_')`);
+  for (const { datname } of found) await drop(datname);
 }

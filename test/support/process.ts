@@ -1,23 +1,24 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { onTestFinished } from "vitest";
-import { PACKAGE_ROOT } from "../../server/lib/package-root";
+import { inject, onTestFinished } from "vitest";
 import { apiClient } from "./client";
-
-const TSX = pathToFileURL(createRequire(import.meta.url).resolve("tsx")).href;
-const CLI = join(PACKAGE_ROOT, "server", "main.ts");
 
 /** A directory that is removed when the test ends. */
 export function tempDirectory() {
   const directory = mkdtempSync(join(tmpdir(), "vast-manager-"));
   onTestFinished(() => rm(directory, { recursive: true, force: true }));
   return directory;
+}
+
+/** Spares the first command in `env.DATA_DIR` its `initdb`. It still runs the migrations. */
+export function skipInitdb({ DATA_DIR, DATABASE_URL }, name = "live") {
+  const directory = join(DATA_DIR, name);
+  if (DATABASE_URL || existsSync(directory)) return;
+  cpSync(inject("blankEmbedded").directory, directory, { recursive: true });
 }
 
 /** The variables of a live manager on the simulator `vast`, with a data directory of its own. */
@@ -35,10 +36,11 @@ export function liveEnvironment(vast, overrides = {}) {
   };
 }
 
-/** Runs the command line from source. It sees `env` and nothing of the developer's own variables or `.env`. */
+/** Runs the command line, bundled from the present source. It sees `env` and nothing of the developer's own variables or `.env`. */
 export function spawnCli(args, env, cwd = tempDirectory(), stdin = "ignore") {
   if (env.VAST_API_KEY && !env.VAST_URL) throw new Error("A test with VAST_API_KEY needs the simulator's VAST_URL");
-  const child = spawn(process.execPath, ["--import", TSX, CLI, ...args], {
+  // These processes end before optimizing the embedded database's code would pay.
+  const child = spawn(process.execPath, ["--liftoff-only", inject("cli"), ...args], {
     cwd,
     env: { PATH: process.env.PATH, ...env },
     stdio: [stdin, "pipe", "pipe"],
@@ -63,7 +65,8 @@ export function runCli(args, env = {}, { cwd } = {}) {
  * The real manager in a process of its own, without pages, killed when the test ends. `stop("SIGKILL")` crashes it;
  * start another with the same `env` to restart it. For workers to reach it, fix PORT and PUBLIC_URL.
  */
-export async function startManagerProcess(env, { command = "serve", cwd } = {}) {
+export async function startManagerProcess(env, { command = "serve", cwd, initdb = false } = {}) {
+  if (!initdb) skipInitdb(env);
   const running = spawnCli([command, "--no-dashboard"], env, cwd);
   const url = await new Promise((resolve, reject) => {
     running.child.stdout.on("data", function watch() {
