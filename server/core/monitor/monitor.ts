@@ -1,10 +1,10 @@
-import { and, isNotNull } from "drizzle-orm";
+import { and, eq, isNotNull, or } from "drizzle-orm";
 import type { Services } from "../../cli/wiring/services";
 import { createRestoreReview } from "../../features/backup/review";
 import { msBetween } from "../../lib/clock";
 import { singleFlight } from "../../lib/single-flight";
 import { exclusively } from "../../store/events/append";
-import { mayBill } from "../../store/instances/read";
+import { isTearingDown, mayBill } from "../../store/instances/read";
 import { instances } from "../../store/schema";
 import { sendOrders } from "./act-orders";
 import { sendCreates } from "./act-rent";
@@ -16,6 +16,8 @@ import { noKnowledge } from "./knowledge";
 import { createObserver } from "./observe";
 import { announceTerms, createProposalReader } from "./terms";
 import { restartGracePeriods } from "./tracks";
+
+const hasIntent = or(eq(instances.state, "requested"), isNotNull(instances.pendingOrder), isTearingDown);
 
 export interface Monitor {
   /** Observe, then decide. Ticks may overlap: one that finds a sweep under way probes between its pages. */
@@ -82,7 +84,9 @@ export async function createMonitor(services: Services, tickMs: number): Promise
       await lanes.terms.runIfIdle();
     },
     async act() {
-      if (restoreReview.blocksActs) return;
+      // One small query spares an idle fleet six wide ones. If it fails, so will the lanes, which say why.
+      const intents = await services.db.$count(instances, hasIntent).then(Boolean, () => true);
+      if (!intents || restoreReview.blocksActs) return;
       await Promise.all([lanes.create.run(), lanes.order.run(), lanes.destroy.run().then(lanes.confirm.run)]);
     },
     async idle() {

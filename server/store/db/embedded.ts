@@ -6,6 +6,7 @@ import { migrate } from "drizzle-orm/pglite/migrator";
 import { tryLock } from "fs-native-extensions";
 import { messageOf, SetupError } from "../../lib/errors";
 import { type Database, DatabaseDamaged, DatabaseInUse, MIGRATIONS } from "./database";
+import { withPreparedStatements } from "./prepared";
 
 export async function openEmbedded(directory: string): Promise<Database> {
   const lock = await mkdir(directory, { recursive: true, mode: 0o700 })
@@ -31,7 +32,7 @@ export async function openEmbedded(directory: string): Promise<Database> {
 }
 
 export async function wrapEmbedded(client: PGlite): Promise<Database> {
-  const db = drizzle({ client, casing: "snake_case" });
+  const db = drizzle({ client: withPreparedStatements(client), casing: "snake_case" });
   await migrate(db, MIGRATIONS);
   return {
     kind: "embedded",
