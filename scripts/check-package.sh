@@ -30,13 +30,14 @@ eventually() {
 
 cd "$work"
 if [ "${1:-}" = git ]; then
-  source="git+file://$root#$(git -C "$root" rev-parse HEAD)"
+  source=("git+file://$root#$(git -C "$root" rev-parse HEAD)")
 else
   npm pack "$root" --ignore-scripts --loglevel=error >/dev/null
-  source=$(echo "$work"/vast-manager-*.tgz)
+  # The only install scripts compile ssh2's optional add-ons, which takes a minute. The git install runs them.
+  source=("$work"/vast-manager-*.tgz --ignore-scripts)
 fi
 echo '{"private": true}' >package.json
-npm install "$source" --no-audit --no-fund --loglevel=error
+npm install "${source[@]}" --prefer-offline --no-audit --no-fund --loglevel=error
 
 [ "$("${installed[@]}" --version)" = "$(node -p 'require(process.argv[1]).version' "$root/package.json")" ] || fail "--version"
 
