@@ -1,15 +1,15 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
-    include: ["test/**/*.test.ts"],
+    include: [mode === "long" ? "test/**/*.long.ts" : "test/**/*.test.ts"],
     globalSetup: "test/support/prepare.ts",
-    // Files then share a started embedded database, which takes seconds to open.
+    // Files then share their modules and a started database, which take seconds to load.
     isolate: false,
     maxWorkers: 2,
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },
   },
-});
+}));

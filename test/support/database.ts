@@ -20,23 +20,25 @@ end $$`);
 const spare = [];
 
 async function open(url) {
-  if (url) return { ...(await openPostgres(url)), url };
-  return wrapEmbedded(await PGlite.create({ loadDataDir: await openAsBlob(inject("blankEmbedded").archive) }));
+  if (!url) {
+    const client = await PGlite.create({ loadDataDir: await openAsBlob(inject("blankEmbedded").archive) });
+    return { ...(await wrapEmbedded(client)), subscribe: (channel, onNotify) => client.listen(channel, onNotify) };
+  }
+  const database = await openPostgres(url);
+  const subscribe = async (channel, onNotify, onReconnect) =>
+    (await database.db.$client.listen(channel, onNotify, onReconnect, () => {})).unlisten;
+  return { ...database, url, subscribe };
 }
 
 /** An empty, migrated database: on PostgreSQL if TEST_DATABASE_URL is set, else embedded. */
 export async function emptyDatabase() {
   const database = spare.pop() ?? (await open(POSTGRES_URL && (await createPostgresDatabase(inject("run"))).url));
   await database.db.execute(EMPTY_EVERYTHING);
-  const client = database.db.$client;
   const listeners = [];
   let hasClaimed = false;
   return {
     ...database,
-    async listen(channel, onNotify, onReconnect) {
-      if (!POSTGRES_URL) listeners.push(await client.listen(channel, onNotify));
-      else listeners.push((await client.listen(channel, onNotify, onReconnect, () => {})).unlisten);
-    },
+    listen: async (...listener) => void listeners.push(await database.subscribe(...listener)),
     claimLeadership() {
       hasClaimed = true;
       return database.claimLeadership();

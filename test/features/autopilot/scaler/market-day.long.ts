@@ -15,7 +15,7 @@ import { parseRows } from "../../../../server/vast/narrow";
 import { startFleet } from "../../../support/fleet";
 
 // The figures in docs/offers-and-hosts.md come from Vast's pace, finer steps and more markets:
-//   DAY_PACING=on DAY_STEP_SECONDS=120 DAY_SEEDS=21,22,23 npx vitest run test/features/autopilot/scaler/market-day
+//   DAY_PACING=on DAY_STEP_SECONDS=120 DAY_SEEDS=21,22,23 npm run test:long
 const STEP_MS = Number(process.env.DAY_STEP_SECONDS ?? 1_200) * SECOND;
 const env = { VAST_PACING: process.env.DAY_PACING ?? "off" };
 const SEEDS = (process.env.DAY_SEEDS ?? "1").split(",").map(Number);
