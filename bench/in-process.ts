@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { sql } from "drizzle-orm";
 import { readConfig } from "../server/cli/wiring/config";
+import { MONITOR_HOOKS } from "../server/cli/wiring/hooks";
 import { createServices } from "../server/cli/wiring/services";
 import { createMonitor } from "../server/core/monitor/monitor";
 import { later, MINUTE, SECOND } from "../server/lib/clock";
@@ -70,7 +71,7 @@ export function monitorPassMs(kind: DatabaseKind, size: number) {
     };
     const config = readConfig({ VAST_API_KEY: sim.apiKey, VAST_URL: sim.url, VAST_PACING: "off", LOG_LEVEL: "silent" });
     const services = await createServices({ config, database, clock, fetch, signal: new AbortController().signal });
-    const monitor = await createMonitor(services, 20 * SECOND);
+    const monitor = await createMonitor(services, MONITOR_HOOKS, 20 * SECOND);
 
     const times = [];
     for (let pass = 0; pass < 10; pass++) {

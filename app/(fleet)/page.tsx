@@ -16,7 +16,7 @@ import { PageHeader } from "@/app/ui/page-header";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { Skeleton } from "@/app/ui/skeleton";
 import { Tabs } from "@/app/ui/tabs";
-import type { FleetStatus } from "@/server/api/live/protocol";
+import type { FleetStatus } from "@/server/core/fleet/status";
 import type { InstanceView } from "@/server/core/fleet/view";
 
 const PANES = [

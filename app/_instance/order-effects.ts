@@ -1,6 +1,6 @@
 import { formatDph, plural } from "@/app/_lib/format";
-import { sum } from "@/server/core/fleet/billing";
 import type { InstanceView } from "@/server/core/fleet/view";
+import { sum } from "@/server/lib/sum";
 import { BOOTING_STATES } from "@/server/store/shapes/states";
 import type { Order } from "./orders";
 

@@ -1,12 +1,9 @@
 import type { Query } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { io, type Socket } from "socket.io-client";
-import {
-  type ClientMessages,
-  type FleetStatus,
-  type ServerMessages,
-  SIGN_IN_REQUIRED,
-} from "@/server/api/live/protocol";
+import type { ClientMessages, ServerMessages } from "@/server/api/live/protocol";
+import { SIGN_IN_REQUIRED } from "@/server/api/live/protocol";
+import type { FleetStatus } from "@/server/core/fleet/status";
 import type { InstanceView } from "@/server/core/fleet/view";
 import type { FleetEvent } from "@/server/store/shapes/events";
 import { applyPatch, telemetryPatch } from "./fleet-patch";

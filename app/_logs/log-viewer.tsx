@@ -10,8 +10,8 @@ import { EmptyState } from "@/app/ui/empty-state";
 import { SearchInput } from "@/app/ui/input";
 import { QueryState } from "@/app/ui/query-state";
 import { Tabs } from "@/app/ui/tabs";
-import { sum } from "@/server/core/fleet/billing";
 import { matches } from "@/server/features/workers/logs/protocol";
+import { sum } from "@/server/lib/sum";
 import { Line } from "./log-line";
 import { type LogView, PAGE_LINES, useLog } from "./use-log";
 

@@ -1,7 +1,7 @@
 import type { HostResult } from "../../server/core/market/estimate";
 import { benchmarkGate } from "../../server/core/workloads/benchmark-gate";
-import type { PlannedAction } from "../../server/features/autopilot/scaler/plan-types";
 import { HOUR } from "../../server/lib/clock";
+import type { PlannedAction } from "../../server/store/shapes/plans";
 import { DEFAULT_DEADLINES, type State } from "../../server/store/shapes/states";
 import {
   BENCHMARK_NOISE,

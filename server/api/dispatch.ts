@@ -1,16 +1,49 @@
-import type { Services } from "../cli/wiring/services";
-import type { Route } from "../features/feature";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { nodeHTTPRequestHandler } from "@trpc/server/adapters/node-http";
+import type { Services } from "../core/services";
 import { Refusal } from "../lib/errors";
+import type { Access } from "./auth/access";
+import type { Caller } from "./auth/callers";
 import type { Pages } from "./http/pages";
-import { API_PREFIX, handleApi } from "./trpc-handler";
+import type { Route } from "./http/requests";
+import { appRouter } from "./routers";
+import { MAX_BODY_MIB } from "./routers/trpc";
+
+const API_PREFIX = "/api/trpc/";
+const MAX_BATCH = 100;
 
 /** tRPC goes ahead of Next, which is four times slower at it and would load its own copy of every module. */
-export function dispatch(services: Services, routes: Map<string, Route>, pages: Pages | undefined): Route {
+export function dispatch(
+  services: Services,
+  access: Access,
+  routes: Map<string, Route>,
+  pages: Pages | undefined,
+): Route {
   return async (request, response, url) => {
-    if (url.pathname.startsWith(API_PREFIX)) return handleApi(services, request, response, url);
+    if (url.pathname.startsWith(API_PREFIX)) return handleApi(services, access, request, response, url);
     const route = routes.get(`${request.method} ${url.pathname}`);
     if (route) return route(request, response, url);
     if (pages && (request.method === "GET" || request.method === "HEAD")) return pages.handle(request, response);
     throw new Refusal("NOT_FOUND", `There is no route ${request.method} ${url.pathname}`);
   };
+}
+
+function handleApi(services: Services, access: Access, request: IncomingMessage, response: ServerResponse, url: URL) {
+  // `curl -d` labels JSON as a form. No other site can send this header, so the label is not needed to tell them apart.
+  if (request.headers.authorization && request.method === "POST") request.headers["content-type"] = "application/json";
+  let caller: Promise<Caller> | undefined;
+  return nodeHTTPRequestHandler({
+    router: appRouter,
+    req: request,
+    res: response,
+    path: url.pathname.slice(API_PREFIX.length),
+    maxBodySize: MAX_BODY_MIB * 2 ** 20,
+    maxBatchSize: MAX_BATCH,
+    createContext: () => ({
+      services,
+      countCall: access.countCall,
+      identify: () => (caller ??= access.identify(request)),
+    }),
+    responseMeta: () => ({ headers: { "cache-control": "no-store" } }),
+  });
 }

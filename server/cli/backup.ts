@@ -1,19 +1,20 @@
 import { existsSync, statSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { sum } from "../core/fleet/billing";
 import { dump } from "../features/backup/dump";
 import { BACKUP_SUFFIX, type Contents } from "../features/backup/format";
 import { requireNoManager, restore, verifyBackup } from "../features/backup/restore";
 import { saveBackup, stamp } from "../features/backup/save";
 import { systemClock } from "../lib/clock";
+import type { Config } from "../lib/config";
 import { messageOf, SetupError } from "../lib/errors";
+import { sum } from "../lib/sum";
 import { plural } from "../lib/text";
 import { type Database, DatabaseDamaged, DatabaseInUse } from "../store/db/database";
 import { embeddedDirectory, installation, openDatabase } from "../store/db/open";
 import { type DataOptions, dataConfig, describeDatabase, type Link, withLink } from "./link";
 import { type OutputOptions, print } from "./output";
-import { type Config, readConfig } from "./wiring/config";
+import { readConfig } from "./wiring/config";
 
 const fileName = (prefix: string) => `${prefix}-${stamp(new Date())}${BACKUP_SUFFIX}`;
 

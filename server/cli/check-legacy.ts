@@ -1,8 +1,8 @@
 import { hearsLegacyWorkers, LEGACY_LISTEN_FIX, legacyListenProblem } from "../features/workers/legacy/report-problem";
+import type { Config } from "../lib/config";
 import { SetupError } from "../lib/errors";
 import type { Check } from "./checks";
 import { withLink } from "./link";
-import type { Config } from "./wiring/config";
 
 export async function checkLegacyListener(config: Config): Promise<Check[]> {
   if (hearsLegacyWorkers(config)) return [];

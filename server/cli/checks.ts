@@ -2,17 +2,18 @@ import { randomUUID } from "node:crypto";
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname } from "node:path";
-import { sendJson } from "../api/http/json";
+import { sendJson } from "../api/http/bodies";
 import { closeServer, listen, localUrl } from "../api/http/listen";
 import { isSpent } from "../core/fleet/account";
 import { SECOND } from "../lib/clock";
+import type { Config } from "../lib/config";
+import { isLoopback, publicUrlProblem } from "../lib/config";
 import { messageOf, SetupError } from "../lib/errors";
 import { isVastError, VastError } from "../vast/errors";
 import { describeDatabase, NoData, withLink } from "./link";
 import { SHORTEST_SAFE_TOKEN } from "./serve";
 import type { VastAccess } from "./vast-access";
 import { type LoginOptions, logInFromCommand } from "./vast-login";
-import { type Config, isLoopback, publicUrlProblem } from "./wiring/config";
 
 export interface Check {
   name: string;

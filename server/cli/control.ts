@@ -3,18 +3,18 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import { createServer, request as httpRequest, type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
-import { readJson, sendJson } from "../api/http/json";
+import { readJson, sendJson } from "../api/http/bodies";
 import { closeServer, listen } from "../api/http/listen";
+import type { Route } from "../api/http/requests";
 import { listenerFor } from "../api/http/requests";
+import type { Services } from "../core/services";
 import { dump } from "../features/backup/dump";
-import type { Route } from "../features/feature";
 import { MINUTE } from "../lib/clock";
+import type { Config } from "../lib/config";
 import { messageOf, Refusal, SetupError } from "../lib/errors";
 import { hashSecret, newSecret } from "../lib/secrets";
 import { embeddedDirectory } from "../store/db/open";
 import { runTask, type TaskName } from "./tasks";
-import type { Config } from "./wiring/config";
-import type { Services } from "./wiring/services";
 
 // The embedded database admits one process, so commands ask the manager that has it. It listens for them on a
 // loopback port of its own, which no proxy publishes, and leaves the address and a secret beside the database.

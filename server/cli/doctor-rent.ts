@@ -1,17 +1,16 @@
-import { perHour } from "../core/fleet/billing";
 import { systemClock } from "../lib/clock";
+import type { Config } from "../lib/config";
 import { hashSecret, newSecret } from "../lib/secrets";
-import { spanInWords } from "../lib/text";
+import { perHour, spanInWords } from "../lib/text";
 import type { OfferQuery } from "../vast/filter/parse";
 import type { Offer } from "../vast/types";
-import { columns, plainText } from "./output";
+import { columns, printable } from "./output";
 import { askOnTerminal } from "./prompt";
 import type { Finding } from "./trial/findings";
 import { TIME_LIMIT_MS, TRIAL_IMAGE } from "./trial/terms";
 import { runTrial, type TrialReport } from "./trial/trial";
 import { openWitness } from "./trial-witness";
 import type { VastAccess } from "./vast-access";
-import type { Config } from "./wiring/config";
 
 const INTERRUPTIONS = ["SIGINT", "SIGTERM", "SIGHUP"];
 const MARKS = { held: "held", broken: "BROKEN", untested: "untested" };
@@ -24,7 +23,7 @@ export interface RentTerms {
   listener: "manager" | "nobody" | "unreachable";
 }
 
-const tell = (line: string) => console.error(plainText(line));
+const tell = (line: string) => console.error(printable(line));
 
 /** Runs a trial from the terminal. Progress goes to standard error. */
 export async function rentOnTrial(config: Config, access: VastAccess, terms: RentTerms): Promise<TrialReport> {

@@ -1,14 +1,15 @@
-import { queryOf } from "../core/market/offers";
+import { queryOf } from "../core/workloads/query";
+import type { Config } from "../lib/config";
 import { messageOf, SetupError } from "../lib/errors";
 import { checkLegacyListener } from "./check-legacy";
 import { type Check, checkDatabase, checkKey, checkOptions, checkPublicUrl } from "./checks";
 import { allHeld, describeTrial, rentOnTrial } from "./doctor-rent";
-import { columns, type OutputOptions, plainText, print } from "./output";
+import { columns, type OutputOptions, print, printable } from "./output";
 import { askOnTerminal } from "./prompt";
 import { startRecording } from "./recording";
 import type { TrialReport } from "./trial/trial";
 import { accessVast } from "./vast-access";
-import { type Config, readConfig } from "./wiring/config";
+import { readConfig } from "./wiring/config";
 import { redactorFor } from "./wiring/services";
 
 const MARKS = { ok: "ok", warning: "warn", failed: "FAIL" };
@@ -56,7 +57,7 @@ export async function doctor(options: DoctorOptions): Promise<void> {
   }
   const unsaved = recording?.finish(trial);
   if (recording)
-    console.error(plainText(unsaved ? `The recording is not whole: ${unsaved}` : `Recorded in ${options.record}`));
+    console.error(printable(unsaved ? `The recording is not whole: ${unsaved}` : `Recorded in ${options.record}`));
 
   const ok = passed(checks) && (!trial || allHeld(trial)) && !unsaved;
   if (json || trial) print(options, { ok, checks, trial }, trial ? ["", ...describeTrial(trial)] : []);

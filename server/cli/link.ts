@@ -6,14 +6,14 @@ import { localUrl } from "../api/http/listen";
 import { dump } from "../features/backup/dump";
 import { isManagerConnected } from "../features/backup/restore";
 import { SECOND, systemClock } from "../lib/clock";
+import type { Config } from "../lib/config";
 import { SetupError } from "../lib/errors";
 import { type Database, DatabaseInUse } from "../store/db/database";
 import { embeddedDirectory, installation, openDatabase } from "../store/db/open";
 import { askManager, type ControlAddress, findControl } from "./control";
 import type { OutputOptions } from "./output";
 import { runTask, type TaskName, type Tasks } from "./tasks";
-import { type Config, readConfig } from "./wiring/config";
-import { demoConfig } from "./wiring/demo-config";
+import { demoConfig, readConfig } from "./wiring/config";
 import { createServices } from "./wiring/services";
 
 const PATIENCE_MS = 60 * SECOND;

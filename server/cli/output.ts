@@ -6,11 +6,11 @@ export interface OutputOptions {
 
 /** Prints `data` as JSON, or else `lines`. */
 export function print({ json }: OutputOptions, data: object, lines: string[]): void {
-  console.log(json ? JSON.stringify(data, null, 2) : lines.map(plainText).join("\n"));
+  console.log(json ? JSON.stringify(data, null, 2) : lines.map(printable).join("\n"));
 }
 
 /** Text from workers and Vast must not steer the terminal. */
-export function plainText(line: string): string {
+export function printable(line: string): string {
   return stripVTControlCharacters(line).replace(/\p{Cc}/gu, " ");
 }
 

@@ -1,8 +1,8 @@
 import { isOpenDemo } from "../api/auth/access";
 import { anyoneSignedIn, issueSignInLink } from "../api/auth/passes";
 import { HOUR, SECOND } from "../lib/clock";
+import type { Config } from "../lib/config";
 import { serveControl } from "./control";
-import type { Config } from "./wiring/config";
 import { startDemo } from "./wiring/demo";
 import { type Manager, startManager } from "./wiring/manager";
 

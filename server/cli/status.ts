@@ -1,5 +1,5 @@
-import { perHour, sum } from "../core/fleet/billing";
-import { plural } from "../lib/text";
+import { sum } from "../lib/sum";
+import { perHour, plural } from "../lib/text";
 import { CONDITION_KINDS } from "../store/shapes/condition-kinds";
 import { type DataOptions, dataConfig, describeDatabase, withLink } from "./link";
 import { columns, print } from "./output";

@@ -2,22 +2,22 @@ import { type inferRouterInputs, TRPCError } from "@trpc/server";
 import { z } from "zod";
 import type { Person } from "../api/auth/callers";
 import { issueSignInLink } from "../api/auth/passes";
-import { describeIssues } from "../api/http/json";
 import { type AppRouter, appRouter } from "../api/routers";
 import { bootsOfTrial, expectTrial } from "../api/routes/trial-witness";
+import type { Services } from "../core/services";
 import { workloadsNeedingLegacyListener } from "../features/workers/legacy/report-problem";
 import { HOUR } from "../lib/clock";
 import { Refusal } from "../lib/errors";
+import { describeIssues } from "../lib/inputs";
 import { hashSecret } from "../lib/secrets";
 import type { Role } from "../store/shapes/roles";
-import type { Services } from "./wiring/services";
 
 /** Whoever can read the database's files, or knows its URL, has an operator's power already. */
 const COMMAND_LINE: Person = { kind: "person", name: "command line", role: "operator", tokenId: null };
 
 /** What commands do with stored data. A task runs in whichever process has the database, so it deals only in JSON. */
 function createTasks(services: Services) {
-  const api = appRouter.createCaller({ services, identify: async () => COMMAND_LINE });
+  const api = appRouter.createCaller({ services, identify: async () => COMMAND_LINE, countCall: async () => {} });
 
   /** A session must not be lent to a command that was given another account's key. */
   function requireSameKey(keyHash: string) {

@@ -1,5 +1,5 @@
 import { createServer } from "node:http";
-import { sendJson } from "../api/http/json";
+import { sendJson } from "../api/http/bodies";
 import { closeServer, listen } from "../api/http/listen";
 import {
   type Boot,
@@ -11,8 +11,8 @@ import {
   type Witness,
   withBoot,
 } from "../api/routes/trial-witness";
+import type { Config } from "../lib/config";
 import { withLink } from "./link";
-import type { Config } from "./wiring/config";
 
 /** Has the running manager listen for a trial's rental, or else listens in its place. */
 export async function openWitness(

@@ -1,13 +1,14 @@
 import { EventEmitter } from "node:events";
 import { aboutTheSecret } from "../core/monitor/two-factor";
-import { type Clock, systemClock } from "../lib/clock";
+import { systemClock } from "../lib/clock";
+import type { Config } from "../lib/config";
 import { messageOf } from "../lib/errors";
 import type { Redactor } from "../lib/redact";
 import { hashSecret } from "../lib/secrets";
 import { createVastClient, type SessionKeys } from "../vast/client";
-import { type Endpoint, limitsOf, type Pacer } from "../vast/pacing";
+import type { Endpoint, Turns } from "../vast/pacing";
+import { createPacer } from "../vast/pacing";
 import { type Link, NoData, withLink } from "./link";
-import type { Config } from "./wiring/config";
 
 export type VastAccess = ReturnType<typeof accessVast>;
 
@@ -17,7 +18,7 @@ export type VastAccess = ReturnType<typeof accessVast>;
  */
 export function accessVast(config: Config, redact: Redactor, fetch = globalThis.fetch, clock = systemClock) {
   const keyHash = hashSecret(config.vast.apiKey);
-  const pacer = localPacer(clock, config.vast.pacing);
+  const pacer = createPacer(ownTurns(), clock, config.vast.pacing);
   const stored = <Result>(work: (link: Link) => Promise<Result>, maySetUp = true) =>
     withLink(config, work, { maySetUp });
   let sessionKey: string | null = null;
@@ -56,20 +57,14 @@ export function accessVast(config: Config, redact: Redactor, fetch = globalThis.
   };
 }
 
-function localPacer(clock: Clock, pacing: boolean): Pacer {
+function ownTurns(): Turns {
   const nextAt = new Map<Endpoint, number>();
-  const now = () => clock.now().getTime();
   return {
-    async takeTurn(endpoint, signal) {
-      const { gapMs, headStartMs } = limitsOf(endpoint, pacing);
-      const turnAt = Math.max(now(), nextAt.get(endpoint) ?? 0);
+    async book(endpoint, notBefore, gapMs) {
+      const turnAt = Math.max(notBefore, nextAt.get(endpoint) ?? notBefore);
       nextAt.set(endpoint, turnAt + gapMs);
-      const waitMs = turnAt - headStartMs - now();
-      if (waitMs > 0) await clock.sleep(waitMs, signal);
+      return turnAt;
     },
-    async backOff(endpoint, retryAfterMs) {
-      const { headStartMs, penaltyMs } = limitsOf(endpoint, pacing);
-      nextAt.set(endpoint, now() + headStartMs + (retryAfterMs ?? penaltyMs));
-    },
+    peek: async (endpoint) => nextAt.get(endpoint),
   };
 }

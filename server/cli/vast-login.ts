@@ -1,6 +1,6 @@
 import { messageOf } from "../lib/errors";
 import { isSentMethod, tidyCode } from "../vast/login-methods";
-import { plainText } from "./output";
+import { printable } from "./output";
 import type { Ask } from "./prompt";
 import type { VastAccess } from "./vast-access";
 
@@ -37,7 +37,7 @@ export async function logInFromCommand(
       return true;
     } catch (error) {
       problem = access.redact(messageOf(error));
-      if (ask) console.error(plainText(problem));
+      if (ask) console.error(printable(problem));
       return false;
     }
   }

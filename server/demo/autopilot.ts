@@ -1,4 +1,4 @@
-import type { Services } from "../cli/wiring/services";
+import type { Services } from "../core/services";
 import { countRunningWorkers, readDemand, reportDemand } from "../features/autopilot/demand/demand";
 import { configureScaler, readPolicy } from "../features/autopilot/scaler/policy";
 import { MINUTE, msBetween, SECOND } from "../lib/clock";

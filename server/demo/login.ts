@@ -1,7 +1,7 @@
-import type { Services } from "../cli/wiring/services";
+import type { Services } from "../core/services";
 import { MINUTE } from "../lib/clock";
 import type { Simulator } from "../simulator";
-import { DEMO_LOGIN_CODE } from "./login-code";
+import { DEMO_LOGIN_CODE } from "../vast/login-methods";
 
 const BETWEEN_DEMANDS_MS = 15 * MINUTE;
 const VISITOR_HAS_MS = MINUTE;

@@ -1,7 +1,7 @@
-import type { Services } from "../cli/wiring/services";
 import { deploy } from "../core/fleet/deploy";
 import { kill } from "../core/fleet/kill";
 import { searchOffers } from "../core/market/offers";
+import type { Services } from "../core/services";
 import { benchmarkGate } from "../core/workloads/benchmark-gate";
 import { PRESETS } from "../core/workloads/presets";
 import { findWorkload, saveWorkload } from "../core/workloads/workloads";

@@ -1,7 +1,4 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
-import type { Socket } from "socket.io";
-import type { Person } from "../api/auth/callers";
-import type { Services } from "../cli/wiring/services";
+import type { Services } from "../core/services";
 import { singleFlight } from "../lib/single-flight";
 import type { FleetEvent } from "../store/shapes/events";
 
@@ -14,19 +11,13 @@ export interface Job {
   run(services: Services): Promise<void>;
 }
 
-/** A thrown Refusal becomes a JSON error with its status. */
-export type Route = (request: IncomingMessage, response: ServerResponse, url: URL) => Promise<void>;
-
 export interface FeatureParts {
   jobs?: Job[];
-  /** Keyed like `GET /metrics`. A route checks its own access. */
-  routes?: Record<string, Route>;
-  /** Called for each signed-in dashboard socket. */
-  onSocket?(socket: Socket, person: Person): void;
+
   stop?(): Promise<void> | void;
 }
 
-/** A part of the product that hooks into the running manager. It is set up once on every replica. */
+/** A part of the product with work of its own. It is set up once on every replica. */
 export type Feature = (services: Services) => FeatureParts | Promise<FeatureParts>;
 
 /** Runs until `services.signal` aborts. */

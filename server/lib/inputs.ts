@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { plainText } from "../core/workloads/schema";
+import { Refusal } from "./errors";
 
 /** Scripts often hold an id as text, so digits in quotes are taken too. */
 function wholeNumber(max: number) {
@@ -10,5 +10,31 @@ function wholeNumber(max: number) {
 export const rowId = wholeNumber(2 ** 31 - 1);
 /** An id of Vast's: an offer, a machine or an instance. */
 export const vastNumber = wholeNumber(Number.MAX_SAFE_INTEGER);
+export const plainText = (max: number) =>
+  z
+    .string()
+    .max(max)
+    .refine((text) => !/\0|\p{Surrogate}/u.test(text), "must not contain NUL or broken characters");
+
 export const reasonText = plainText(500).trim();
 export const searchText = plainText(200).trim();
+
+export function describeIssues(error: z.ZodError): string {
+  const detail = (issue: z.core.$ZodIssue) =>
+    (issue.code === "invalid_key" && issue.issues[0]?.message) || issue.message;
+  return error.issues
+    .slice(0, 5)
+    .map((issue) => (issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${detail(issue)}` : detail(issue)))
+    .join("; ");
+}
+
+export function parseInput<Value>(schema: z.ZodType<Value>, given: unknown): Value {
+  const parsed = schema.safeParse(given);
+  if (!parsed.success) throw new Refusal("BAD_REQUEST", describeIssues(parsed.error));
+  return parsed.data;
+}
+
+/** A form sends its empty fields too, and they mean nothing. */
+export function parseQuery<Value>(schema: z.ZodType<Value>, url: URL): Value {
+  return parseInput(schema, Object.fromEntries([...url.searchParams].filter(([, value]) => value.trim())));
+}

@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import pino, { type Logger } from "pino";
-import type { Config } from "../cli/wiring/config";
+import type { Config } from "./config";
 import { messageOf } from "./errors";
 import type { Redactor } from "./redact";
 

@@ -21,3 +21,7 @@ export function parseJson(text: string): unknown {
     return undefined;
   }
 }
+
+export function perHour(dph: number): string {
+  return `$${dph.toFixed(dph < 10 ? 3 : 2)}/h`;
+}

@@ -68,9 +68,13 @@ export async function openConditions(db: Db): Promise<ConditionView[]> {
   return rows.map(({ since, announcedAt: _, ...row }) => ({ ...row, since: since.toISOString() }));
 }
 
-export async function isRaised(db: Db, subject: Subject): Promise<boolean> {
-  return (await db.$count(conditions, eq(conditions.key, keyOf(subject)))) > 0;
+/** The first of these kinds of which a condition stands. */
+export async function firstRaised(db: Db, kinds: readonly ConditionKind[]): Promise<ConditionKind | undefined> {
+  const open = await db.select({ kind: conditions.kind }).from(conditions).where(inArray(conditions.kind, kinds));
+  return kinds.find((kind) => open.some((row) => row.kind === kind));
 }
+
+export const isRaised = async (db: Db, kind: ConditionKind) => (await firstRaised(db, [kind])) !== undefined;
 
 function reminderDue(stored: Stored, now: Date): boolean {
   return CONDITION_KINDS[stored.kind].severity === "critical" && msBetween(stored.announcedAt, now) >= REMINDER_MS;

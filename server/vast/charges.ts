@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { sum } from "../core/fleet/billing";
 import { DAY, SECOND } from "../lib/clock";
+import { sum } from "../lib/sum";
 import type { VastClient } from "./client";
 import { VastError } from "./errors";
 import { money } from "./replies";

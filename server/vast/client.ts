@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Clock } from "../lib/clock";
+import type { CreateBody } from "./create-body";
 import { isVastError, VastError } from "./errors";
 import * as replies from "./replies";
 import { parseReply, send, type TransportOptions, type VastRequest } from "./transport";
@@ -12,6 +13,9 @@ const READ_ATTEMPTS = 3;
 /** A lapsed session, another replica's that has lapsed too, and a new one or the plain key. */
 const KEYS_TRIED = 3;
 
+// `loading` is left to the sweep: a large boot would otherwise make the probe as slow as the sweep itself.
+export const NOT_RUNNING = { actual_status: { notin: ["running", "loading"] } };
+
 export interface Page {
   instances: VastInstance[];
   /** When the request left. The page shows nothing older. */
@@ -22,18 +26,6 @@ export interface Page {
 export interface Pricing {
   diskGb: number;
   interruptible: boolean;
-}
-
-export interface CreateBody {
-  image: string;
-  disk: number;
-  label: string;
-  env: Record<string, string>;
-  onstart: string | null;
-  runtype: string;
-  args?: string[];
-  price: number | null;
-  image_login: string | null;
 }
 
 export interface SessionKeys {

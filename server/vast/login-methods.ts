@@ -14,3 +14,6 @@ export function tidyCode(method: LoginMethod, typed: string): string | null {
   if (method !== "backup_code") return /^\d{6}$/.test(code) ? code : null;
   return /^([a-z0-9]{4})([a-z0-9]{4})([a-z0-9]{4})$/i.exec(code)?.slice(1).join("-") ?? null;
 }
+
+/** The demo's Vast takes this as any two-factor code. */
+export const DEMO_LOGIN_CODE = "123456";

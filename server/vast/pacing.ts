@@ -1,7 +1,4 @@
-import { eq, sql } from "drizzle-orm";
 import { type Clock, SECOND } from "../lib/clock";
-import { type Db, only } from "../store/db/database";
-import { vastSlots } from "../store/schema";
 
 interface Limits {
   /** Vast's threshold plus a margin for jitter. */
@@ -42,13 +39,19 @@ export interface Pacer {
   backOff(endpoint: Endpoint, retryAfterMs: number | null): Promise<void>;
 }
 
-export function limitsOf(endpoint: Endpoint, pacing: boolean) {
+function limitsOf(endpoint: Endpoint, pacing: boolean) {
   const { gapMs, burst = 1, penaltyMs = gapMs }: Limits = ENDPOINTS[endpoint];
   return pacing ? { gapMs, headStartMs: (burst - 1) * gapMs, penaltyMs } : { gapMs: 0, headStartMs: 0, penaltyMs: 500 };
 }
 
-/** Turns are booked in the database, so that all replicas together keep Vast's limits. */
-export function createPacer(db: Db, clock: Clock, pacing: boolean): Pacer {
+/** When each endpoint may next be called, in Unix milliseconds. */
+export interface Turns {
+  /** Moves the endpoint's next turn to `notBefore` if it is earlier, then `gapMs` further. Returns the turn passed. */
+  book(endpoint: Endpoint, notBefore: number, gapMs: number): Promise<number>;
+  peek(endpoint: Endpoint): Promise<number | undefined>;
+}
+
+export function createPacer({ book, peek }: Turns, clock: Clock, pacing: boolean): Pacer {
   const lastPenalties = new Map<Endpoint, { at: number; ms: number }>();
 
   function nextPenaltyMs(endpoint: Endpoint): number {
@@ -61,28 +64,11 @@ export function createPacer(db: Db, clock: Clock, pacing: boolean): Pacer {
     return ms;
   }
 
-  /** Moves the endpoint's next turn to `notBefore` if it is earlier, then `gapMs` further. Returns the turn passed. */
-  async function book(endpoint: Endpoint, notBefore: number, gapMs: number): Promise<number> {
-    const rows = await db
-      .insert(vastSlots)
-      .values({ endpoint, nextAt: notBefore + gapMs })
-      .onConflictDoUpdate({
-        target: vastSlots.endpoint,
-        set: { nextAt: sql`greatest(${vastSlots.nextAt}, ${notBefore}) + ${gapMs}` },
-      })
-      .returning();
-    return only(rows).nextAt - gapMs;
-  }
-
-  async function peek(endpoint: Endpoint): Promise<number> {
-    const [slot] = await db.select().from(vastSlots).where(eq(vastSlots.endpoint, endpoint));
-    return slot?.nextAt ?? 0;
-  }
-
   return {
     async takeTurn(endpoint, signal) {
       const { gapMs, headStartMs } = limitsOf(endpoint, pacing);
       const turnAt = pacing ? await book(endpoint, clock.now().getTime(), gapMs) : await peek(endpoint);
+      if (turnAt === undefined) return;
       const waitMs = turnAt - headStartMs - clock.now().getTime();
       if (waitMs > 0) await clock.sleep(waitMs, signal);
     },

@@ -1,16 +1,17 @@
 import type { TOTP } from "otpauth";
 import type { Logger } from "pino";
+import type { Clock } from "../lib/clock";
 import { MINUTE, SECOND } from "../lib/clock";
 import { Refusal } from "../lib/errors";
 import type { Redactor } from "../lib/redact";
 import { hashSecret } from "../lib/secrets";
 import { spanInWords } from "../lib/text";
-import type { Store } from "../store/events/append";
-import { type LoginState, loginRecord, noLogin, type Tries } from "../store/login-record";
 import type { SessionKeys } from "./client";
 import { VastError } from "./errors";
 import { type Proof, requestCode, requestSessionKey } from "./login-calls";
 import { isSentMethod, type SentMethod } from "./login-methods";
+import type { LoginRecord, LoginState, Tries } from "./login-state";
+import { noLogin } from "./login-state";
 import { ENDPOINTS } from "./pacing";
 import type { TransportOptions } from "./transport";
 
@@ -25,7 +26,9 @@ const PEOPLE_LIMITS = {
 };
 const UNTRIED: Tries = { sent: 0, refused: 0, notBefore: 0, error: null };
 
-export interface SessionOptions extends TransportOptions, Store {
+export interface SessionOptions extends TransportOptions {
+  clock: Clock;
+  record: LoginRecord;
   totp: TOTP | null;
   redact: Redactor;
   log: Logger;
@@ -45,8 +48,7 @@ const hasGivenUp = ({ refused }: Tries) => refused > WAITS_AFTER_REFUSAL_MS.leng
 
 /** The two-factor session of this API key. One code at a time goes to Vast, from all replicas together. */
 export async function openSession(options: SessionOptions) {
-  const { clock, totp, redact, log } = options;
-  const record = loginRecord(options, options.apiKey);
+  const { clock, record, totp, redact, log } = options;
   const secretId = hashSecret(totp?.secret.base32 ?? "");
   const now = () => clock.now().getTime();
   const triesIn = (state: LoginState) => state.tries[secretId] ?? UNTRIED;

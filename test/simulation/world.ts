@@ -2,6 +2,7 @@ import { drizzle as drizzleEmbedded } from "drizzle-orm/pglite";
 import { drizzle as drizzlePostgres } from "drizzle-orm/postgres-js";
 import { callerOfToken } from "../../server/api/auth/callers";
 import { readConfig } from "../../server/cli/wiring/config";
+import { MONITOR_HOOKS } from "../../server/cli/wiring/hooks";
 import { createServices } from "../../server/cli/wiring/services";
 import { heartbeat } from "../../server/core/fleet/reports";
 import { createMonitor } from "../../server/core/monitor/monitor";
@@ -56,7 +57,7 @@ export async function createWorld(database, { caps, quirks }) {
     own.services = await createServices({ config, database: mortal, clock, fetch, signal: own.death.signal });
     // Its timer runs on real time, which would make a run unrepeatable.
     await own.services.feed.stop();
-    own.monitor = await createMonitor(own.services, TICK_SECONDS * SECOND);
+    own.monitor = await createMonitor(own.services, MONITOR_HOOKS, TICK_SECONDS * SECOND);
     life = own;
   }
 

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { readConfig } from "../../server/cli/wiring/config";
+import { MONITOR_HOOKS } from "../../server/cli/wiring/hooks";
 import { startManager } from "../../server/cli/wiring/manager";
 import { createMonitor } from "../../server/core/monitor/monitor";
 import { SECOND, systemClock } from "../../server/lib/clock";
@@ -58,7 +59,7 @@ export async function startFleet({
     manager = await startManager({ config, database, clock, pages: "none", lead: realTime });
     // The port is known only now.
     if (!("PUBLIC_URL" in env)) config.publicUrl = manager.url;
-    monitor = realTime ? undefined : await createMonitor(manager.services, tickMs);
+    monitor = realTime ? undefined : await createMonitor(manager.services, MONITOR_HOOKS, tickMs);
   }
 
   onTestFinished(async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { ERROR_REPLIES } from "../../server/simulator";
+import { sharedTurns } from "../../server/store/vast-turns";
 import { createPacer } from "../../server/vast/pacing";
 import { all, callsTo, destroys, failAlways, holdCall, order, quickFleet } from "../core/fleet/support";
 import { WORKLOAD } from "../support/fleet";
@@ -71,7 +72,7 @@ test("lists, searches, stops and destroys keep Vast's limits", async () => {
 
 test("replicas share one pace", async () => {
   const fleet = await quickFleet();
-  const [one, other] = [1, 2].map(() => createPacer(fleet.services.db, fleet.clock, true));
+  const [one, other] = [1, 2].map(() => createPacer(sharedTurns(fleet.services.db), fleet.clock, true));
   const startedAt = fleet.clock.now();
 
   for (const pacer of [one, other, one, other]) await pacer.takeTurn("create");

@@ -1,8 +1,8 @@
 import { instancePath, troubleOf } from "@/app/_instance/instance";
 import { formatDph, plural } from "@/app/_lib/format";
-import type { FleetStatus } from "@/server/api/live/protocol";
-import { sum } from "@/server/core/fleet/billing";
+import type { FleetStatus } from "@/server/core/fleet/status";
 import type { InstanceView } from "@/server/core/fleet/view";
+import { sum } from "@/server/lib/sum";
 import { CONDITION_KINDS, type ConditionView } from "@/server/store/shapes/condition-kinds";
 
 export type Remedy =

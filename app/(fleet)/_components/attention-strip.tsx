@@ -13,7 +13,7 @@ import { ConfirmDialog } from "@/app/ui/confirm-dialog";
 import { Dialog } from "@/app/ui/dialog";
 import { Notice } from "@/app/ui/notice";
 import { TONE_TEXT } from "@/app/ui/tone";
-import type { FleetStatus } from "@/server/api/live/protocol";
+import type { FleetStatus } from "@/server/core/fleet/status";
 import type { InstanceView } from "@/server/core/fleet/view";
 import { attentionItems, type Remedy } from "./attention-items";
 

@@ -1,7 +1,7 @@
 import { Circle, CircleCheck } from "lucide-react";
 import { ButtonLink } from "@/app/ui/button";
 import { Section } from "@/app/ui/section";
-import type { FleetStatus } from "@/server/api/live/protocol";
+import type { FleetStatus } from "@/server/core/fleet/status";
 
 const STEPS: {
   key: keyof FleetStatus["checklist"];

@@ -11,10 +11,10 @@ import {
 import { type UnitOf, useUnits } from "@/app/_lib/units";
 import { Meter } from "@/app/ui/meter";
 import { Stat, StatGroup } from "@/app/ui/stat";
-import type { FleetStatus } from "@/server/api/live/protocol";
-import { sum } from "@/server/core/fleet/billing";
+import type { FleetStatus } from "@/server/core/fleet/status";
 import { summarize } from "@/server/core/fleet/summary";
 import type { InstanceView } from "@/server/core/fleet/view";
+import { sum } from "@/server/lib/sum";
 import { BOOTING_STATES } from "@/server/store/shapes/states";
 
 /** Proofs and frames do not add up, so each unit has its own rate. The dearest comes first. */

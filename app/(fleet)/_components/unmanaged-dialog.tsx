@@ -12,7 +12,7 @@ import { EmptyState } from "@/app/ui/empty-state";
 import { Field } from "@/app/ui/field";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { Select } from "@/app/ui/select";
-import type { UnmanagedView } from "@/server/api/live/protocol";
+import type { UnmanagedView } from "@/server/core/fleet/unmanaged";
 
 export default function UnmanagedDialog({ rentals, onClose }: { rentals: UnmanagedView[]; onClose: () => void }) {
   const { canOperate } = useSession();

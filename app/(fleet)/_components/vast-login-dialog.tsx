@@ -9,8 +9,13 @@ import { Field } from "@/app/ui/field";
 import { Input } from "@/app/ui/input";
 import { Notice } from "@/app/ui/notice";
 import { Segmented } from "@/app/ui/segmented";
-import { DEMO_LOGIN_CODE } from "@/server/demo/login-code";
-import { isSentMethod, type LoginMethod, type SentMethod, tidyCode } from "@/server/vast/login-methods";
+import {
+  DEMO_LOGIN_CODE,
+  isSentMethod,
+  type LoginMethod,
+  type SentMethod,
+  tidyCode,
+} from "@/server/vast/login-methods";
 
 const TITLE = "Log in to Vast";
 /** The manager gives Vast 10 s, and may first wait for someone else's try. */

@@ -6,8 +6,9 @@ import { Field } from "@/app/ui/field";
 import { Input } from "@/app/ui/input";
 import { Notice } from "@/app/ui/notice";
 import { Segmented } from "@/app/ui/segmented";
-import { SOURCE_DEFAULTS, staleSeconds } from "@/server/features/autopilot/demand/source-schema";
+import { staleSeconds } from "@/server/features/autopilot/demand/source-schema";
 import type { ScalerStatus } from "@/server/features/autopilot/scaler/status";
+import { SOURCE_DEFAULTS } from "@/server/store/shapes/demand-source";
 import { useNumberFields } from "./use-number-fields";
 
 export const SOURCE_LABELS = { none: "None", push: "Pushed", curio: "Curio" };

@@ -9,9 +9,9 @@ import { Button } from "@/app/ui/button";
 import { Notice } from "@/app/ui/notice";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { Section } from "@/app/ui/section";
-import type { Action } from "@/server/features/autopilot/scaler/plan-types";
 import type { ScalerStatus } from "@/server/features/autopilot/scaler/status";
 import { actionInWords } from "@/server/features/autopilot/scaler/words";
+import type { Action } from "@/server/store/shapes/plans";
 
 function ActionRow({ action, byAgent, children }: { action: Action; byAgent?: boolean; children: ReactNode }) {
   return (

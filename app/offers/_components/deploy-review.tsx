@@ -7,7 +7,7 @@ import { Meter } from "@/app/ui/meter";
 import { Notice } from "@/app/ui/notice";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { Stat, StatGroup } from "@/app/ui/stat";
-import { sum } from "@/server/core/fleet/billing";
+import { sum } from "@/server/lib/sum";
 import { costText, type Offer, rateText } from "./offer";
 
 type Quote = Outputs["offers"]["review"]["offers"][number];

@@ -2,7 +2,7 @@ import { isGone } from "@/app/_instance/instance";
 import { formatDph, formatNumber } from "@/app/_lib/format";
 import { useInstances } from "@/app/_lib/live";
 import { Meter } from "@/app/ui/meter";
-import { sum } from "@/server/core/fleet/billing";
+import { sum } from "@/server/lib/sum";
 
 /** The fleet as it is, against the caps as they are typed. */
 export function CapUse({ maxDph, maxInstances }: { maxDph: number; maxInstances: number }) {

@@ -1,7 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { parse as parseCookies } from "cookie";
 import { LRUCache } from "lru-cache";
-import { type Config, isLoopback } from "../../cli/wiring/config";
+import type { Config } from "../../lib/config";
+import { isLoopback } from "../../lib/config";
 import { Refusal } from "../../lib/errors";
 import { rateLimit } from "../../lib/rate-limit";
 import { hashSecret, isGenerated } from "../../lib/secrets";

@@ -16,7 +16,7 @@ export interface Person {
 }
 
 /** The holder of a workload's enrolment token, which names no instance. */
-export interface Enroller {
+interface Enroller {
   kind: "enroller";
   workload: Workload;
   secret: string;

@@ -1,16 +1,18 @@
-import type { RequestListener } from "node:http";
+import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { TRPCError } from "@trpc/server";
 import { getHTTPStatusCodeFromError } from "@trpc/server/http";
 import type { Logger } from "pino";
-import type { Route } from "../../features/feature";
 import { INTERNAL_FAILURE, Refusal } from "../../lib/errors";
-import { sendJson } from "./json";
+import { sendJson } from "./bodies";
 
 const SAFETY_HEADERS = new Map([
   ["x-content-type-options", "nosniff"],
   ["referrer-policy", "same-origin"],
   ["content-security-policy", "frame-ancestors 'none'; base-uri 'self'; object-src 'none'; form-action 'self'"],
 ]);
+
+/** A thrown Refusal becomes a JSON error with its status. */
+export type Route = (request: IncomingMessage, response: ServerResponse, url: URL) => Promise<void>;
 
 /** Runs `route`, and answers whatever it throws as `{error}`. */
 export function listenerFor(route: Route, log: Logger): RequestListener {

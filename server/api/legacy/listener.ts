@@ -1,22 +1,18 @@
 import { createServer } from "node:http";
-import type { Feature, Route } from "../../features/feature";
-import { endIdleDrains } from "../../features/workers/legacy/drains";
-import { SECOND } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { isVastError } from "../../vast/errors";
-import { sendJson } from "../http/json";
+import { sendJson } from "../http/bodies";
+import type { Serve } from "../http/endpoints";
 import { closeServer, listen } from "../http/listen";
+import type { Route } from "../http/requests";
 import { listenerFor } from "../http/requests";
 import { legacyRoutes } from "./routes";
 
-/** Also with the listener off, since running workers need it no longer. */
-const JOBS = [{ name: "end idle drains", everyMs: 2 * SECOND, run: endIdleDrains }];
-
 /** A server of its own for images that were built for the Go manager, so that it can stay on a private network. */
-export const legacyListener: Feature = async (services) => {
+export const legacyListener: Serve = async (services, access) => {
   const address = services.config.legacyListen;
-  if (!address) return { jobs: JOBS };
-  const routes = new Map(Object.entries(legacyRoutes(services)));
+  if (!address) return {};
+  const routes = new Map(Object.entries(legacyRoutes(services, access)));
 
   const dispatch: Route = async (request, response, url) => {
     // With no credentials to lack, any web page that an operator opens could otherwise post here.
@@ -33,5 +29,5 @@ export const legacyListener: Feature = async (services) => {
   const server = createServer(listenerFor(dispatch, services.log));
   const url = await listen(server, address, "LEGACY_LISTEN");
   services.log.info({ url }, "The legacy worker routes are open. They have no credentials: keep them private.");
-  return { jobs: JOBS, stop: () => closeServer(server) };
+  return { stop: () => closeServer(server) };
 };

@@ -1,37 +1,33 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import type { Services } from "../../cli/wiring/services";
 import * as reports from "../../core/fleet/reports";
-import { plainText, rate } from "../../core/workloads/schema";
+import type { Services } from "../../core/services";
+import { rate } from "../../core/workloads/schema";
 import { deferIfUnreviewed } from "../../features/backup/review";
-import type { Route } from "../../features/feature";
 import { requireVastId } from "../../features/workers/enrolment/look-up";
 import { admitLegacyWorker, findOpenInstance, noSuchInstance } from "../../features/workers/legacy/admit";
 import { pushLogs, sourceName } from "../../features/workers/logs/push";
 import { Refusal } from "../../lib/errors";
+import { parseInput, parseQuery, plainText } from "../../lib/inputs";
 import { type Instance, instances } from "../../store/schema";
 import type { State } from "../../store/shapes/states";
-import { describeIssues, readJson, sendJson } from "../http/json";
+import type { Access } from "../auth/access";
+import { readJson, sendJson } from "../http/bodies";
+import type { Route } from "../http/requests";
 import { readNewestLines } from "./log-body";
 
 const uuid = plainText(64).trim().toLowerCase().min(1);
 const named = z.object({ uuid });
 const logHeaders = z.object({ "x-instance-uuid": uuid, "x-log-source": sourceName.catch("worker") });
 
-function parse<Value>(schema: z.ZodType<Value>, given: unknown): Value {
-  const parsed = schema.safeParse(given);
-  if (!parsed.success) throw new Refusal("BAD_REQUEST", describeIssues(parsed.error));
-  return parsed.data;
-}
-
 function requireAlive({ state }: { state: State }): void {
   if (state === "killed") throw new Refusal("NOT_FOUND", "This instance has been killed");
 }
 
 /** The Go manager's worker routes, and no others. */
-export function legacyRoutes(services: Services): Record<string, Route> {
+export function legacyRoutes(services: Services, access: Access): Record<string, Route> {
   async function acceptCall(instance: Instance, budget = "legacy"): Promise<Instance> {
-    await services.access.countCall({ kind: "worker", instance }, budget);
+    await access.countCall({ kind: "worker", instance }, budget);
     await deferIfUnreviewed(services, instance);
     return instance;
   }
@@ -68,12 +64,12 @@ export function legacyRoutes(services: Services): Record<string, Route> {
     },
     "POST /running": step(reports.running),
     async "GET /runner-id"(_, response, url) {
-      const { runnerId } = await instanceWith(parse(named, Object.fromEntries(url.searchParams)).uuid);
+      const { runnerId } = await instanceWith(parseQuery(named, url).uuid);
       if (runnerId === null) throw noSuchInstance();
       sendJson(response, 200, { runner_id: runnerId });
     },
     async "POST /api/log-push"(request, response) {
-      const headers = parse(logHeaders, request.headers);
+      const headers = parseInput(logHeaders, request.headers);
       const instance = await instanceWith(headers["x-instance-uuid"], "legacy logs");
       const data = await readNewestLines(request);
       await pushLogs(services, instance, { source: headers["x-log-source"], data });

@@ -1,5 +1,5 @@
 import type { Server, Socket } from "socket.io";
-import type { Services } from "../../cli/wiring/services";
+import type { Services } from "../../core/services";
 import { prunedThrough, readEvents } from "../../store/events/read";
 
 const ROOM = "events";

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { gt, inArray, type SQL, sql } from "drizzle-orm";
-import { type InstanceView, toView, VIEW_COLUMNS } from "../../core/fleet/view";
+import { type InstanceView, isListed, LISTED_AFTER_DEATH_MS, toView, VIEW_COLUMNS } from "../../core/fleet/view";
 import { later, msBetween, SECOND } from "../../lib/clock";
 import type { Store } from "../../store/events/append";
-import { isListed, LISTED_AFTER_DEATH_MS, scanInstances } from "../../store/instances/read";
+import { scanInstances } from "../../store/instances/read";
 import { instances } from "../../store/schema";
 import { type FleetPatch, TELEMETRY_FIELDS, type TelemetryRow } from "./protocol";
 

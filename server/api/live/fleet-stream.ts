@@ -1,10 +1,11 @@
 import type { Socket } from "socket.io";
+import type { FleetStatus } from "../../core/fleet/status";
 import { readFleetStatus } from "../../core/fleet/status";
-import type { Feature } from "../../features/feature";
 import { SECOND } from "../../lib/clock";
 import { singleFlight } from "../../lib/single-flight";
+import type { Serve } from "../http/endpoints";
 import { changedFields, type FleetMirror, mirrorFleet } from "./fleet-mirror";
-import type { FleetPatch, FleetStatus, ServerMessages } from "./protocol";
+import type { FleetPatch, ServerMessages } from "./protocol";
 
 const ROOM = "fleet";
 const SCAN_EVERY_MS = SECOND;
@@ -12,7 +13,7 @@ const SCAN_EVERY_MS = SECOND;
 const TELEMETRY_ROWS_PER_SCAN = 40;
 
 /** The fleet table's feed. Its cost does not grow with the number of dashboards, and is nil with none. */
-export const liveFleet: Feature = (services) => {
+export const liveFleet: Serve = (services) => {
   const { feed, clock, log } = services;
   const watchers = new Set<Socket>();
   const arriving = new Set<Socket>();

@@ -1,15 +1,15 @@
 import { inArray } from "drizzle-orm";
-import type { Feature } from "../../features/feature";
 import type { LogTail } from "../../features/workers/logs/protocol";
 import { describeSources, readPage } from "../../features/workers/logs/read";
 import { logs } from "../../store/schema";
+import type { Serve } from "../http/endpoints";
 import { serveTopics } from "./topics";
 
 const EVERY_MS = 250;
 const MOST_LINES = 1_000;
 
 /** Sends `logs:lines` to the sockets that watch a log. */
-export const logTail: Feature = (services) =>
+export const logTail: Serve = (services) =>
   serveTopics<{ version: number; lastLine: number }>(services, "logs", EVERY_MS, async (topics) => {
     const { db, redact } = services;
     const ids = topics.map((topic) => topic.id);

@@ -1,39 +1,9 @@
+import type { FleetStatus } from "../../core/fleet/status";
 import type { InstanceView } from "../../core/fleet/view";
-import type { Allowance } from "../../core/market/allowance";
 import type { CuzkReport } from "../../features/workers/cuzk/report";
 import type { LogTail } from "../../features/workers/logs/protocol";
 import type { Subject } from "../../store/events/changes";
-import type { ConditionView } from "../../store/shapes/condition-kinds";
 import type { FleetEvent } from "../../store/shapes/events";
-
-export interface UnmanagedView {
-  vastId: number;
-  label: string | null;
-  /** Whose manager label it carries, if any. `ours` means that its row was lost, as after a restore. */
-  labelledBy: "ours" | "another manager" | null;
-  vastStatus: string | null;
-  image: string | null;
-  gpuName: string | null;
-  numGpus: number | null;
-  billedDph: number;
-  /** From when `reapUnregistered` would destroy it. Null if it never would. */
-  reapableAt: string | null;
-}
-
-export interface FleetStatus {
-  demo: boolean;
-  caps: { maxDph: number; maxInstances: number };
-  /** Dollars left on the Vast account. */
-  credit: number | null;
-  /** `known` is false while Vast's list cannot be read whole. */
-  inventory: { known: boolean; sweptAt: string | null; error: string | null };
-  /** The day's rows of Vast's search. */
-  search: Allowance;
-  /** A hold (`fleet.releaseHold`) and paused workloads (`workloads.resume`) are among these. */
-  conditions: ConditionView[];
-  unmanaged: UnmanagedView[];
-  checklist: { keyAccepted: boolean; publicUrlSet: boolean; workloadMade: boolean; deployed: boolean };
-}
 
 export interface FleetSnapshot {
   seq: number;

@@ -1,13 +1,14 @@
 import type { Server as HttpServer } from "node:http";
 import { Server, type Socket } from "socket.io";
 import { z } from "zod";
-import type { Services } from "../../cli/wiring/services";
-import type { FeatureParts } from "../../features/feature";
+import type { Services } from "../../core/services";
 import { Refusal } from "../../lib/errors";
 import { rateLimit } from "../../lib/rate-limit";
 import { READERS } from "../../store/shapes/roles";
+import type { Access } from "../auth/access";
 import { requireRole } from "../auth/access";
 import type { Person } from "../auth/callers";
+import type { Endpoints } from "../http/endpoints";
 import { streamEvents } from "./event-stream";
 import { SIGN_IN_REQUIRED } from "./protocol";
 
@@ -18,8 +19,13 @@ export const MAX_BACKLOG_BYTES = 4 * 1024 * 1024;
 
 const handshake = z.object({ token: z.string().max(1024).nullish(), after: z.coerce.number().int().min(0).nullish() });
 
-export function serveSockets(httpServer: HttpServer, services: Services, parts: FeatureParts[]): { close(): void } {
-  const { access, feed, log } = services;
+export function serveSockets(
+  httpServer: HttpServer,
+  services: Services,
+  access: Access,
+  parts: Endpoints[],
+): { close(): void } {
+  const { feed, log } = services;
   const io = new Server(httpServer, {
     serveClient: false,
     maxHttpBufferSize: MAX_MESSAGE_BYTES,

@@ -1,11 +1,10 @@
 import { z } from "zod";
-import { plainText } from "../../core/workloads/schema";
 import { listMessages, sendToAgent } from "../../features/autopilot/agent/conversation";
 import { diagnose } from "../../features/autopilot/agent/diagnose";
 import { agentSettingsSchema, MAX_MESSAGE_LENGTH, MAX_MESSAGES_LISTED } from "../../features/autopilot/agent/schema";
 import { configureAgent } from "../../features/autopilot/agent/settings";
 import { agentStatus } from "../../features/autopilot/agent/status";
-import { rowId } from "../../lib/inputs";
+import { plainText, rowId } from "../../lib/inputs";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 
 export const agentRouter = router({

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { deploy } from "../../core/fleet/deploy";
-import { bid, diskGb, plainText, rate, workloadName } from "../../core/workloads/schema";
-import { vastNumber } from "../../lib/inputs";
+import { bid, diskGb, rate, workloadName } from "../../core/workloads/schema";
+import { plainText, vastNumber } from "../../lib/inputs";
 import { operatorProcedure, router } from "./trpc";
 
 const request = z.object({

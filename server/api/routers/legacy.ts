@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { plainText, workloadName } from "../../core/workloads/schema";
+import { workloadName } from "../../core/workloads/schema";
 import { importExports } from "../../features/workers/legacy/import/import";
+import { plainText } from "../../lib/inputs";
 import { operatorProcedure, router } from "./trpc";
 
 const request = z.object({

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { reviewOffers, searchWithEstimates } from "../../core/market/appraise";
 import { bestOffers } from "../../core/market/best";
 import { MAX_OFFERS_AT_ONCE } from "../../core/market/limits";
-import { bid, diskGb, plainText, rate, workloadName } from "../../core/workloads/schema";
-import { vastNumber } from "../../lib/inputs";
+import { bid, diskGb, rate, workloadName } from "../../core/workloads/schema";
+import { budgetBlock } from "../../features/costs/budget";
+import { plainText, vastNumber } from "../../lib/inputs";
 import { SEARCH_LIMIT } from "../../vast/client";
 import { MAX_FILTER_LENGTH } from "../../vast/filter/parse";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
@@ -31,5 +32,8 @@ const review = z.object({
 export const offersRouter = router({
   search: viewerProcedure.input(search).query(({ ctx, input }) => searchWithEstimates(ctx.services, input)),
   best: viewerProcedure.input(best).query(({ ctx, input }) => bestOffers(ctx.services, input)),
-  review: operatorProcedure.input(review).query(({ ctx, input }) => reviewOffers(ctx.services, input)),
+  review: operatorProcedure.input(review).query(async ({ ctx, input }) => ({
+    offers: await reviewOffers(ctx.services, input),
+    overBudget: await budgetBlock(ctx.services),
+  })),
 });

@@ -1,21 +1,23 @@
 import { initTRPC, TRPCError } from "@trpc/server";
 import { z } from "zod";
-import type { Services } from "../../cli/wiring/services";
 import { LOG_IN_FIRST } from "../../core/fleet/may-spend";
+import type { Services } from "../../core/services";
 import { deferIfUnreviewed } from "../../features/backup/review";
 import { INTERNAL_FAILURE, Refusal } from "../../lib/errors";
+import { describeIssues } from "../../lib/inputs";
 import type { Actor } from "../../store/shapes/events";
 import { READERS, type Role } from "../../store/shapes/roles";
 import { isVastError } from "../../vast/errors";
+import type { Access } from "../auth/access";
 import { requireRole } from "../auth/access";
 import { type Caller, requireWorker } from "../auth/callers";
-import { describeIssues } from "../http/json";
 
 export const MAX_BODY_MIB = 2;
 
 export interface Context {
   services: Services;
   identify(): Promise<Caller>;
+  countCall: Access["countCall"];
 }
 
 const t = initTRPC.context<Context>().create({
@@ -54,7 +56,7 @@ const translatingErrors = t.procedure.use(async ({ ctx, next, path }) => {
 /** Any caller with a valid token. */
 export const callerProcedure = translatingErrors.use(async ({ ctx, next, path }) => {
   const caller = await ctx.identify();
-  await ctx.services.access.countCall(caller, path === "instances.pushLogs" ? path : "");
+  await ctx.countCall(caller, path === "instances.pushLogs" ? path : "");
   return next({ ctx: { caller } });
 });
 

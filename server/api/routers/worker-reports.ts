@@ -1,11 +1,11 @@
 import { z } from "zod";
 import * as reports from "../../core/fleet/reports";
-import { plainText, rate } from "../../core/workloads/schema";
+import { rate } from "../../core/workloads/schema";
 import { deferIfUnreviewed } from "../../features/backup/review";
 import { isWatched, saveStatus } from "../../features/workers/cuzk/statuses";
 import { enrol } from "../../features/workers/enrolment/enrol";
 import { pushLogs, sourceName } from "../../features/workers/logs/push";
-import { vastNumber } from "../../lib/inputs";
+import { plainText, vastNumber } from "../../lib/inputs";
 import { storable } from "../../lib/text";
 import { requireWorker } from "../auth/callers";
 import { callerProcedure, workerProcedure } from "./trpc";

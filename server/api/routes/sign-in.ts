@@ -1,18 +1,18 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { serialize } from "cookie";
 import { z } from "zod";
-import type { Feature } from "../../features/feature";
 import { SECOND } from "../../lib/clock";
 import { rateLimit } from "../../lib/rate-limit";
 import { READERS } from "../../store/shapes/roles";
 import { requireRole, SESSION_COOKIE, sessionOf } from "../auth/access";
 import { endSession, issuePass, redeemCode, SESSION_LIFE_MS } from "../auth/passes";
-import { readJson, sendJson } from "../http/json";
+import { readJson, sendJson } from "../http/bodies";
+import type { Serve } from "../http/endpoints";
 
 const signInBody = z.object({ token: z.string().max(1024) });
 
-export const signIn: Feature = (services) => {
-  const { access, config } = services;
+export const signIn: Serve = (services, access) => {
+  const { config } = services;
   const signIns = rateLimit("sign-ins with this token", 120, 60);
 
   function setCookie(request: IncomingMessage, response: ServerResponse, value: string, lifeMs: number) {

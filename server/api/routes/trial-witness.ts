@@ -1,13 +1,13 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { z } from "zod";
-import type { Feature } from "../../features/feature";
 import { HOUR } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { hashSecret } from "../../lib/secrets";
 import { storable } from "../../lib/text";
 import { defineRecord } from "../../store/db/records";
 import { exclusively, type Store } from "../../store/events/append";
-import { readJson, sendJson } from "../http/json";
+import { readJson, sendJson } from "../http/bodies";
+import type { Serve } from "../http/endpoints";
 
 /** A trial's rental has no row, so it registers under a path of its own. */
 export const TRIAL_PATH = "/trial";
@@ -65,7 +65,7 @@ export async function bootsOfTrial(store: Store, tokenHash: string): Promise<Boo
   return (await openTrials(store)).find((trial) => trial.tokenHash === tokenHash)?.boots;
 }
 
-export const trialWitness: Feature = (services) => ({
+export const trialWitness: Serve = (services) => ({
   routes: {
     async [`POST ${REGISTER_PATH}`](request, response) {
       const tokenHash = tokenHashOf(request);

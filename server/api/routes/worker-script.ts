@@ -1,33 +1,11 @@
 import { readFile } from "node:fs/promises";
 import type { ServerResponse } from "node:http";
 import { join } from "node:path";
-import { passedBenchmark } from "../../core/fleet/reports";
-import { isVastImage } from "../../core/workloads/image";
-import { selfStopSeconds } from "../../core/workloads/launch";
 import { findWorkload } from "../../core/workloads/workloads";
-import type { Feature } from "../../features/feature";
+import { jobFile } from "../../features/workers/job-file";
 import { PACKAGE_ROOT } from "../../lib/package-root";
-import type { Instance, Workload } from "../../store/schema";
 import { requireWorker } from "../auth/callers";
-
-const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
-
-/** Shell assignments for the worker script. Commands travel this way, so Vast neither limits nor echoes them. */
-function jobFile(instance: Instance, workload: Workload | undefined, vastUrl: string): string {
-  const variables = {
-    setup: workload?.commands.setup?.trimStart(),
-    benchmark: workload?.commands.benchmark?.trimStart(),
-    run: workload?.commands.run?.trimStart(),
-    min_rate: instance.minRate ?? 0,
-    bench_passed: passedBenchmark(instance) ? "yes" : null,
-    status_url: workload?.statusUrl,
-    self_stop_seconds: workload && selfStopSeconds(workload),
-    vast_url: vastUrl,
-    vast_image: workload && isVastImage(workload.image) ? "yes" : null,
-  };
-  const lines = Object.entries(variables).map(([name, value]) => `${name}=${quoted(String(value ?? ""))}\n`);
-  return `# vast-manager job\n${lines.join("")}`;
-}
+import type { Serve } from "../http/endpoints";
 
 function sendText(response: ServerResponse, text: string): void {
   response.setHeaders(
@@ -37,7 +15,7 @@ function sendText(response: ServerResponse, text: string): void {
 }
 
 /** Serves the worker script to anyone, and each worker its own job. */
-export const workerScript: Feature = async ({ access, config, db }) => {
+export const workerScript: Serve = async ({ config, db }, access) => {
   const script = await readFile(join(PACKAGE_ROOT, "public", "worker.sh"), "utf8");
   return {
     routes: {

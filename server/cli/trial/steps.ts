@@ -1,15 +1,14 @@
 import type { Witness } from "../../api/routes/trial-witness";
-import { perHour } from "../../core/fleet/billing";
-import { awaitUpload } from "../../features/workers/logs/container-log";
 import { type Clock, MINUTE, msBetween } from "../../lib/clock";
+import type { Config } from "../../lib/config";
 import { messageOf } from "../../lib/errors";
-import { plural, spanInWords } from "../../lib/text";
+import { perHour, plural, spanInWords } from "../../lib/text";
 import { withTimeout } from "../../lib/timeout";
 import type { VastClient } from "../../vast/client";
+import { awaitUpload } from "../../vast/container-log";
 import { isVastError } from "../../vast/errors";
 import { startupError } from "../../vast/startup-errors";
 import { isDown, type Offer } from "../../vast/types";
-import type { Config } from "../wiring/config";
 import type { Findings, Step } from "./findings";
 import { findListed, LISTING_GRACE_MS, type TrialRental } from "./rental";
 import { mostItCanCost } from "./terms";

@@ -1,6 +1,7 @@
 import { INSTALL_CURL } from "../../core/workloads/onstart";
 import { HOUR, MINUTE, SECOND } from "../../lib/clock";
-import type { CreateBody } from "../../vast/client";
+import type { CreateBody } from "../../vast/create-body";
+import { createBody } from "../../vast/create-body";
 import type { Offer } from "../../vast/types";
 
 /** Small, and one that Vast can add SSH to, as it does for a workload by default. */
@@ -37,18 +38,16 @@ done
 `;
 
 export function trialBody(label: string, token: string, urls: { vast: string; witness?: string }): CreateBody {
-  return {
+  return createBody({
     image: TRIAL_IMAGE,
-    disk: TRIAL_PRICING.diskGb,
+    diskGb: TRIAL_PRICING.diskGb,
     label,
-    price: null,
-    runtype: "ssh_direc ssh_proxy",
-    onstart: ONSTART,
-    image_login: null,
+    launch: "ssh",
+    script: ONSTART,
     env: {
       ...(urls.witness && { VAST_MANAGER_URL: urls.witness }),
       VAST_MANAGER_TOKEN: token,
       VAST_MANAGER_VAST_URL: urls.vast,
     },
-  };
+  });
 }

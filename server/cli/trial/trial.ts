@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { Witness } from "../../api/routes/trial-witness";
-import { perHour } from "../../core/fleet/billing";
 import { type Clock, HOUR, later, MINUTE, msBetween } from "../../lib/clock";
+import type { Config } from "../../lib/config";
 import { messageOf } from "../../lib/errors";
 import { hashSecret } from "../../lib/secrets";
+import { perHour } from "../../lib/text";
 import type { VastClient } from "../../vast/client";
 import { isVastError } from "../../vast/errors";
 import type { OfferQuery } from "../../vast/filter/parse";
 import type { Offer } from "../../vast/types";
-import type { Config } from "../wiring/config";
 import { createFindings, type Finding, type Findings } from "./findings";
 import { cheapestOffers, quote } from "./offers";
 import { type TrialRental, tearDown } from "./rental";

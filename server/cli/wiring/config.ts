@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import cron from "node-cron";
 import { z } from "zod";
+import type { Config } from "../../lib/config";
 import { SetupError } from "../../lib/errors";
 import { parseTotp } from "../../vast/totp";
 
@@ -66,7 +67,7 @@ const variables = z.object({
 
 export const VARIABLE_NAMES = Object.keys(variables.shape);
 
-export function readConfig(environment: Record<string, string | undefined>) {
+export function readConfig(environment: Record<string, string | undefined>): Config {
   // An empty variable, as a Compose file or a half-filled .env leaves it, means unset.
   const given = Object.fromEntries(
     Object.entries(environment).map(([name, text]) => [name, text?.trim() || undefined]),
@@ -81,6 +82,7 @@ export function readConfig(environment: Record<string, string | undefined>) {
   }
   return {
     demo: env.VAST_API_KEY === undefined,
+    pace: 1,
     vast: { apiKey: env.VAST_API_KEY ?? "", url: env.VAST_URL, pacing: env.VAST_PACING },
     totpSecret: env.VAST_TOTP_SECRET,
     searchRows: env.VAST_SEARCH_ROWS,
@@ -104,18 +106,21 @@ export function readConfig(environment: Record<string, string | undefined>) {
         : undefined,
   };
 }
-export type Config = ReturnType<typeof readConfig>;
 
-export function isLoopback(hostname: string): boolean {
-  return /^(localhost|.+\.localhost|127(\.\d+){3}|\[?::1\]?)$/i.test(hostname);
-}
+/** A list of what is let in, so that a variable added later cannot lead the demo to anything live. */
+const DEMO_VARIABLES = [
+  "PORT",
+  "HOST",
+  "TRUST_PROXY",
+  "DATA_DIR",
+  "ADMIN_TOKEN",
+  "MONITOR_CRON",
+  "LOG_LEVEL",
+  "LLM_BASE_URL",
+  "LLM_MODEL",
+  "LLM_API_KEY",
+];
 
-/** Why a rented worker could not reach this manager, or null if it could. */
-export function publicUrlProblem({ publicUrl, vast }: Config): string | null {
-  if (!publicUrl) return "PUBLIC_URL is not set, so a rented worker could not reach this manager";
-  const { hostname } = new URL(publicUrl);
-  if ((isLoopback(hostname) || hostname === "0.0.0.0") && !isLoopback(new URL(vast.url).hostname)) {
-    return `PUBLIC_URL (${publicUrl}) is a loopback address, which a worker on Vast cannot reach`;
-  }
-  return null;
+export function demoConfig(environment: Record<string, string | undefined>): Config {
+  return readConfig(Object.fromEntries(DEMO_VARIABLES.map((name) => [name, environment[name]])));
 }

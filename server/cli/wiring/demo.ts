@@ -1,10 +1,13 @@
 import { demandLogins } from "../../demo/login";
-import { DEMO_PACE } from "../../demo/pace";
+
 import { clearEarlierDemo, seedDemo } from "../../demo/seed";
 import { systemClock } from "../../lib/clock";
 import { startSimulator } from "../../simulator";
 import { claimInstallation, openDatabase } from "../../store/db/open";
 import { type Manager, type ManagerOptions, startManager } from "./manager";
+
+/** Simulated seconds in a real one: an hour's boot takes about a minute. */
+const DEMO_PACE = 60;
 
 /** The manager on its own simulator, at a quickened pace, with a fleet under way. */
 export async function startDemo(options: ManagerOptions): Promise<Manager> {
@@ -28,7 +31,11 @@ export async function startDemo(options: ManagerOptions): Promise<Manager> {
     await claimInstallation(database.db, true);
     await clearEarlierDemo({ db: database.db, clock: systemClock });
     const vast = { url: simulator.url, apiKey: simulator.apiKey, pacing: false };
-    manager = await startManager({ ...options, database, config: { ...options.config, vast, totpSecret: undefined } });
+    manager = await startManager({
+      ...options,
+      database,
+      config: { ...options.config, vast, pace: DEMO_PACE, totpSecret: undefined },
+    });
     await seedDemo(manager.services, simulator);
     const { log, signal } = manager.services;
     demandLogins(manager.services, simulator).catch(

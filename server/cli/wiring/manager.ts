@@ -1,20 +1,26 @@
 import { createServer, type RequestListener } from "node:http";
+import { createAccess } from "../../api/auth/access";
 import { ensureOperatorToken } from "../../api/auth/tokens";
 import { dispatch } from "../../api/dispatch";
-import { sendJson } from "../../api/http/json";
+import { sendJson } from "../../api/http/bodies";
+import type { Endpoints } from "../../api/http/endpoints";
 import { closeServer, listen } from "../../api/http/listen";
 import { loadPages } from "../../api/http/pages";
+import type { Route } from "../../api/http/requests";
 import { listenerFor } from "../../api/http/requests";
 import { serveSockets } from "../../api/live/sockets";
 import { contendForLeadership, type Leadership } from "../../core/monitor/leadership";
 import { scheduleMonitor } from "../../core/monitor/schedule";
-import { type FeatureParts, type Job, type Route, runJobs } from "../../features/feature";
+import type { Services } from "../../core/services";
+import type { FeatureParts, Job } from "../../features/feature";
+import { runJobs } from "../../features/feature";
 import type { Clock } from "../../lib/clock";
+import type { Config } from "../../lib/config";
 import type { Database } from "../../store/db/database";
 import { openDatabase } from "../../store/db/open";
-import type { Config } from "./config";
-import { FEATURES } from "./features";
-import { createServices, type Services } from "./services";
+import { ENDPOINTS, FEATURES } from "./features";
+import { MONITOR_HOOKS } from "./hooks";
+import { createServices } from "./services";
 
 export interface ManagerOptions {
   config: Config;
@@ -59,9 +65,10 @@ export async function startManager(options: ManagerOptions): Promise<Manager> {
     closers.push(services.feed.stop);
     const operatorToken = await ensureOperatorToken(services, config.adminToken);
 
-    const parts: FeatureParts[] = [];
-    for (const feature of FEATURES) {
-      const part = await feature(services);
+    const access = createAccess(services, config);
+    const parts: (FeatureParts & Endpoints)[] = [];
+    for (const setUp of [...FEATURES, ...ENDPOINTS]) {
+      const part = await setUp(services, access);
       parts.push(part);
       closers.push(() => part.stop?.());
     }
@@ -79,9 +86,9 @@ export async function startManager(options: ManagerOptions): Promise<Manager> {
 
     const routes = new Map(parts.flatMap((part) => Object.entries(part.routes ?? {})));
     routes.set("GET /healthz", health(leadership));
-    serve = listenerFor(dispatch(services, routes, pages), services.log);
+    serve = listenerFor(dispatch(services, access, routes, pages), services.log);
     // Not before the API answers: a dashboard that reconnects fetches at once.
-    sockets = serveSockets(server, services, parts);
+    sockets = serveSockets(server, services, access, parts);
     return { url, services, jobs, operatorToken, close };
   } catch (error) {
     await close();
@@ -90,7 +97,7 @@ export async function startManager(options: ManagerOptions): Promise<Manager> {
 }
 
 async function lead(services: Services, jobs: Job[]) {
-  const work = [await scheduleMonitor(services), runJobs(services, jobs)];
+  const work = [await scheduleMonitor(services, MONITOR_HOOKS), runJobs(services, jobs)];
   return { idle: async () => void (await Promise.all(work.map((each) => each.idle()))) };
 }
 

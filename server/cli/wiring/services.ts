@@ -1,41 +1,22 @@
 import { EventEmitter, setMaxListeners } from "node:events";
-import type { Logger } from "pino";
-import { type Access, createAccess } from "../../api/auth/access";
-import { createMarket, type Market } from "../../core/market/market";
+import { createMarket } from "../../core/market/market";
+import type { Services } from "../../core/services";
 import { learnWorkloadSecrets } from "../../core/workloads/secrets";
 import { type Clock, systemClock } from "../../lib/clock";
-import { createLog, type LogLines } from "../../lib/log";
+import type { Config } from "../../lib/config";
+import { createLog } from "../../lib/log";
 import { createRedactor, type Redactor } from "../../lib/redact";
 import type { Database } from "../../store/db/database";
 import { claimInstallation } from "../../store/db/open";
-import type { Store } from "../../store/events/append";
-import { type EventFeed, followEvents } from "../../store/events/feed";
-import { createVastClient, type VastClient } from "../../vast/client";
+import { followEvents } from "../../store/events/feed";
+import { loginRecord } from "../../store/login-record";
+import { sharedTurns } from "../../store/vast-turns";
+import { createVastClient } from "../../vast/client";
 import { createPacer } from "../../vast/pacing";
-import { openSession, type VastSession } from "../../vast/session";
+import { openSession } from "../../vast/session";
 import { parseTotp } from "../../vast/totp";
 import type { VastCalls } from "../../vast/transport";
-import type { Config } from "./config";
-
-/** What every feature is given. */
-export interface Services extends Store {
-  config: Config;
-  database: Database;
-  installationId: string;
-  access: Access;
-  feed: EventFeed;
-  vast: VastClient;
-  vastCalls: VastCalls;
-  vastSession: VastSession;
-  market: Market;
-  log: Logger;
-  logLines: LogLines;
-  redact: Redactor;
-  /** Aborts at shutdown, and for the leader's work when it stops leading. */
-  signal: AbortSignal;
-  /** A copy whose `signal` and Vast client also end when `signal` aborts. */
-  until(signal: AbortSignal): Services;
-}
+import { HOOKS } from "./hooks";
 
 export interface ServiceParts {
   config: Config;
@@ -75,16 +56,16 @@ export async function createServices(parts: ServiceParts): Promise<Services> {
   });
 
   const vastCalls: VastCalls = new EventEmitter();
-  const pacer = createPacer(db, clock, config.vast.pacing);
+  const pacer = createPacer(sharedTurns(db), clock, config.vast.pacing);
   const transport = { ...config.vast, pacer, clock, redact, calls: vastCalls, fetch: parts.fetch ?? fetch };
-  const vastSession = await openSession({ ...transport, db, log, totp: parseTotp(config.totpSecret ?? "") });
+  const record = loginRecord({ db, clock }, config.vast.apiKey);
+  const vastSession = await openSession({ ...transport, record, log, totp: parseTotp(config.totpSecret ?? "") });
   const connectVast = (signal: AbortSignal) => createVastClient({ ...transport, session: vastSession, signal });
   const market = createMarket(connectVast(parts.signal), { db, clock }, config.searchRows);
 
-  const access = createAccess({ db, clock }, config);
   const shared = {
     config,
-    access,
+    hooks: HOOKS,
     database,
     db,
     clock,

@@ -1,6 +1,6 @@
 import { max } from "drizzle-orm";
 import { HOUR, later, MINUTE, msBetween } from "../../lib/clock";
-import { type Condition, isRaised, syncConditions } from "../../store/conditions";
+import { type Condition, firstRaised, syncConditions } from "../../store/conditions";
 import { only } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
 import { exclusively, type Store } from "../../store/events/append";
@@ -51,15 +51,14 @@ export async function forgetAccountRefusal(store: Store): Promise<void> {
   if (await readAccountRefusal(store)) await record.write(store.db, { refusal: null });
 }
 
-async function isExplained({ db }: Store): Promise<boolean> {
-  for (const kind of EXPLANATIONS) if (await isRaised(db, { kind })) return true;
-  return false;
-}
-
 export async function announceAccountRefusal(store: Store): Promise<void> {
   const refusal = await readAccountRefusal(store);
   const wanted: Condition[] = [];
-  if (refusal && msBetween(new Date(refusal.at), store.clock.now()) < FORGOTTEN_MS && !(await isExplained(store))) {
+  if (
+    refusal &&
+    msBetween(new Date(refusal.at), store.clock.now()) < FORGOTTEN_MS &&
+    !(await firstRaised(store.db, EXPLANATIONS))
+  ) {
     wanted.push({ kind: "account_refused", message: `${refusal.message}. ${ADVICE}` });
   } else if (refusal) await forgetAccountRefusal(store);
   await syncConditions(store, ["account_refused"], wanted);

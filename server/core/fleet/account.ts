@@ -1,7 +1,7 @@
-import type { Services } from "../../cli/wiring/services";
 import type { Db } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
 import type { Store } from "../../store/events/append";
+import type { Services } from "../services";
 
 /** What the leader last learned of the account, kept where every replica can read it. Times are ISO 8601. */
 export const inventoryRecord = defineRecord<{

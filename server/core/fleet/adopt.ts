@@ -1,5 +1,4 @@
 import { eq } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
 import { Refusal } from "../../lib/errors";
 import { exclusively, type Store } from "../../store/events/append";
 import { findInstance } from "../../store/instances/read";
@@ -8,6 +7,7 @@ import { admit, type Newcomer } from "../../store/instances/transition";
 import { type Instance, instances, unmanaged, type Workload } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { isDown, type VastInstance } from "../../vast/types";
+import type { Services } from "../services";
 import { deadlinesOf, getWorkload } from "../workloads/workloads";
 import { labelledBy } from "./labels";
 import { who } from "./orders";

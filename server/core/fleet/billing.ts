@@ -10,11 +10,3 @@ export function billedDph(instance: Billable): number {
   const halted = instance.state === "stopped" && instance.pendingOrder === null && isDown(instance.vastStatus);
   return halted ? instance.dphStorage : instance.dphTotal;
 }
-
-export function sum<Item>(items: readonly Item[], amountOf: (item: Item) => number): number {
-  return items.reduce((total, item) => total + amountOf(item), 0);
-}
-
-export function perHour(dph: number): string {
-  return `$${dph.toFixed(dph < 10 ? 3 : 2)}/h`;
-}

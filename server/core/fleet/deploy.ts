@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { and, eq } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
-import { requireWorkersHeard } from "../../features/workers/legacy/report-problem";
 import { dateOf } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
+import { perHour } from "../../lib/text";
 import type { Db } from "../../store/db/database";
 import type { Store } from "../../store/events/append";
 import { findInstance, isLive } from "../../store/instances/read";
@@ -12,13 +11,15 @@ import { type Instance, instances, type Workload } from "../../store/schema";
 import { type Actor, isAutopilot } from "../../store/shapes/events";
 import { brokenClauses } from "../../vast/filter/match";
 import type { Hardware, Offer } from "../../vast/types";
-import { queryOf } from "../market/offers";
+import { priceOf } from "../market/bids";
 import type { Quote } from "../market/stored";
+import type { Services } from "../services";
 import { benchmarkGate } from "../workloads/benchmark-gate";
+import { queryOf } from "../workloads/query";
 import { deadlinesOf, getWorkload } from "../workloads/workloads";
-import { perHour } from "./billing";
+import { requireAutopilotMay } from "./autopilot-gate";
 import { labelFor } from "./labels";
-import { requireAutomaticRentals, requireCredit, requireLogin, requireReachableManager } from "./may-spend";
+import { requireMayRent, rereadSpentCredit } from "./may-spend";
 import { PRICE_TOLERANCE, passMoneyGate, purchasing } from "./money-gate";
 
 export interface DeployRequest {
@@ -43,11 +44,9 @@ export async function deploy(services: Services, actor: Actor, request: DeployRe
   const repeated = await findRepeat(db, request);
   if (repeated) return repeated;
 
-  requireReachableManager(services);
   const workload = await getWorkload(db, request.workload);
-  await requireWorkersHeard(services, workload);
-  await requireLogin(services);
-  await requireCredit(services);
+  await rereadSpentCredit(services);
+  await requireMayRent(services, workload);
 
   const diskGb = request.diskGb ?? workload.diskGb;
   const bid = request.bid === undefined ? workload.bid : request.bid;
@@ -63,7 +62,7 @@ export async function deploy(services: Services, actor: Actor, request: DeployRe
     requireFit(offer, diskGb, bid);
     if (isAutopilot(actor)) {
       requireFilterMatch(workload, quote);
-      await requireAutomaticRentals(locked, await getWorkload(locked.db, workload.name));
+      await requireAutopilotMay(locked, "add", await getWorkload(locked.db, workload.name));
     }
     const dphTotal = priceOf(offer, bid);
     requirePrice(offer, dphTotal, request.maxPrice);
@@ -103,11 +102,6 @@ export async function deploy(services: Services, actor: Actor, request: DeployRe
       request.reason ? `${what}: ${request.reason}` : `Deploy of ${what}`,
     );
   });
-}
-
-/** An interruptible rental pays its bid, not the quoted floor. */
-export function priceOf(offer: Offer, bid: number | null): number {
-  return bid === null ? offer.dphTotal : bid + offer.dphStorage;
 }
 
 async function findRepeat(db: Db, { requestId }: DeployRequest): Promise<Instance | undefined> {

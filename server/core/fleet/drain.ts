@@ -1,8 +1,9 @@
-import type { Store } from "../../store/events/append";
 import { transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
-import { requireMayRemove, who, withInstance, wrongState } from "./orders";
+import type { Services } from "../services";
+import { requireMayRemove } from "./autopilot-gate";
+import { who, withInstance, wrongState } from "./orders";
 
 /** It registered on the Go manager's routes, which have no call by which a running worker learns its state. */
 export const isDeafToDrain = ({ runnerId, tokenUsed }: Instance) => runnerId !== null && !tokenUsed;
@@ -10,11 +11,11 @@ export const isDeafToDrain = ({ runnerId, tokenUsed }: Instance) => runnerId !==
 const DEAF = "Its image cannot hear a drain, so it works on until it is seen idle, or until the deadline";
 
 /** Asks a running worker to finish its current work. It is killed when it says so, or at the deadline. */
-export function drain(store: Store, actor: Actor, id: number, reason?: string): Promise<void> {
+export function drain(store: Services, actor: Actor, id: number, reason?: string): Promise<void> {
   return withInstance(store, id, async (locked, instance) => {
     if (instance.state === "draining") return;
     if (instance.state !== "running") throw wrongState(instance, "drained");
-    await requireMayRemove(locked, actor, [instance]);
+    await requireMayRemove(locked, actor, instance);
     const why = reason ?? `Drained by ${who(actor)}`;
     await transition(locked, instance, {
       to: "draining",

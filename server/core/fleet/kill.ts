@@ -3,8 +3,10 @@ import { type Change, transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
+import type { Services } from "../services";
+import { requireMayRemove } from "./autopilot-gate";
 import { settleFailure } from "./failures";
-import { requireMayRemove, who, withInstance } from "./orders";
+import { who, withInstance } from "./orders";
 
 export interface Kill {
   actor: Actor;
@@ -45,10 +47,10 @@ export function kill(store: Store, instance: Instance, { nothingRented, cause, .
 }
 
 /** A kill by an operator or the autopilot. Repeating it does nothing. */
-export function orderKill(store: Store, actor: Actor, id: number, reason?: string): Promise<void> {
+export function orderKill(store: Services, actor: Actor, id: number, reason?: string): Promise<void> {
   return withInstance(store, id, async (locked, instance) => {
     if (instance.state === "killed") return;
-    await requireMayRemove(locked, actor, [instance]);
+    await requireMayRemove(locked, actor, instance);
     await kill(locked, instance, { actor, code: "ordered", reason: reason ?? `Killed by ${who(actor)}` });
   });
 }

@@ -1,6 +1,6 @@
 import { and, ne, sql } from "drizzle-orm";
-import { budgetBlock } from "../../features/costs/budget";
 import { Refusal } from "../../lib/errors";
+import { perHour } from "../../lib/text";
 import { only } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
 import { exclusively, type Store } from "../../store/events/append";
@@ -8,7 +8,7 @@ import { mayBill } from "../../store/instances/read";
 import { instances } from "../../store/schema";
 import { readSettings } from "../../store/settings";
 import { activeBan } from "../market/bans";
-import { perHour } from "./billing";
+import type { Services } from "../services";
 
 /** Prices are floats; a sum that lands on the cap must not count as over it. */
 export const PRICE_TOLERANCE = 1e-9;
@@ -48,15 +48,15 @@ export async function commitments(store: Store, leaveOut: { instanceId?: number;
 }
 
 /** The one gate for money. Call it inside `exclusively`, in the transaction that saves the purchase. */
-export async function passMoneyGate(locked: Store, purchase: Purchase): Promise<void> {
+export async function passMoneyGate(locked: Services, purchase: Purchase): Promise<void> {
   const ban = purchase.machineId === null ? undefined : await activeBan(locked, purchase.machineId);
   // An automatic ban blocks only new rentals.
   if (ban && !(ban.automatic && purchase.step === "start")) {
     throw new Refusal("CONFLICT", `Machine ${ban.machineId} is a bad host: ${ban.reason}`);
   }
 
-  const { maxDph, maxInstances, dailyBudget } = await readSettings(locked.db);
-  const overBudget = await budgetBlock(locked, dailyBudget);
+  const { maxDph, maxInstances } = await readSettings(locked.db);
+  const overBudget = await locked.hooks.budgetBlock(locked);
   if (overBudget) throw new BudgetSpent(overBudget);
   const { count, dph } = await commitments(locked, {
     instanceId: purchase.instanceId,

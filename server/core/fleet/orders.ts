@@ -1,11 +1,9 @@
 import { eq } from "drizzle-orm";
-import { guardRemoval } from "../../features/autopilot/scaler/guard";
 import { Refusal } from "../../lib/errors";
-import { isRaised } from "../../store/conditions";
 import { exclusively, type Store } from "../../store/events/append";
 import { noSuchInstance } from "../../store/instances/read";
 import { type Instance, instances } from "../../store/schema";
-import { type Actor, isAutopilot } from "../../store/shapes/events";
+import type { Actor } from "../../store/shapes/events";
 
 /** Runs `order` on the instance as it is under the lock, so that its transition cannot be outrun. */
 export function withInstance<S extends Store, Result>(
@@ -27,16 +25,4 @@ export function who(actor: Actor): string {
 
 export function wrongState(instance: Instance, verb: string): Refusal {
   return new Refusal("CONFLICT", `Instance ${instance.id} is ${instance.state}, so it cannot be ${verb}`);
-}
-
-/** The shared gate for taking instances out of service. It binds the scaler and the agent, never an operator. */
-export async function requireMayRemove(locked: Store, actor: Actor, leaving: Instance[]): Promise<void> {
-  if (!isAutopilot(actor) || leaving.length === 0) return;
-  const pinned = leaving.find((instance) => instance.pinned);
-  if (pinned) throw new Refusal("PRECONDITION_FAILED", `Instance ${pinned.id} is pinned`);
-  if (await isRaised(locked.db, { kind: "hold" })) throw new Refusal("PRECONDITION_FAILED", "Kills are on hold");
-  if (await isRaised(locked.db, { kind: "restored" })) {
-    throw new Refusal("PRECONDITION_FAILED", "A restore is being checked against Vast");
-  }
-  await guardRemoval(locked, leaving);
 }

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { and, eq, inArray } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
 import { dateOf } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
+import { perHour } from "../../lib/text";
 import { type Condition, syncConditions } from "../../store/conditions";
 import type { Db } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
@@ -12,7 +12,7 @@ import { type Instance, instances } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { isVastError } from "../../vast/errors";
 import { answerPriceProposal, listPriceProposals, type PriceProposal } from "../../vast/price-increases";
-import { perHour } from "./billing";
+import type { Services } from "../services";
 import { passMoneyGate, purchasing } from "./money-gate";
 import { who } from "./orders";
 

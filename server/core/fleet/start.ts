@@ -1,4 +1,3 @@
-import type { Services } from "../../cli/wiring/services";
 import { msBetween } from "../../lib/clock";
 import { clearCondition, raiseCondition } from "../../store/conditions";
 import type { Store } from "../../store/events/append";
@@ -7,8 +6,10 @@ import { transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import { type Actor, isAutopilot, MONITOR } from "../../store/shapes/events";
 import { isDown } from "../../vast/types";
+import type { Services } from "../services";
 import { findWorkload } from "../workloads/workloads";
-import { requireAutomaticRentals, requireCredit } from "./may-spend";
+import { requireAutopilotMay } from "./autopilot-gate";
+import { requireCredit, rereadSpentCredit } from "./may-spend";
 import { passMoneyGate, purchasing } from "./money-gate";
 import { who, wrongState } from "./orders";
 import { freshOrder, STOP_SETTLES_MS, stopSentAt } from "./stop";
@@ -30,13 +31,14 @@ function orderToStart(instance: Instance, now: Date): Instance["pendingOrder"] {
 
 /** Starting an instance that is up, or on its way, does nothing. */
 export async function start(services: Services, actor: Actor, id: number, options: StartOptions = {}): Promise<void> {
+  await rereadSpentCredit(services);
   await requireCredit(services);
   await purchasing(services, async (locked) => {
     const instance = await getInstance(locked.db, id);
     if (instance.state === "killed" || instance.state === "draining") throw wrongState(instance, "started");
     if (instance.state !== "stopped") return;
     if (isAutopilot(actor)) {
-      await requireAutomaticRentals(locked, await findWorkload(locked.db, instance.workload ?? ""));
+      await requireAutopilotMay(locked, "add", await findWorkload(locked.db, instance.workload ?? ""));
     }
     const { machineId, dphTotal } = instance;
     await passMoneyGate(locked, { machineId, dphTotal, instanceId: id, step: "start" });

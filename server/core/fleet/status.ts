@@ -1,14 +1,31 @@
 import { eq } from "drizzle-orm";
-import type { FleetStatus } from "../../api/live/protocol";
-import { publicUrlProblem } from "../../cli/wiring/config";
-import type { Services } from "../../cli/wiring/services";
+import { publicUrlProblem } from "../../lib/config";
 import { openConditions } from "../../store/conditions";
 import { findInstance } from "../../store/instances/read";
 import { instances, workloads } from "../../store/schema";
 import { readSettings } from "../../store/settings";
+import type { ConditionView } from "../../store/shapes/condition-kinds";
+import type { Allowance } from "../market/allowance";
 import { readAllowance } from "../market/allowance";
+import type { Services } from "../services";
 import { lastKnownCredit, readInventory } from "./account";
+import type { UnmanagedView } from "./unmanaged";
 import { listUnmanaged } from "./unmanaged";
+
+export interface FleetStatus {
+  demo: boolean;
+  caps: { maxDph: number; maxInstances: number };
+  /** Dollars left on the Vast account. */
+  credit: number | null;
+  /** `known` is false while Vast's list cannot be read whole. */
+  inventory: { known: boolean; sweptAt: string | null; error: string | null };
+  /** The day's rows of Vast's search. */
+  search: Allowance;
+  /** A hold (`fleet.releaseHold`) and paused workloads (`workloads.resume`) are among these. */
+  conditions: ConditionView[];
+  unmanaged: UnmanagedView[];
+  checklist: { keyAccepted: boolean; publicUrlSet: boolean; workloadMade: boolean; deployed: boolean };
+}
 
 export async function readFleetStatus(services: Services): Promise<FleetStatus> {
   const { db, config } = services;

@@ -1,11 +1,12 @@
 import { SECOND } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
-import type { Store } from "../../store/events/append";
 import { transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { canMove } from "../../store/shapes/states";
-import { requireMayRemove, who, withInstance, wrongState } from "./orders";
+import type { Services } from "../services";
+import { requireMayRemove } from "./autopilot-gate";
+import { who, withInstance, wrongState } from "./orders";
 
 /** A stop can take about a minute to show at Vast. After this long it counts as lost. */
 export const STOP_SETTLES_MS = 90 * SECOND;
@@ -27,12 +28,12 @@ export const freshOrder = (order: Instance["pendingOrder"]) => ({
   lastError: null,
 });
 
-export function stop(store: Store, actor: Actor, id: number, reason?: string): Promise<void> {
+export function stop(store: Services, actor: Actor, id: number, reason?: string): Promise<void> {
   return withInstance(store, id, async (locked, instance) => {
     if (instance.state === "stopped") return;
     if (!canMove(instance.state, "stopped")) throw wrongState(instance, "stopped");
     if (instance.vastId === null) throw new Refusal("CONFLICT", `Vast has not confirmed instance ${id} yet`);
-    await requireMayRemove(locked, actor, [instance]);
+    await requireMayRemove(locked, actor, instance);
     await transition(locked, instance, {
       to: "stopped",
       actor,

@@ -1,5 +1,5 @@
+import { sum } from "../../lib/sum";
 import { STATES, type State } from "../../store/shapes/states";
-import { sum } from "./billing";
 import type { InstanceView } from "./view";
 
 /** Real output once it is known, else the benchmark. */

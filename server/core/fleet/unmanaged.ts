@@ -1,12 +1,25 @@
 import { asc } from "drizzle-orm";
-import type { UnmanagedView } from "../../api/live/protocol";
-import type { Services } from "../../cli/wiring/services";
 import { later, MINUTE } from "../../lib/clock";
 import { type Unmanaged, unmanaged } from "../../store/schema";
 import { isDown } from "../../vast/types";
+import type { Services } from "../services";
 import { labelledBy } from "./labels";
 
 const TIME_TO_REGISTER_MS = 15 * MINUTE;
+
+export interface UnmanagedView {
+  vastId: number;
+  label: string | null;
+  /** Whose manager label it carries, if any. `ours` means that its row was lost, as after a restore. */
+  labelledBy: "ours" | "another manager" | null;
+  vastStatus: string | null;
+  image: string | null;
+  gpuName: string | null;
+  numGpus: number | null;
+  billedDph: number;
+  /** From when `reapUnregistered` would destroy it. Null if it never would. */
+  reapableAt: string | null;
+}
 
 /** From when `reapUnregistered` may destroy a rental. Never, if a manager rented it: ours is adopted, another's left. */
 export function reapableAt(installationId: string, { listing, firstSeenAt }: Unmanaged): Date | null {

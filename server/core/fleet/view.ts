@@ -1,4 +1,10 @@
+import type { SQL } from "drizzle-orm";
+import { gt, or } from "drizzle-orm";
+import { DAY, later } from "../../lib/clock";
+import type { Store } from "../../store/events/append";
+import { mayBill, scanInstances } from "../../store/instances/read";
 import type { Instance } from "../../store/schema";
+import { instances } from "../../store/schema";
 import { BILLED_COLUMNS, billedDph } from "./billing";
 
 const iso = (time: Date | null) => time?.toISOString() ?? null;
@@ -104,3 +110,15 @@ export function toDetail(row: Instance) {
   };
 }
 export type InstanceDetail = ReturnType<typeof toDetail>;
+
+/** How long a killed instance stays in the fleet's list. */
+export const LISTED_AFTER_DEATH_MS = DAY;
+
+export function isListed(now: Date): SQL | undefined {
+  return or(mayBill, gt(instances.killedAt, later(now, -LISTED_AFTER_DEATH_MS)));
+}
+
+/** Every instance that may bill or was killed in the last day. */
+export async function listInstances({ db, clock }: Store): Promise<InstanceView[]> {
+  return (await scanInstances(db, VIEW_COLUMNS, isListed(clock.now()))).map(toView);
+}

@@ -1,12 +1,8 @@
-import type { Services } from "../../cli/wiring/services";
-import { DEMO_PACE } from "../../demo/pace";
-import { budgetBlock } from "../../features/costs/budget";
+import { perHour } from "../../lib/text";
 import type { Workload } from "../../store/schema";
-import { readSettings } from "../../store/settings";
-import { perHour } from "../fleet/billing";
-import { priceOf } from "../fleet/deploy";
+import type { Services } from "../services";
 import { deadlinesOf, getWorkload } from "../workloads/workloads";
-import { suggestedBid } from "./bids";
+import { priceOf, suggestedBid } from "./bids";
 import { createEstimator, type Estimator } from "./estimate";
 import { listHostResults } from "./host-results";
 import { type OfferSearch, searchOffers } from "./offers";
@@ -21,7 +17,7 @@ export async function estimatorFor(
   const results = await listHostResults(db, { workload: workload.name, limit: RESULTS_CONSIDERED });
   // The demo's deadlines are in real seconds, and its downloads in simulated ones.
   const deadlines = deadlinesOf(workload);
-  const registered = deadlines.registered * (config.demo ? DEMO_PACE : 1);
+  const registered = deadlines.registered * config.pace;
   return createEstimator(results, { ...workload, deadlines: { ...deadlines, registered } }, clock.now());
 }
 
@@ -65,6 +61,5 @@ export async function reviewOffers(services: Services, request: ReviewRequest) {
     }
     return [{ id: offer.id, bid, dphTotal, estimate, quotedAt: quote.at.toISOString() }];
   });
-  const { dailyBudget } = await readSettings(services.db);
-  return { offers, overBudget: await budgetBlock(services, dailyBudget) };
+  return offers;
 }

@@ -1,6 +1,6 @@
-import type { Services } from "../../cli/wiring/services";
 import { MINUTE, msBetween } from "../../lib/clock";
 import type { Offer } from "../../vast/types";
+import type { Services } from "../services";
 import { estimatorFor } from "./appraise";
 import { activeBans } from "./bans";
 import { describeOffers, type OfferSearch, resolveSearch } from "./offers";

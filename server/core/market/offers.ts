@@ -1,10 +1,10 @@
-import type { Services } from "../../cli/wiring/services";
 import { msBetween, SECOND } from "../../lib/clock";
-import { Refusal } from "../../lib/errors";
 import type { Store } from "../../store/events/append";
 import { type Pricing, SEARCH_LIMIT } from "../../vast/client";
 import { filterHints } from "../../vast/filter/hints";
-import { DEFAULT_QUERY, FilterError, type OfferQuery, parseFilter } from "../../vast/filter/parse";
+import type { OfferQuery } from "../../vast/filter/parse";
+import type { Services } from "../services";
+import { queryOf } from "../workloads/query";
 import { getWorkload } from "../workloads/workloads";
 import { readAllowance } from "./allowance";
 import { activeBans } from "./bans";
@@ -29,15 +29,6 @@ export interface OfferSearch {
   limit?: number;
   /** Ask Vast again even if the same search was made a moment ago. */
   fresh?: boolean;
-}
-
-/** A filter gets the CLI's defaults, such as `verified=true`. An empty one matches whatever can be rented. */
-export function queryOf(filter: string): OfferQuery {
-  try {
-    return filter.trim() === "" ? { rentable: { eq: true } } : parseFilter(filter, DEFAULT_QUERY);
-  } catch (error) {
-    throw error instanceof FilterError ? new Refusal("BAD_REQUEST", error.message) : error;
-  }
 }
 
 /** The search with the workload's values where it has none of its own. */

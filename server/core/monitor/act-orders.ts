@@ -1,11 +1,11 @@
 import { and, eq, isNotNull, ne } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
 import { msBetween } from "../../lib/clock";
 import { type Instance, instances } from "../../store/schema";
 import { isVastError, type VastError } from "../../vast/errors";
 import { withInstance } from "../fleet/orders";
 import { abandonStart } from "../fleet/start";
 import { freshOrder, STOP_SETTLES_MS } from "../fleet/stop";
+import type { Services } from "../services";
 import { retryLater, workThrough } from "./retries";
 import { showsStopped, type Tracks } from "./tracks";
 

@@ -1,25 +1,26 @@
 import { and, eq, isNull } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
 import { msBetween } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { hashSecret, newSecret } from "../../lib/secrets";
+import { perHour } from "../../lib/text";
 import { confirmTeardowns } from "../../store/instances/intended";
 import { type Instance, instances } from "../../store/schema";
 import { MONITOR } from "../../store/shapes/events";
 import type { KillCode } from "../../store/shapes/kill-codes";
-import type { CreateBody } from "../../vast/client";
+import type { CreateBody } from "../../vast/create-body";
 import { isVastError, type VastError } from "../../vast/errors";
 import { forgetAccountRefusal, noteAccountRefusal, readAccountRefusal } from "../fleet/account-refusal";
-import { perHour } from "../fleet/billing";
+import { requireAutopilotMay } from "../fleet/autopilot-gate";
 import { bind } from "../fleet/bind";
-import { priceOf } from "../fleet/deploy";
 import { kill } from "../fleet/kill";
-import { requireAutomaticRentals, requireCreditOnRecord, requireReachableManager } from "../fleet/may-spend";
+import { requireCredit, requireReachableManager } from "../fleet/may-spend";
 import { CapReached, noteIfCapReached, passMoneyGate } from "../fleet/money-gate";
 import { withInstance } from "../fleet/orders";
 import { RowsSpent } from "../market/allowance";
+import { priceOf } from "../market/bids";
 import { QUOTE_LIFE_MS } from "../market/market";
-import { createBody } from "../workloads/launch";
+import type { Services } from "../services";
+import { launchBody } from "../workloads/launch";
 import { getWorkload } from "../workloads/workloads";
 import type { Knowledge } from "./knowledge";
 import { retryLater, workThrough } from "./retries";
@@ -109,8 +110,8 @@ async function claim(services: Services, id: number): Promise<CreateBody | null>
     }
     try {
       const workload = await getWorkload(locked.db, instance.workload ?? "");
-      if (!instance.createdBy.startsWith("operator")) await requireAutomaticRentals(locked, workload);
-      await requireCreditOnRecord(locked);
+      if (!instance.createdBy.startsWith("operator")) await requireAutopilotMay(locked, "add", workload);
+      await requireCredit(locked);
       await passMoneyGate(locked, {
         machineId: instance.machineId,
         dphTotal: instance.dphTotal,
@@ -119,7 +120,7 @@ async function claim(services: Services, id: number): Promise<CreateBody | null>
       });
 
       const token = newSecret("worker");
-      const body = createBody(workload, instance, {
+      const body = launchBody(workload, instance, {
         label: instance.label,
         managerUrl: requireReachableManager(locked),
         token,

@@ -1,17 +1,16 @@
 import { and, eq, inArray, isNotNull, isNull, type SQL } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
-import { savingContainerLogs } from "../../features/workers/logs/container-log";
 import { exclusively } from "../../store/events/append";
 import { confirmTeardowns } from "../../store/instances/intended";
 import { isTearingDown } from "../../store/instances/read";
 import { type Instance, instances } from "../../store/schema";
 import { BULK_LIMIT } from "../../vast/client";
 import { isVastError } from "../../vast/errors";
+import type { Services } from "../services";
 import { retryLater, workThrough } from "./retries";
 
 const FEWEST_FOR_BULK = 3;
 
-const awaitsDestroy = and(isTearingDown, isNotNull(instances.vastId), isNull(instances.destroyAcceptedAt));
+export const awaitsDestroy = and(isTearingDown, isNotNull(instances.vastId), isNull(instances.destroyAcceptedAt));
 const awaitsConfirmation = and(isTearingDown, isNotNull(instances.destroyAcceptedAt));
 const vastIdsOf = (rows: Instance[]) => rows.flatMap((row) => row.vastId ?? []);
 
@@ -21,11 +20,7 @@ const vastIdsOf = (rows: Instance[]) => rows.flatMap((row) => row.vastId ?? []);
  */
 const suitsBulk = (row: Instance) => row.firstListedAt !== null && row.attempts % 2 === 0;
 
-export function sendDestroys(services: Services): Promise<void> {
-  return savingContainerLogs(services, awaitsDestroy, (ready) => destroyAll(services, ready));
-}
-
-function destroyAll(services: Services, ready: SQL | undefined): Promise<void> {
+export function sendDestroys(services: Services, ready: SQL | undefined): Promise<void> {
   return workThrough(services, ready, BULK_LIMIT, async (first, due) => {
     const bulk = due.filter(suitsBulk);
     const batch = bulk.length >= FEWEST_FOR_BULK ? bulk : [first];

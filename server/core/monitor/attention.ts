@@ -1,17 +1,16 @@
 import { and, eq, gte, isNotNull, lt, or } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
-import { budgetBlock } from "../../features/costs/budget";
 import { later, MINUTE, msBetween } from "../../lib/clock";
-import { plural } from "../../lib/text";
+import { sum } from "../../lib/sum";
+import { perHour, plural } from "../../lib/text";
 import { type Condition, clearCondition, isRaised, syncConditions } from "../../store/conditions";
 import type { Store } from "../../store/events/append";
 import { isTearingDown } from "../../store/instances/read";
 import { conditions, instances } from "../../store/schema";
 import type { Settings } from "../../store/shapes/settings";
 import { isSpent } from "../fleet/account";
-import { perHour, sum } from "../fleet/billing";
 import { capRefusal, commitments } from "../fleet/money-gate";
 import { listUnmanaged } from "../fleet/unmanaged";
+import type { Services } from "../services";
 import type { Knowledge } from "./knowledge";
 import { loginCondition } from "./two-factor";
 
@@ -58,7 +57,7 @@ async function listingTrouble(
   if (!blind) return sweeps.latest ? [] : null;
   if (blind.kind === "auth") return [{ kind: "key_refused", message: `${blind.message}. Check VAST_API_KEY.` }];
   // A gateway error in between does not lift the demand.
-  if (blind.kind === "two_factor" || (await isRaised(db, { kind: "two_factor" }))) {
+  if (blind.kind === "two_factor" || (await isRaised(db, "two_factor"))) {
     const session = await vastSession.status();
     // A refused session is dropped, so this one is newer than the refusal.
     return session.loggedIn ? [] : [loginCondition(session)];
@@ -120,8 +119,8 @@ async function stuckWrites({ db, clock }: Store): Promise<Condition[]> {
   }));
 }
 
-async function capReached({ db, clock }: Store, settings: Settings, count: number): Promise<Condition[]> {
-  const overBudget = await budgetBlock({ db, clock }, settings.dailyBudget);
+async function capReached({ db, clock, hooks }: Services, settings: Settings, count: number): Promise<Condition[]> {
+  const overBudget = await hooks.budgetBlock({ db, clock });
   if (overBudget) return [{ kind: "cap_reached", message: `${overBudget}.` }];
   if (count > 0 && count >= settings.maxInstances) {
     return [{ kind: "cap_reached", message: `The fleet is at its maxInstances cap of ${settings.maxInstances}.` }];

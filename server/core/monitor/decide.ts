@@ -1,6 +1,6 @@
 import { MINUTE } from "../../lib/clock";
+import { sum } from "../../lib/sum";
 import { KILL_KINDS } from "../../store/shapes/kill-codes";
-import { sum } from "../fleet/billing";
 import { assess, type Circumstances, deadlinesApply, type Finding, type Watched } from "./assess";
 
 export const HOLD_WINDOW_MS = 10 * MINUTE;

@@ -1,6 +1,6 @@
 import { and, desc, eq, gt, inArray, isNotNull, isNull } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
 import { later, SECOND } from "../../lib/clock";
+import { perHour } from "../../lib/text";
 import { isRaised, syncConditions } from "../../store/conditions";
 import { appendEvent, type Store } from "../../store/events/append";
 import { confirmTeardowns } from "../../store/instances/intended";
@@ -10,7 +10,6 @@ import { type Instance, instances } from "../../store/schema";
 import { readSettings } from "../../store/settings";
 import { MONITOR } from "../../store/shapes/events";
 import { KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
-import { perHour } from "../fleet/billing";
 import { resumeProvenWorkloads } from "../fleet/failures";
 import { kill } from "../fleet/kill";
 import { commitments, PRICE_TOLERANCE } from "../fleet/money-gate";
@@ -18,6 +17,7 @@ import { withInstance } from "../fleet/orders";
 import { abandonStart } from "../fleet/start";
 import { freshOrder } from "../fleet/stop";
 import { activeBans } from "../market/bans";
+import type { Services } from "../services";
 import { deadlinesApply, type Finding, WATCHED_COLUMNS, type Watched } from "./assess";
 import { announceConditions } from "./attention";
 import { type Decision, decide, HOLD_WINDOW_MS } from "./decide";
@@ -41,7 +41,7 @@ export async function judge(services: Services, knowledge: Knowledge): Promise<v
       isNull(instances.releasedAt),
     ),
   );
-  const holding = await isRaised(db, { kind: "hold" });
+  const holding = await isRaised(db, "hold");
   const rows = await scanInstances(db, WATCHED_COLUMNS, isLive);
 
   const { findings, hold } = decide({

@@ -1,17 +1,18 @@
+import type { SQL } from "drizzle-orm";
 import { and, eq, isNotNull, or } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
-import { createRestoreReview } from "../../features/backup/review";
 import { msBetween } from "../../lib/clock";
 import { singleFlight } from "../../lib/single-flight";
 import { exclusively } from "../../store/events/append";
 import { isTearingDown, mayBill } from "../../store/instances/read";
 import { instances } from "../../store/schema";
+import type { Services } from "../services";
 import { sendOrders } from "./act-orders";
 import { sendCreates } from "./act-rent";
-import { confirmDestroys, sendDestroys } from "./act-teardown";
+import { awaitsDestroy, confirmDestroys, sendDestroys } from "./act-teardown";
 import { deadlinesApply } from "./assess";
 import { createDowntimeKeeper, stallMsAt } from "./downtime";
 import { judge } from "./judge";
+import type { Knowledge } from "./knowledge";
 import { noKnowledge } from "./knowledge";
 import { createObserver } from "./observe";
 import { announceTerms, createProposalReader } from "./terms";
@@ -27,12 +28,29 @@ export interface Monitor {
   idle(): Promise<void>;
 }
 
+/** Where features have a say in the monitor's steps. The entry plugs them in. */
+export interface MonitorHooks {
+  /** Runs `destroy` on the rows of `doomed`, and may hold some back for a moment. */
+  aroundDestroys(
+    services: MonitorServices,
+    doomed: SQL | undefined,
+    destroy: (ready: SQL | undefined) => Promise<void>,
+  ): Promise<void>;
+  /** Brings rows up to date before each judgement, and may hold back acts until it has. */
+  review(
+    services: MonitorServices,
+    knowledge: Knowledge,
+  ): Promise<{ blocksActs: boolean; before(judge: () => Promise<void>): Promise<void> }>;
+}
+
+export type MonitorServices = Services;
+
 /** One leader's monitor. It keeps no timers; `schedule.ts` drives it, and tests step it by hand. */
-export async function createMonitor(services: Services, tickMs: number): Promise<Monitor> {
+export async function createMonitor(services: MonitorServices, hooks: MonitorHooks, tickMs: number): Promise<Monitor> {
   const knowledge = noKnowledge();
   const observer = createObserver(services, knowledge, tickMs);
   const forgiveDowntime = createDowntimeKeeper(services, tickMs);
-  const restoreReview = await createRestoreReview(services, knowledge);
+  const review = await hooks.review(services, knowledge);
   let judgedAt = services.clock.now();
 
   // Each step has a lane of its own, so that a slow or throttled endpoint holds up no other.
@@ -50,7 +68,7 @@ export async function createMonitor(services: Services, tickMs: number): Promise
       if (msBetween(judgedAt, now) > stallMsAt(tickMs)) restartGracePeriods(knowledge.tracks, now);
       await forgiveDowntime(deadlinesApply(knowledge));
       // Also after a failure: one row that cannot be saved must not put off every other verdict for ever.
-      await restoreReview
+      await review
         .before(() => judge(services, knowledge))
         .finally(() => {
           judgedAt = services.clock.now();
@@ -60,7 +78,9 @@ export async function createMonitor(services: Services, tickMs: number): Promise
     terms: lane("terms", () => announceTerms(services)),
     create: lane("create", () => sendCreates(services, knowledge)),
     order: lane("stop or start", () => sendOrders(services, knowledge.tracks)),
-    destroy: lane("destroy", () => sendDestroys(services)),
+    destroy: lane("destroy", () =>
+      hooks.aroundDestroys(services, awaitsDestroy, (ready) => sendDestroys(services, ready)),
+    ),
     confirm: lane("confirm destroy", () => confirmDestroys(services)),
   };
 
@@ -86,7 +106,7 @@ export async function createMonitor(services: Services, tickMs: number): Promise
     async act() {
       // One small query spares an idle fleet six wide ones. If it fails, so will the lanes, which say why.
       const intents = await services.db.$count(instances, hasIntent).then(Boolean, () => true);
-      if (!intents || restoreReview.blocksActs) return;
+      if (!intents || review.blocksActs) return;
       await Promise.all([lanes.create.run(), lanes.order.run(), lanes.destroy.run().then(lanes.confirm.run)]);
     },
     async idle() {

@@ -1,20 +1,19 @@
 import { and, gte, inArray, isNotNull, lte } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
 import { later, MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { messageOf } from "../../lib/errors";
 import { confirmTeardowns } from "../../store/instances/intended";
 import { mayBill } from "../../store/instances/read";
 import { instances } from "../../store/schema";
 import { readSettings } from "../../store/settings";
+import { NOT_RUNNING } from "../../vast/client";
 import { isVastError, VastError } from "../../vast/errors";
 import { isDown, type VastInstance } from "../../vast/types";
 import { inventoryRecord, isSpent, refreshCredit } from "../fleet/account";
+import type { Services } from "../services";
 import type { Knowledge } from "./knowledge";
 import { createSync } from "./sync";
 import { hasLasted, recordSighting } from "./tracks";
 
-// `loading` is left to the sweep: a large boot would otherwise make the probe as slow as the sweep itself.
-const NOT_RUNNING = { actual_status: { notin: ["running", "loading"] } };
 const SHOW_ONE_BACKLOG = 5;
 const SHOW_ONE_ATTEMPTS = 3;
 const CREDIT_LIFE_MS = 30 * SECOND;

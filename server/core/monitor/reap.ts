@@ -1,5 +1,4 @@
 import { eq } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
 import { msBetween, SECOND } from "../../lib/clock";
 import { exclusively } from "../../store/events/append";
 import { findInstance } from "../../store/instances/read";
@@ -8,6 +7,7 @@ import { readSettings } from "../../store/settings";
 import { MONITOR } from "../../store/shapes/events";
 import { takeOver } from "../fleet/adopt";
 import { reapableAt } from "../fleet/unmanaged";
+import type { Services } from "../services";
 import type { Knowledge } from "./knowledge";
 
 /** Destroys unmanaged rentals that never registered, by giving each a row that is already killed. */

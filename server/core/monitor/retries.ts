@@ -1,9 +1,9 @@
 import { and, asc, eq, isNull, lte, notInArray, or, type SQL, sql } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
 import { later, SECOND } from "../../lib/clock";
 import type { Store } from "../../store/events/append";
 import { mayBill } from "../../store/instances/read";
 import { type Instance, instances } from "../../store/schema";
+import type { Services } from "../services";
 
 /** With the act step looking every second, this keeps retries under ten seconds apart. */
 const LONGEST_WAIT_MS = 8 * SECOND;

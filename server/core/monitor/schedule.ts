@@ -1,10 +1,11 @@
 import cron from "node-cron";
-import type { Services } from "../../cli/wiring/services";
 import { msBetween, SECOND } from "../../lib/clock";
+import type { Services } from "../services";
+import type { MonitorHooks } from "./monitor";
 import { createMonitor, type Monitor } from "./monitor";
 
 /** Runs the monitor until `services.signal` aborts: it ticks on MONITOR_CRON, and acts as soon as an intent is saved. */
-export async function scheduleMonitor(services: Services): Promise<Monitor> {
+export async function scheduleMonitor(services: Services, hooks: MonitorHooks): Promise<Monitor> {
   const { config, feed, signal, log } = services;
   const task = cron.createTask(config.monitorCron, () => void monitor.tick(), {
     // The monitor notices a stall itself; node-cron's own warning would break the log's format.
@@ -16,10 +17,12 @@ export async function scheduleMonitor(services: Services): Promise<Monitor> {
     },
   });
   const [first, second] = task.getNextRuns(2);
-  const monitor = await createMonitor(services, first && second ? msBetween(first, second) : 0).catch((error) => {
-    task.destroy();
-    throw error;
-  });
+  const monitor = await createMonitor(services, hooks, first && second ? msBetween(first, second) : 0).catch(
+    (error) => {
+      task.destroy();
+      throw error;
+    },
+  );
 
   const unsubscribe = feed.subscribe((events) => {
     const isIntent = (event: (typeof events)[number]) =>

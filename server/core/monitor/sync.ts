@@ -1,11 +1,11 @@
 import { and, eq, inArray, isNull, or, type Placeholder, sql } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
 import { LOCK_EVENT_LOG } from "../../store/events/append";
 import { reopenTeardown } from "../../store/instances/intended";
 import { columnsFrom } from "../../store/instances/shown";
 import { instances, unmanaged } from "../../store/schema";
 import type { VastInstance } from "../../vast/types";
 import { bind } from "../fleet/bind";
+import type { Services } from "../services";
 
 type Listed = Pick<typeof instances.$inferSelect, "id" | "vastId" | "teardown" | "goneAt">;
 

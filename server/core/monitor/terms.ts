@@ -1,5 +1,4 @@
 import { and, asc, isNotNull, lt } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
 import { DAY, later, MINUTE, msBetween } from "../../lib/clock";
 import { type Condition, syncConditions } from "../../store/conditions";
 import type { Store } from "../../store/events/append";
@@ -8,6 +7,7 @@ import { instances } from "../../store/schema";
 import { announceAccountRefusal } from "../fleet/account-refusal";
 import { announcePriceIncreases, readPriceProposals } from "../fleet/price-increases";
 import { announceAllowance } from "../market/allowance";
+import type { Services } from "../services";
 
 const READ_PROPOSALS_EVERY_MS = MINUTE;
 const CONTRACTS_NAMED = 20;

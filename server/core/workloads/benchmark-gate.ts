@@ -1,10 +1,13 @@
-/** The rate that a rental at this price must reach, or null if the workload asks for none. */
+/** What a worker is told in place of a gate that it does not have. */
+export const NO_GATE = 0;
+
+/** The rate that a rental at this price must reach, or null if the workload asks for none or the price is unknown. */
 export function benchmarkGate(
   workload: { minRate: number | null; maxCostPerUnit: number | null },
-  dphTotal: number,
+  dphTotal: number | null,
 ): number | null {
   if (workload.minRate !== null) return workload.minRate;
-  if (workload.maxCostPerUnit === null) return null;
+  if (workload.maxCostPerUnit === null || dphTotal === null) return null;
   // Without the tolerance, float error makes 0.56 / 0.008 need 71.
   return Math.ceil(dphTotal / workload.maxCostPerUnit - 1e-9);
 }

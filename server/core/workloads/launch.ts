@@ -1,6 +1,7 @@
 import type { Instance, Workload } from "../../store/schema";
-import type { CreateBody } from "../../vast/client";
-import { argsLaunch } from "./args-launch";
+import type { CreateBody } from "../../vast/create-body";
+import { createBody } from "../../vast/create-body";
+import { NO_GATE } from "./benchmark-gate";
 import { DEFAULT_ONSTART } from "./onstart";
 
 export interface Launch {
@@ -20,30 +21,20 @@ function selfStopVariables(workload: Workload, vastUrl: string): Record<string, 
   return seconds === null ? {} : { VAST_MANAGER_SELF_STOP_SECONDS: String(seconds), VAST_MANAGER_VAST_URL: vastUrl };
 }
 
-/** Vast takes a port as a variable whose name is Docker's option. */
-function portVariable(port: string): [string, string] {
-  const number = Number.parseInt(port, 10);
-  return [`-p ${number}:${number}${port.endsWith("/udp") ? "/udp" : ""}`, "1"];
-}
-
 /** What Vast is asked to run for an instance. */
-export function createBody(workload: Workload, instance: Instance, launch: Launch): CreateBody {
-  const { registry } = workload;
-  const script = workload.onstart ?? DEFAULT_ONSTART;
-  return {
-    image: workload.image,
-    disk: instance.diskGb ?? workload.diskGb,
+export function launchBody(workload: Workload, instance: Instance, launch: Launch): CreateBody {
+  return createBody({
+    ...workload,
+    diskGb: instance.diskGb ?? workload.diskGb,
     label: launch.label,
-    price: instance.bid,
-    ...(workload.launch === "args" ? argsLaunch(script) : { runtype: "ssh_direc ssh_proxy", onstart: script }),
-    image_login: registry && `-u ${registry.username} -p ${registry.password} ${registry.server}`,
+    bid: instance.bid,
+    script: workload.onstart ?? DEFAULT_ONSTART,
     env: {
       ...workload.env,
-      ...Object.fromEntries(workload.ports.map(portVariable)),
       ...selfStopVariables(workload, launch.vastUrl),
       VAST_MANAGER_URL: launch.managerUrl,
       VAST_MANAGER_TOKEN: launch.token,
-      MIN_RATE: String(instance.minRate ?? 0),
+      MIN_RATE: String(instance.minRate ?? NO_GATE),
     },
-  };
+  });
 }

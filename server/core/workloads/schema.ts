@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { plainText } from "../../lib/inputs";
 
 /** Vast's limits on what a create may carry. */
 export const VAST_LIMITS = { image: 1024, onstart: 16_384, env: 32_768, ports: 64, smallestDiskGb: 8 };
@@ -14,12 +15,6 @@ export function onstartProblem(launch: WorkloadInput["launch"], onstart: string 
   const fits = launch !== "args" || new TextEncoder().encode(onstart ?? "").length <= MAX_ARGS_ONSTART;
   return fits ? null : `is over ${MAX_ARGS_ONSTART} bytes, the most that Vast takes with the args launch`;
 }
-
-export const plainText = (max: number) =>
-  z
-    .string()
-    .max(max)
-    .refine((text) => !/\0|\p{Surrogate}/u.test(text), "must not contain NUL or broken characters");
 
 export const workloadName = z
   .string()

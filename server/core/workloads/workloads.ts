@@ -1,5 +1,4 @@
 import { and, asc, eq, ne, sql } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
 import { Refusal } from "../../lib/errors";
 import { plural } from "../../lib/text";
 import { clearCondition } from "../../store/conditions";
@@ -8,8 +7,9 @@ import { appendEvent, exclusively } from "../../store/events/append";
 import { instances, type RegistryLogin, type Workload, workloads } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { DEFAULT_DEADLINES, type Deadlines } from "../../store/shapes/states";
-import { queryOf } from "../market/offers";
+import type { Services } from "../services";
 import { registryOf } from "./image";
+import { queryOf } from "./query";
 import { MAX_ENV_LENGTH, onstartProblem, type WorkloadInput } from "./schema";
 import { secretsOf } from "./secrets";
 

@@ -1,4 +1,4 @@
-import type { Services } from "../../cli/wiring/services";
+import type { Services } from "../../core/services";
 import { type Condition, syncConditions } from "../../store/conditions";
 import { latestSeq } from "../../store/events/read";
 import type { AlertChannel } from "../../store/schema";

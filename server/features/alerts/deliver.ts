@@ -1,5 +1,5 @@
 import { and, eq, sql } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
+import type { Services } from "../../core/services";
 import { later, MINUTE, SECOND } from "../../lib/clock";
 import { openConditions } from "../../store/conditions";
 import { announceChange } from "../../store/events/changes";

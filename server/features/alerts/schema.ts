@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { plainText } from "../../core/workloads/schema";
+import { plainText } from "../../lib/inputs";
 import { CHANNEL_KINDS, KILL_ALERTS } from "../../store/shapes/channel-kinds";
 import { CONDITION_KINDS, type ConditionKind } from "../../store/shapes/condition-kinds";
 

@@ -1,4 +1,4 @@
-import type { Services } from "../../cli/wiring/services";
+import type { Services } from "../../core/services";
 import { SECOND } from "../../lib/clock";
 import { TimedOut, withTimeout } from "../../lib/timeout";
 import type { AlertChannel } from "../../store/schema";

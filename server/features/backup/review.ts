@@ -1,8 +1,8 @@
 import { and, eq, inArray } from "drizzle-orm";
-import type { Services } from "../../cli/wiring/services";
 import { freshOrder } from "../../core/fleet/stop";
 import { announceConditions } from "../../core/monitor/attention";
 import type { Knowledge } from "../../core/monitor/knowledge";
+import type { Services } from "../../core/services";
 import { DAY, later, msBetween, SECOND } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { clearCondition, isRaised, syncConditions } from "../../store/conditions";
@@ -38,7 +38,7 @@ export async function beginReview({ db }: Store): Promise<void> {
 }
 
 export function awaitsReview({ db }: Store): Promise<boolean> {
-  return isRaised(db, { kind: "restored" });
+  return isRaised(db, "restored");
 }
 
 /** A worker that is told `stopped` ends its job, and this one may have been started since the backup. */

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Config } from "../../cli/wiring/config";
-import type { Services } from "../../cli/wiring/services";
+import type { Services } from "../../core/services";
 import { later, MINUTE } from "../../lib/clock";
+import type { Config } from "../../lib/config";
 import { messageOf } from "../../lib/errors";
 import { syncConditions } from "../../store/conditions";
 import type { Feature } from "../feature";

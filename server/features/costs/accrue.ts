@@ -6,8 +6,9 @@ import type { Db } from "../../store/db/database";
 import { exclusively, type Store } from "../../store/events/append";
 import { announceChange } from "../../store/events/changes";
 import { isLive } from "../../store/instances/read";
+import type { Rates } from "../../store/schema";
 import { costMeters, costs, instances } from "../../store/schema";
-import { lossOf, type Rates, ratesOf } from "./rates";
+import { lossOf, ratesOf } from "./rates";
 
 /** A larger fleet takes turns, those booked longest ago first. That still keeps up with Vast's listing of it. */
 const INSTANCES_PER_PASS = 250;

@@ -1,16 +1,12 @@
+import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { stringify } from "csv-stringify";
-import { describeIssues } from "../../api/http/json";
-import type { Services } from "../../cli/wiring/services";
 import { eachDay } from "../../lib/days";
-import { Refusal } from "../../lib/errors";
 import type { Db } from "../../store/db/database";
 import { costs } from "../../store/schema";
-import { READERS } from "../../store/shapes/roles";
-import type { Route } from "../feature";
 import { AMOUNTS } from "./ledger";
-import { inPeriod, type Period, periodInput, periodOf } from "./period";
+import { inPeriod, type Period } from "./period";
 
 const COLUMNS = {
   day: costs.day,
@@ -32,31 +28,20 @@ const COLUMNS = {
 };
 
 /** The ledger as CSV, a line for each instance and day. */
-export function exportCosts({ db, clock, access }: Services): Route {
-  return async (request, response, url) => {
-    await access.requirePerson(request, READERS);
-    const input = periodInput.safeParse(Object.fromEntries([...url.searchParams].filter(([, value]) => value.trim())));
-    if (!input.success) throw new Refusal("BAD_REQUEST", describeIssues(input.error));
-    const period = periodOf(input.data, clock.now());
-    response.writeHead(200, {
-      "content-type": "text/csv; charset=utf-8",
-      "content-disposition": `attachment; filename="costs-${period.from}-to-${period.to}.csv"`,
-      "cache-control": "no-store",
-    });
-    const csv = stringify({
-      header: true,
-      columns: Object.keys(COLUMNS),
-      bom: true,
-      // A host names its own GPUs, and a spreadsheet would run `=...`. Quotes keep a `;` from starting a cell.
-      escape_formulas: true,
-      quoted_match: /[;\t\r]/,
-      cast: {
-        number: (value) => ({ value: String(Number(value.toFixed(6))), escape_formulas: false }),
-        boolean: String,
-      },
-    });
-    await pipeline(entries(db, period), csv, response);
-  };
+export function exportCosts(db: Db, period: Period, destination: Writable): Promise<void> {
+  const csv = stringify({
+    header: true,
+    columns: Object.keys(COLUMNS),
+    bom: true,
+    // A host names its own GPUs, and a spreadsheet would run `=...`. Quotes keep a `;` from starting a cell.
+    escape_formulas: true,
+    quoted_match: /[;\t\r]/,
+    cast: {
+      number: (value) => ({ value: String(Number(value.toFixed(6))), escape_formulas: false }),
+      boolean: String,
+    },
+  });
+  return pipeline(entries(db, period), csv, destination);
 }
 
 async function* entries(db: Db, period: Period) {

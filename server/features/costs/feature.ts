@@ -1,7 +1,6 @@
 import { MINUTE, SECOND } from "../../lib/clock";
 import type { Feature } from "../feature";
 import { accrueCosts } from "./accrue";
-import { exportCosts } from "./export";
 import { reconcileCosts } from "./reconcile";
 
 export const costLedger: Feature = (services) => ({
@@ -9,5 +8,4 @@ export const costLedger: Feature = (services) => ({
     { name: "accrue costs", everyMs: 10 * SECOND, run: accrueCosts },
     { name: "reconcile costs", everyMs: services.config.demo ? 15 * SECOND : 10 * MINUTE, run: reconcileCosts },
   ],
-  routes: { "GET /api/costs.csv": exportCosts(services) },
 });

@@ -1,9 +1,9 @@
-import type { Services } from "../../cli/wiring/services";
 import { lastKnownCredit } from "../../core/fleet/account";
-import { sum } from "../../core/fleet/billing";
 import { commitments } from "../../core/fleet/money-gate";
 import { listUnmanaged } from "../../core/fleet/unmanaged";
+import type { Services } from "../../core/services";
 import { DAY, HOUR } from "../../lib/clock";
+import { sum } from "../../lib/sum";
 import { readSettings } from "../../store/settings";
 import { spentToday } from "./ledger";
 import { reconciliation } from "./reconcile";

@@ -1,19 +1,8 @@
 import { currentRate } from "../../core/fleet/summary";
-import type { Instance } from "../../store/schema";
+import type { Instance, Loss, Rates } from "../../store/schema";
 import { KILL_KINDS } from "../../store/shapes/kill-codes";
 import type { State } from "../../store/shapes/states";
 import { isDown } from "../../vast/types";
-
-/** Each for one hour: dollars, then the share of it spent working, and the units made. */
-export interface Rates {
-  compute: number;
-  disk: number;
-  stoppedDisk: number;
-  working: number;
-  units: number;
-}
-
-export type Loss = "failed_boot" | "failed_benchmark";
 
 type Billed = Pick<
   Instance,

@@ -1,12 +1,12 @@
 import { desc, eq, max, sql } from "drizzle-orm";
-import { sum } from "../../core/fleet/billing";
 import { eachDay } from "../../lib/days";
 import { groupBy } from "../../lib/group-by";
+import { sum } from "../../lib/sum";
 import type { Db } from "../../store/db/database";
+import type { Loss } from "../../store/schema";
 import { costs, instances } from "../../store/schema";
 import { AMOUNTS, type Amounts, costPerUnit } from "./ledger";
 import { inPeriod, type Period } from "./period";
-import type { Loss } from "./rates";
 
 const COSTLIEST_LISTED = 50;
 

@@ -1,9 +1,9 @@
 import { count, sql } from "drizzle-orm";
 import { Gauge, Registry } from "prom-client";
-import type { Services } from "../../cli/wiring/services";
 import { readInventory } from "../../core/fleet/account";
-import { sum } from "../../core/fleet/billing";
+import type { Services } from "../../core/services";
 import { msBetween, SECOND } from "../../lib/clock";
+import { sum } from "../../lib/sum";
 import { openConditions } from "../../store/conditions";
 import { isLive, isTearingDown } from "../../store/instances/read";
 import { instances } from "../../store/schema";

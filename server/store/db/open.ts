@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import type { Config } from "../../cli/wiring/config";
+import type { Config } from "../../lib/config";
 import { SetupError } from "../../lib/errors";
 import type { Database, Db } from "./database";
 import { openPostgres } from "./postgres";

@@ -1,10 +1,7 @@
-import { asc, eq, getTableColumns, gt, ne, or, type SQL, sql } from "drizzle-orm";
+import { asc, eq, getTableColumns, ne, or, type SQL, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
-import { type InstanceView, toView, VIEW_COLUMNS } from "../../core/fleet/view";
-import { DAY, later } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { type Db, only, rowsOf } from "../db/database";
-import type { Store } from "../events/append";
 import { type Instance, instances } from "../schema";
 
 export const isLive = ne(instances.state, "killed");
@@ -46,16 +43,4 @@ export async function scanInstances<Name extends keyof Instance>(
   const times = names.filter((name) => columns[name].dataType === "date");
   for (const row of rows) for (const name of times) row[name] &&= new Date(row[name] as string);
   return rows as Pick<Instance, Name>[];
-}
-
-/** How long a killed instance stays in the fleet's list. */
-export const LISTED_AFTER_DEATH_MS = DAY;
-
-export function isListed(now: Date): SQL | undefined {
-  return or(mayBill, gt(instances.killedAt, later(now, -LISTED_AFTER_DEATH_MS)));
-}
-
-/** Every instance that may bill or was killed in the last day. */
-export async function listInstances({ db, clock }: Store): Promise<InstanceView[]> {
-  return (await scanInstances(db, VIEW_COLUMNS, isListed(clock.now()))).map(toView);
 }

@@ -1,6 +1,6 @@
 import { doublePrecision, index, integer, jsonb, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
-import { SOURCE_DEFAULTS } from "../../features/autopilot/demand/source-schema";
-import type { Action, PlanReport } from "../../features/autopilot/scaler/plan-types";
+import { SOURCE_DEFAULTS } from "../shapes/demand-source";
+import type { Action, PlanReport } from "../shapes/plans";
 import type { Policy } from "../shapes/policy";
 import { time, wideInteger } from "./columns";
 import { workloads } from "./workloads";

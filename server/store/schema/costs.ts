@@ -1,9 +1,19 @@
 import { sql } from "drizzle-orm";
 import { boolean, doublePrecision, index, integer, jsonb, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
-import type { Loss, Rates } from "../../features/costs/rates";
 import type { State } from "../shapes/states";
 import { time, wideInteger } from "./columns";
 import { instances } from "./instances";
+
+/** Each for one hour: dollars, then the share of it spent working, and the units made. */
+export interface Rates {
+  compute: number;
+  disk: number;
+  stoppedDisk: number;
+  working: number;
+  units: number;
+}
+
+export type Loss = "failed_boot" | "failed_benchmark";
 
 /** What one instance cost on one UTC day, in dollars. It outlives the instance. */
 export const costs = pgTable(

@@ -1,8 +1,8 @@
 import { sql } from "drizzle-orm";
 import { boolean, doublePrecision, index, integer, jsonb, pgSequence, pgTable, text } from "drizzle-orm/pg-core";
-import type { OutputState } from "../../features/workers/output/measure";
 import type { Hardware, Network, VastInstance } from "../../vast/types";
 import type { KillCode } from "../shapes/kill-codes";
+import type { OutputState } from "../shapes/output";
 import type { Deadlines, State } from "../shapes/states";
 import { time, wideInteger } from "./columns";
 

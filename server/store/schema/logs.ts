@@ -1,7 +1,31 @@
 import { index, integer, jsonb, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
-import type { SourceState } from "../../features/workers/logs/intake";
 import { time, wideInteger } from "./columns";
 import { instances } from "./instances";
+
+/** How far a source that is sent with offsets has been read. */
+export interface Position {
+  /** The offset of the furthest push, and of the byte after it. */
+  from: number;
+  to: number;
+  bootId: string | null;
+  /** A checksum of the first bytes, which tells a resend from a new file. */
+  head: { length: number; sum: number } | null;
+  /** The last bytes before `to`, in hex. */
+  tail: string;
+  /** The line that has no newline yet, in base64. It waits, because a push can end inside a character or a secret. */
+  unfinished: string;
+}
+
+export interface SourceState {
+  name: string;
+  /** Of the chunks that are kept. */
+  lines: number;
+  bytes: number;
+  /** Lines that the bound has pushed out. */
+  dropped: number;
+  at: string;
+  position?: Position;
+}
 
 /** One row for each instance that has logged, under the instance's id, and one for the manager. */
 export const logs = pgTable("logs", {

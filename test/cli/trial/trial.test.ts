@@ -8,7 +8,7 @@ import { runTrial } from "../../../server/cli/trial/trial";
 import { accessVast } from "../../../server/cli/vast-access";
 import { readConfig } from "../../../server/cli/wiring/config";
 import { redactorFor } from "../../../server/cli/wiring/services";
-import { queryOf } from "../../../server/core/market/offers";
+import { queryOf } from "../../../server/core/workloads/query";
 import { HOUR, MINUTE } from "../../../server/lib/clock";
 import { hashSecret, newSecret } from "../../../server/lib/secrets";
 import { ERROR_REPLIES, startSimulator } from "../../../server/simulator";

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { publicUrlProblem, readConfig } from "../../../server/cli/wiring/config";
+import { readConfig } from "../../../server/cli/wiring/config";
+import { publicUrlProblem } from "../../../server/lib/config";
 
 test("with nothing set, it is a demo on loopback with the embedded database", () => {
   expect(readConfig({})).toMatchObject({ demo: true, host: "127.0.0.1", port: 3000, databaseUrl: undefined });

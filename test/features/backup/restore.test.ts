@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { automaticRentalBlock } from "../../../server/core/fleet/may-spend";
+import { autopilotBlock } from "../../../server/core/fleet/autopilot-gate";
 import { HOUR } from "../../../server/lib/clock";
 import { suggestions } from "../../../server/store/schema";
 import { startFleet, WORKLOAD } from "../../support/fleet";
@@ -194,7 +194,7 @@ test("rentals made or adopted after the backup are shown, and neither reaped nor
 
   expect((await fleet.status()).unmanaged).toHaveLength(2);
   expect(await fleet.conditions()).toEqual(["orphaned"]);
-  expect(await automaticRentalBlock(fleet.services, undefined)).toMatch(/no record/);
+  expect(await autopilotBlock(fleet.services, "add")).toMatch(/no record/);
   expect(writes()).toEqual([]);
 });
 

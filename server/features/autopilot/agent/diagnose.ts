@@ -1,5 +1,5 @@
-import type { Services } from "../../../cli/wiring/services";
 import { toDetail } from "../../../core/fleet/view";
+import type { Services } from "../../../core/services";
 import { messageOf, Refusal } from "../../../lib/errors";
 import { readEvents } from "../../../store/events/read";
 import { getInstance } from "../../../store/instances/read";

@@ -1,7 +1,7 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { APICallError, type LanguageModelMiddleware, wrapLanguageModel } from "ai";
 import { z } from "zod";
-import type { Config } from "../../../cli/wiring/config";
+import type { Config } from "../../../lib/config";
 import { estimateTokens } from "./tokens";
 
 export const REPLY_TOKENS = 2_000;

@@ -1,5 +1,5 @@
 import { generateText, type ModelMessage, stepCountIs, type ToolSet } from "ai";
-import type { Services } from "../../../cli/wiring/services";
+import type { Services } from "../../../core/services";
 import { MINUTE } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
 import { storable } from "../../../lib/text";

@@ -1,15 +1,15 @@
 import { tool } from "ai";
 import { z } from "zod";
-import type { Services } from "../../../cli/wiring/services";
 import { readInventory } from "../../../core/fleet/account";
 import { summarize } from "../../../core/fleet/summary";
+import { listInstances } from "../../../core/fleet/view";
 import { bestOffers } from "../../../core/market/best";
 import { hardwareName } from "../../../core/market/estimate";
 import { searchOffers } from "../../../core/market/offers";
+import type { Services } from "../../../core/services";
 import { getWorkload, listWorkloads } from "../../../core/workloads/workloads";
 import { messageOf } from "../../../lib/errors";
 import { openConditions } from "../../../store/conditions";
-import { listInstances } from "../../../store/instances/read";
 import { readSettings } from "../../../store/settings";
 import { costOutlook } from "../../costs/outlook";
 import { periodOf } from "../../costs/period";

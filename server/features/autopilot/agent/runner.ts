@@ -1,4 +1,4 @@
-import type { Services } from "../../../cli/wiring/services";
+import type { Services } from "../../../core/services";
 import { MINUTE, msBetween, SECOND } from "../../../lib/clock";
 import { messageOf } from "../../../lib/errors";
 import { exclusively } from "../../../store/events/append";

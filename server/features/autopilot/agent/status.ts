@@ -1,5 +1,5 @@
 import { max } from "drizzle-orm";
-import type { Services } from "../../../cli/wiring/services";
+import type { Services } from "../../../core/services";
 import { only } from "../../../store/db/database";
 import { agentMessages } from "../../../store/schema";
 import { agentState } from "./conversation";

@@ -1,15 +1,15 @@
 import { type ToolSet, tool } from "ai";
 import { z } from "zod";
-import type { Services } from "../../../cli/wiring/services";
-import { priceOf } from "../../../core/fleet/deploy";
+import { priceOf } from "../../../core/market/bids";
 import { hardwareName } from "../../../core/market/estimate";
+import type { Services } from "../../../core/services";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { messageOf, Refusal } from "../../../lib/errors";
 import { storable } from "../../../lib/text";
 import { getInstance } from "../../../store/instances/read";
 import type { Workload } from "../../../store/schema";
+import type { Action } from "../../../store/shapes/plans";
 import { autoMode, perform } from "../scaler/perform";
-import type { Action } from "../scaler/plan-types";
 import { readPolicy } from "../scaler/policy";
 import { suggestAsAgent } from "../scaler/suggestions";
 import { actionInWords } from "../scaler/words";

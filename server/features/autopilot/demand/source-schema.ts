@@ -1,12 +1,6 @@
 import { z } from "zod";
 import { urlsByHost } from "./curio-url";
 
-export const SOURCE_DEFAULTS = {
-  curioSchema: "curio",
-  taskNames: ["PSProve", "PoRep", "UpdateProve"],
-  staleSeconds: 300,
-};
-
 export const staleSeconds = z.number().int().min(1).max(86_400);
 const identifier = z
   .string()

@@ -1,5 +1,5 @@
 import { eq } from "drizzle-orm";
-import type { Services } from "../../../cli/wiring/services";
+import type { Services } from "../../../core/services";
 import { messageOf } from "../../../lib/errors";
 import { plural, storable } from "../../../lib/text";
 import { type Condition, syncConditions } from "../../../store/conditions";

@@ -1,4 +1,4 @@
-import { priceOf } from "../../../core/fleet/deploy";
+import { priceOf } from "../../../core/market/bids";
 import type { Offer } from "../../../vast/types";
 import type { Candidate } from "./plan-types";
 import type { Situation } from "./situation";

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { Services } from "../../../cli/wiring/services";
+import type { Services } from "../../../core/services";
 import { SECOND } from "../../../lib/clock";
 import { type SingleFlight, singleFlight } from "../../../lib/single-flight";
 import { announceChange } from "../../../store/events/changes";

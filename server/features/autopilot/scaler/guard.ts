@@ -10,7 +10,7 @@ import { isActive, isBooting, isDependable, meets, remainingWithout, totalRate }
 import { MAX_BOOTING_FOR_SWAPS, rentingGoal } from "./plan";
 import { MAX_TRIALS } from "./shortlist";
 import { readSituation, roomOf, type Situation } from "./situation";
-import { dollarsPerHour, perHour } from "./words";
+import { dollarsPerHour, ratePerHour } from "./words";
 
 const refuse = (message: string) => new Refusal("PRECONDITION_FAILED", message);
 
@@ -21,29 +21,25 @@ async function situationForAction(locked: Store, workload: Workload): Promise<Si
 }
 
 /**
- * Throws a Refusal if the scaler or the agent may not take these instances out of service. It runs in the transaction
- * that removes them, so removals made at the same moment cannot each count on the others' workers.
+ * Throws a Refusal if the scaler or the agent may not take this instance out of service. It runs in the transaction
+ * that removes it, so removals made at the same moment cannot each count on the others' workers.
  */
-export async function guardRemoval(locked: Store, leaving: Instance[]): Promise<void> {
-  const gone = new Set<number>();
-  for (const instance of leaving) {
-    const workload = await findWorkload(locked.db, instance.workload ?? "");
-    if (!workload) throw refuse(`Instance ${instance.id} has no workload, so only an operator can remove it.`);
-    const { workers, need, demand, removalsBlocked } = await situationForAction(locked, workload);
-    if (removalsBlocked) throw refuse(removalsBlocked);
+export async function guardRemoval(locked: Store, instance: Instance): Promise<void> {
+  const workload = await findWorkload(locked.db, instance.workload ?? "");
+  if (!workload) throw refuse(`Instance ${instance.id} has no workload, so only an operator can remove it.`);
+  const { workers, need, demand, removalsBlocked } = await situationForAction(locked, workload);
+  if (removalsBlocked) throw refuse(removalsBlocked);
 
-    gone.add(instance.id);
-    const worker = workers.find(({ id }) => id === instance.id);
-    if (!worker || !isActive(worker)) continue;
-    const rest = remainingWithout(workers, worker).filter(({ id }) => !gone.has(id));
-    if (meets(rest, need)) continue;
-    const shortfall =
-      rest.length < need.instances
-        ? `the fleet would fall below its minimum of ${plural(need.instances, "worker")}`
-        : `capacity would be ${perHour(totalRate(rest))}, below the target of ${perHour(need.rate)}`;
-    const queue = demand.demandQueued ? `, with ${plural(demand.queued ?? 0, "task")} queued` : "";
-    throw refuse(`Without instance ${instance.id}, ${shortfall}${queue}.`);
-  }
+  const worker = workers.find(({ id }) => id === instance.id);
+  if (!worker || !isActive(worker)) return;
+  const rest = remainingWithout(workers, worker);
+  if (meets(rest, need)) return;
+  const shortfall =
+    rest.length < need.instances
+      ? `the fleet would fall below its minimum of ${plural(need.instances, "worker")}`
+      : `capacity would be ${ratePerHour(totalRate(rest))}, below the target of ${ratePerHour(need.rate)}`;
+  const queue = demand.queued ? `, with ${plural(demand.queued, "task")} queued` : "";
+  throw refuse(`Without instance ${instance.id}, ${shortfall}${queue}.`);
 }
 
 export interface Addition {
@@ -66,7 +62,7 @@ export async function guardAddition(locked: Store, workload: Workload, addition:
   const { goal } = rentingGoal(situation);
   if (addition.replaces === undefined) {
     if (meets(dependable, goal)) {
-      const covered = `running and booting workers make ${perHour(totalRate(dependable))}, and ${perHour(goal.rate)} is wanted`;
+      const covered = `running and booting workers make ${ratePerHour(totalRate(dependable))}, and ${ratePerHour(goal.rate)} is wanted`;
       throw refuse(`No further worker is needed: ${covered}.`);
     }
   } else if (

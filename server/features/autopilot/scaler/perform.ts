@@ -1,19 +1,20 @@
-import type { Services } from "../../../cli/wiring/services";
 import { ban } from "../../../core/fleet/ban";
-import { deploy, priceOf } from "../../../core/fleet/deploy";
+import { deploy } from "../../../core/fleet/deploy";
 import { drain } from "../../../core/fleet/drain";
 import { orderKill } from "../../../core/fleet/kill";
 import { wrongState } from "../../../core/fleet/orders";
 import { start } from "../../../core/fleet/start";
 import { stop } from "../../../core/fleet/stop";
+import { priceOf } from "../../../core/market/bids";
+import type { Services } from "../../../core/services";
 import { Refusal } from "../../../lib/errors";
 import { exclusively, type Store } from "../../../store/events/append";
 import { getInstance } from "../../../store/instances/read";
 import type { Workload } from "../../../store/schema";
 import type { Actor } from "../../../store/shapes/events";
+import type { Action } from "../../../store/shapes/plans";
 import { BOOTING_STATES } from "../../../store/shapes/states";
 import { guardAddition } from "./guard";
-import type { Action } from "./plan-types";
 import { readPolicy } from "./policy";
 
 /** A quote may be this much above the price that the decision was made on. */

@@ -1,4 +1,5 @@
 import { plural } from "../../../lib/text";
+import type { PlannedAction } from "../../../store/shapes/plans";
 import {
   costPerUnit,
   isActive,
@@ -12,8 +13,7 @@ import {
   totalRate,
   type Worker,
 } from "./capacity";
-import type { PlannedAction } from "./plan-types";
-import { perHour, unitCost } from "./words";
+import { ratePerHour, unitCost } from "./words";
 
 /** Booting workers insure each other, so only a plain excess is cancelled. */
 const BOOTING_SLACK = 1.5;
@@ -38,9 +38,9 @@ function canSpare(worker: Worker, workers: readonly Worker[], need: Need, spareR
 
 function explain(worker: Worker, rest: readonly Worker[], need: Need): string {
   if (need.rate === 0) return `No capacity is needed, so the fleet shrinks to ${plural(need.instances, "worker")}.`;
-  const covered = `${perHour(totalRate(rest))} remains for a target of ${perHour(need.rate)}`;
+  const covered = `${ratePerHour(totalRate(rest))} remains for a target of ${ratePerHour(need.rate)}`;
   if (worker.ending) return `Its contract is about to end; ${covered}.`;
-  if (worker.degraded) return `Its output fell to ${perHour(worker.rate ?? 0)}; ${covered}.`;
+  if (worker.degraded) return `Its output fell to ${ratePerHour(worker.rate ?? 0)}; ${covered}.`;
   if (isBooting(worker)) return `It is still booting and no longer needed; ${covered}.`;
   const cost = worker.rate ? `at ${unitCost(costPerUnit(worker))}` : "with no known rate";
   return `It is the dearest worker that can be spared, ${cost}; ${covered}.`;

@@ -1,5 +1,6 @@
 import { hardwareName } from "../../../core/market/estimate";
 import { plural } from "../../../lib/text";
+import type { Plan, Rental } from "../../../store/shapes/plans";
 import {
   costPerUnit,
   isActive,
@@ -12,9 +13,9 @@ import {
   type Worker,
 } from "./capacity";
 import { dearestFirst, planRemovals } from "./plan-removals";
-import type { Plan, PlanInput, Rental } from "./plan-types";
+import type { PlanInput } from "./plan-types";
 import { asWorker, type Choice, inOrder, MAX_TRIALS, type Rank, ranking, shortlister } from "./shortlist";
-import { dollarsPerHour, perHour, unitCost } from "./words";
+import { dollarsPerHour, ratePerHour, unitCost } from "./words";
 
 const MAX_RENTALS_PER_PLAN = 20;
 /** Output past the gap still counts as wanted up to this share of the target. */
@@ -32,7 +33,7 @@ function rentalOf({ candidate, rate, costPerUnit, trial }: Choice, why: string):
   const merit =
     trial || !rate || !costPerUnit
       ? `${hardware} is unmeasured, so this is a trial.`
-      : `Expect ${perHour(rate)} from ${basis}, at ${unitCost(costPerUnit)} all in.`;
+      : `Expect ${ratePerHour(rate)} from ${basis}, at ${unitCost(costPerUnit)} all in.`;
   return { kind: "rent", offerId, machineId, hardware, dph, rate: estimate.rate, reason: `${why} ${merit}` };
 }
 
@@ -100,9 +101,9 @@ class Basket {
 }
 
 function whyRent(workers: readonly Worker[], need: Need, replacing: boolean): string {
-  const have = `With workers on their way, the fleet makes ${perHour(totalRate(workers))}`;
+  const have = `With workers on their way, the fleet makes ${ratePerHour(totalRate(workers))}`;
   if (totalRate(workers) < need.rate) {
-    return `${have} of the ${perHour(need.rate)} target${replacing ? ", leaving out those that are degraded or near their contract's end" : ""}.`;
+    return `${have} of the ${ratePerHour(need.rate)} target${replacing ? ", leaving out those that are degraded or near their contract's end" : ""}.`;
   }
   return workers.length < need.instances
     ? `The fleet is below its minimum of ${plural(need.instances, "worker")}.`

@@ -1,10 +1,9 @@
 import { eq } from "drizzle-orm";
-import { publicUrlProblem } from "../../../cli/wiring/config";
-import type { Services } from "../../../cli/wiring/services";
-import { isSpent, lastKnownCredit } from "../../../core/fleet/account";
-import { automaticRentalBlock } from "../../../core/fleet/may-spend";
+import { autopilotBlock } from "../../../core/fleet/autopilot-gate";
+import { requireMayRent } from "../../../core/fleet/may-spend";
 import { commitments } from "../../../core/fleet/money-gate";
 import { activeBans } from "../../../core/market/bans";
+import type { Services } from "../../../core/services";
 import { findWorkload } from "../../../core/workloads/workloads";
 import { MINUTE, msBetween } from "../../../lib/clock";
 import { messageOf, Refusal } from "../../../lib/errors";
@@ -13,14 +12,14 @@ import { appendEvent, exclusively } from "../../../store/events/append";
 import { scalers, type Workload } from "../../../store/schema";
 import { readSettings } from "../../../store/settings";
 import type { Actor } from "../../../store/shapes/events";
+import type { Plan } from "../../../store/shapes/plans";
 import type { Offer } from "../../../vast/types";
 import { budgetBlock } from "../../costs/budget";
-import { unheardWorkersProblem } from "../../workers/legacy/report-problem";
 import { toCandidates } from "./candidates";
 import { recordSample } from "./history";
 import { autoMode, perform } from "./perform";
 import { plan } from "./plan";
-import type { Plan, PlanInput } from "./plan-types";
+import type { PlanInput } from "./plan-types";
 import { Scout } from "./scout";
 import { readSituation, roomOf, type Situation } from "./situation";
 import { expireSuggestions, listSuggestions, syncSuggestions } from "./suggestions";
@@ -33,13 +32,13 @@ const SKIP_REFUSED_OFFER_MS = 5 * MINUTE;
 const MAX_ROUNDS = 3;
 
 async function rentalBlock(services: Services, workload: Workload): Promise<string | null> {
-  const credit = await lastKnownCredit(services.db);
-  const block =
-    publicUrlProblem(services.config) ??
-    (await unheardWorkersProblem(services, workload)) ??
-    (credit !== null && isSpent(credit) ? "The Vast account has no credit left" : null) ??
-    (await budgetBlock(services, (await readSettings(services.db)).dailyBudget)) ??
-    (await automaticRentalBlock(services, workload));
+  try {
+    await requireMayRent(services, workload);
+  } catch (error) {
+    if (error instanceof Refusal) return `Nothing can be rented. ${error.message}`;
+    throw error;
+  }
+  const block = (await budgetBlock(services)) ?? (await autopilotBlock(services, "add", workload));
   return block && `Nothing can be rented. ${block}.`;
 }
 
@@ -135,21 +134,27 @@ export function createRunner(services: Services, name: string) {
       if (msBetween(at, clock.now()) >= SKIP_REFUSED_OFFER_MS) refusedOffers.delete(offerId);
     }
     const scout = scoutFor(workload);
-    let blocked = await rentalBlock(services, workload);
+    const blocked = await rentalBlock(services, workload);
     if (!blocked) await scout.refresh(before, await inputReader(services, before, refusedOffers));
-    blocked ??= scout.isSearching ? SEARCHING : null;
+    const searching = !blocked && scout.isSearching;
     for (let round = 1; round <= MAX_ROUNDS && !services.signal.aborted; round++) {
       // Read again: the search may have waited its turn at Vast.
       const situation = await readSituation(services, workload);
       const inputFor = await inputReader(services, situation, refusedOffers);
-      const latest = plan({ ...inputFor(scout.offers), rentalsBlocked: blocked, whyNoOffers: scout.whyNoOffers });
+      const latest = plan({
+        ...inputFor(scout.offers),
+        rentalsBlocked: searching ? SEARCHING : blocked,
+        whyNoOffers: scout.whyNoOffers,
+      });
       // One at a time, so that each rental gets another try at the search.
       const firstRental = latest.actions.findIndex(({ kind }) => kind === "rent");
       if (scout.isUnsure && firstRental >= 0) latest.actions.splice(firstRental + 1);
       if (situation.policy.mode === "suggest") await syncSuggestions(services, name, latest.actions);
       const refusedBefore = refusedOffers.size;
-      const outcome = situation.policy.mode === "auto" ? await carryOut(workload, latest) : latest;
-      await saveReport(services, name, outcome, outcome.obstacle === latest.obstacle && blocked !== SEARCHING);
+      const auto = situation.policy.mode === "auto";
+      const outcome = auto ? await carryOut(workload, latest) : latest;
+      // A refusal has had its own event.
+      await saveReport(services, name, outcome, !searching && !(auto && refusals.size > 0));
       if (refusedOffers.size === refusedBefore) return;
     }
   };

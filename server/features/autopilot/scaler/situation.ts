@@ -1,11 +1,11 @@
 import { and, eq, gt, inArray } from "drizzle-orm";
-import { readInventory } from "../../../core/fleet/account";
-import { BILLED_COLUMNS, billedDph, sum } from "../../../core/fleet/billing";
+import { autopilotBlock } from "../../../core/fleet/autopilot-gate";
+import { BILLED_COLUMNS, billedDph } from "../../../core/fleet/billing";
 import { machinesTheImageFailedOn } from "../../../core/fleet/failures";
 import { createEstimator, handoverHours } from "../../../core/market/estimate";
 import { listHostResults } from "../../../core/market/host-results";
 import { DAY, HOUR, later, MINUTE, msBetween } from "../../../lib/clock";
-import { isRaised } from "../../../store/conditions";
+import { sum } from "../../../lib/sum";
 import type { Store } from "../../../store/events/append";
 import { mayBill, scanInstances } from "../../../store/instances/read";
 import { instances, type Workload } from "../../../store/schema";
@@ -45,12 +45,6 @@ async function readRecentDeaths({ db, clock }: Store, workload: string) {
   return { lostAtMs, avoidedMachines };
 }
 
-async function accountBlock(store: Store): Promise<string | null> {
-  if (!(await readInventory(store)).known) return "Vast's list of instances is unknown, so nothing is removed.";
-  if (await isRaised(store.db, { kind: "hold" })) return "Kills are on hold, so nothing is removed.";
-  return null;
-}
-
 /** Everything stored that bears on scaling one workload. It never calls Vast, so it can run inside a transaction. */
 export async function readSituation(store: Store, workload: Workload) {
   const { db, clock } = store;
@@ -73,6 +67,7 @@ export async function readSituation(store: Store, workload: Workload) {
   // Workers known only by their output look slow whenever the queue is empty, which is no reason to rent more.
   const underfed = !demand.demandQueued && !outputCounts && workers.some((worker) => worker.rateSource === "live");
 
+  const block = await autopilotBlock(store, "remove");
   return {
     workload,
     policy,
@@ -85,7 +80,7 @@ export async function readSituation(store: Store, workload: Workload) {
     need,
     grow: grow && !underfed,
     spareRate: spareRate(workers, lostAtMs, { targetRate: need.rate, maxSparePercent: policy.maxSparePercent }),
-    removalsBlocked: (await accountBlock(store)) ?? removalsBlocked,
+    removalsBlocked: block ? `${block}, so nothing is removed.` : removalsBlocked,
     used: { dph: sum(rows, billedDph), instances: rows.length },
   };
 }

@@ -1,5 +1,5 @@
 import { and, asc, eq, lt } from "drizzle-orm";
-import type { Services } from "../../../cli/wiring/services";
+import type { Services } from "../../../core/services";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { HOUR, later } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
@@ -7,8 +7,8 @@ import type { Db } from "../../../store/db/database";
 import { appendEvent, exclusively, type Store } from "../../../store/events/append";
 import { type Suggestion, suggestions } from "../../../store/schema";
 import type { Actor } from "../../../store/shapes/events";
+import type { Action } from "../../../store/shapes/plans";
 import { perform } from "./perform";
-import type { Action } from "./plan-types";
 import { readPolicy } from "./policy";
 import { actionInWords } from "./words";
 

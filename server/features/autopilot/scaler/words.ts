@@ -1,6 +1,6 @@
-import type { Action } from "./plan-types";
+import type { Action } from "../../../store/shapes/plans";
 
-export const perHour = (rate: number) => `${Number(rate.toFixed(rate < 10 ? 1 : 0))}/h`;
+export const ratePerHour = (rate: number) => `${Number(rate.toFixed(rate < 10 ? 1 : 0))}/h`;
 export const dollarsPerHour = (dph: number) => `$${dph.toFixed(2)}/h`;
 export const unitCost = (dollars: number) => `$${Number(dollars.toPrecision(2))} a unit`;
 

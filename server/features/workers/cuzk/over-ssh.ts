@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { and, eq, gt, inArray, isNotNull } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import ssh2 from "ssh2";
-import type { Services } from "../../../cli/wiring/services";
+import type { Services } from "../../../core/services";
 import { MINUTE, SECOND } from "../../../lib/clock";
 import { messageOf, SetupError } from "../../../lib/errors";
 import { storable } from "../../../lib/text";

@@ -1,18 +1,15 @@
 import { and, eq, inArray, isNull, lt, or } from "drizzle-orm";
-import { serveTopics } from "../../../api/live/topics";
-import type { Services } from "../../../cli/wiring/services";
+import type { Services } from "../../../core/services";
 import { later, SECOND } from "../../../lib/clock";
 import type { Store } from "../../../store/events/append";
 import { isLive } from "../../../store/instances/read";
 import { cuzkStatuses, type Instance, instances } from "../../../store/schema";
 import { statusSchema } from "../../../store/shapes/cuzk-status";
-import type { Feature } from "../../feature";
 import type { CuzkReport } from "./report";
 
 /** A watch is a lease on the instance's row, so that it reaches every replica and ends if its own dies. */
 const LEASE_MS = 15 * SECOND;
 const RENEW_AFTER_MS = 5 * SECOND;
-const REFRESH_MS = 500;
 
 export function isWatched({ watchedUntil }: Instance, now: Date): boolean {
   return watchedUntil !== null && watchedUntil > now;
@@ -55,16 +52,3 @@ export async function readReports({ db }: Store, ids: number[]): Promise<CuzkRep
     return { id, status, at: at?.toISOString() ?? null, via, error };
   });
 }
-
-/** Sends `cuzk:status` to the sockets that watch an instance. */
-export const liveCuzk: Feature = (services) =>
-  serveTopics<string>(services, "cuzk", REFRESH_MS, async (topics) => {
-    const ids = topics.map((topic) => topic.id);
-    await markWatched(services, ids);
-    const reports = await readReports(services, ids);
-    for (const [index, topic] of topics.entries()) {
-      const stamp = `${reports[index]?.at} ${reports[index]?.error}`;
-      if (topic.hasNewcomers || topic.memory !== stamp) topic.emit("cuzk:status", reports[index]);
-      topic.memory = stamp;
-    }
-  });

@@ -1,14 +1,14 @@
 import { createHmac } from "node:crypto";
 import { eq } from "drizzle-orm";
-import type { Enroller } from "../../../api/auth/callers";
-import type { Services } from "../../../cli/wiring/services";
 import { takeOver } from "../../../core/fleet/adopt";
+import type { Services } from "../../../core/services";
 import { benchmarkGate } from "../../../core/workloads/benchmark-gate";
 import { Refusal } from "../../../lib/errors";
 import { rateLimit } from "../../../lib/rate-limit";
 import { hashSecret } from "../../../lib/secrets";
 import { appendEvent, exclusively } from "../../../store/events/append";
 import { findInstance, getInstance } from "../../../store/instances/read";
+import type { Workload } from "../../../store/schema";
 import { type Instance, instances } from "../../../store/schema";
 import { WORKER } from "../../../store/shapes/events";
 import { lookUpRental, requireVastId } from "./look-up";
@@ -23,7 +23,7 @@ function ownToken(enrolmentToken: string, vastId: number): string {
 /** Lets a rental that was started with a workload's enrolment token join the fleet. Safe to repeat. */
 export async function enrol(
   services: Services,
-  { workload, secret }: Enroller,
+  { workload, secret }: { workload: Workload; secret: string },
   label: string | null | undefined,
 ): Promise<{ instance: Instance; token: string }> {
   const vastId = requireVastId(label);

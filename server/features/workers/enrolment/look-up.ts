@@ -1,5 +1,5 @@
 import { eq } from "drizzle-orm";
-import type { Services } from "../../../cli/wiring/services";
+import type { Services } from "../../../core/services";
 import { Refusal } from "../../../lib/errors";
 import type { RateLimit } from "../../../lib/rate-limit";
 import { unmanaged } from "../../../store/schema";

@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
-import type { Services } from "../../../cli/wiring/services";
 import { requireReachableManager } from "../../../core/fleet/may-spend";
+import type { Services } from "../../../core/services";
 import { DEFAULT_ONSTART } from "../../../core/workloads/onstart";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { hashSecret, newSecret } from "../../../lib/secrets";

@@ -1,7 +1,7 @@
 import { eq, type SQL } from "drizzle-orm";
-import type { Services } from "../../../cli/wiring/services";
 import { takeOver } from "../../../core/fleet/adopt";
 import { labelledBy } from "../../../core/fleet/labels";
+import type { Services } from "../../../core/services";
 import { benchmarkGate } from "../../../core/workloads/benchmark-gate";
 import { isSameImage } from "../../../core/workloads/image";
 import { listWorkloads } from "../../../core/workloads/workloads";

@@ -7,7 +7,7 @@ import { findInstances } from "../../../store/instances/read";
 import { type Instance, instances } from "../../../store/schema";
 import type { CuzkStatus } from "../../../store/shapes/cuzk-status";
 import { MONITOR } from "../../../store/shapes/events";
-import { readDemand } from "../../autopilot/demand/demand";
+import type { Feature } from "../../feature";
 import { markWatched, readReports } from "../cuzk/statuses";
 
 /** An older status may be from before the daemon took another proof. */
@@ -24,8 +24,10 @@ function isIdle({ synthesis, counters, gpu_workers, pipelines }: CuzkStatus): bo
   );
 }
 
+type ReadDemand = (store: Store, workload: string) => Promise<{ status: string; reportedAt: string | null }>;
+
 /** What shows that the worker has nothing in hand, or null if nothing does. Its own daemon knows best. */
-async function proofOfIdleness(store: Store, { id, workload, stateSince }: Instance): Promise<string | null> {
+async function proofOfIdleness(store: Store, { id, workload, stateSince }: Instance, readDemand: ReadDemand) {
   const [report] = await readReports(store, [id]);
   if (report?.status && report.at && msBetween(new Date(report.at), store.clock.now()) <= STATUS_LIFE_MS) {
     return isIdle(report.status) ? "its daemon has no proof in hand" : null;
@@ -36,7 +38,7 @@ async function proofOfIdleness(store: Store, { id, workload, stateSince }: Insta
 }
 
 /** These workers never report `drained`, so they would bill until the deadline with nothing to do. */
-export async function endIdleDrains(store: Store): Promise<void> {
+async function endIdleDrains(store: Store, readDemand: ReadDemand): Promise<void> {
   const deaf = (await findInstances(store.db, eq(instances.state, "draining"))).filter(isDeafToDrain);
   if (deaf.length === 0) return;
   // With an SSH key, a watched instance has its daemon's status read.
@@ -46,8 +48,15 @@ export async function endIdleDrains(store: Store): Promise<void> {
   );
   for (const instance of deaf) {
     await exclusively(store, async (locked) => {
-      const proof = await proofOfIdleness(locked, instance);
+      const proof = await proofOfIdleness(locked, instance, readDemand);
       if (proof) await kill(locked, instance, { actor: MONITOR, code: "drained", reason: `Drained: ${proof}` });
     });
   }
 }
+
+/** It runs with the legacy listener off too, since running workers need that no longer. */
+export const idleDrains =
+  (readDemand: ReadDemand): Feature =>
+  () => ({
+    jobs: [{ name: "end idle drains", everyMs: 2 * SECOND, run: (store) => endIdleDrains(store, readDemand) }],
+  });

@@ -1,7 +1,8 @@
 import { and, eq } from "drizzle-orm";
-import type { Config } from "../../../cli/wiring/config";
+import type { Services } from "../../../core/services";
 import { PRESETS } from "../../../core/workloads/presets";
 import { listWorkloads } from "../../../core/workloads/workloads";
+import type { Config } from "../../../lib/config";
 import { Refusal } from "../../../lib/errors";
 import type { Db } from "../../../store/db/database";
 import { findInstance } from "../../../store/instances/read";
@@ -31,15 +32,7 @@ export async function workloadsNeedingLegacyListener(db: Db): Promise<string[]> 
   return names;
 }
 
-type Manager = { db: Db; config: Config };
-
-/** Why this workload's workers would be rented only to miss their deadline, or null if they can report. */
-export async function unheardWorkersProblem({ db, config }: Manager, workload: Workload): Promise<string | null> {
-  const unheard = !hearsLegacyWorkers(config) && (await needsLegacyListener(db, workload));
-  return unheard ? legacyListenProblem(workload.name) : null;
-}
-
-export async function requireWorkersHeard(manager: Manager, workload: Workload): Promise<void> {
-  const problem = await unheardWorkersProblem(manager, workload);
-  if (problem) throw new Refusal("PRECONDITION_FAILED", `${problem}. ${LEGACY_LISTEN_FIX}`);
+export async function requireWorkersHeard({ db, config }: Services, workload: Workload): Promise<void> {
+  if (hearsLegacyWorkers(config) || !(await needsLegacyListener(db, workload))) return;
+  throw new Refusal("PRECONDITION_FAILED", `${legacyListenProblem(workload.name)}. ${LEGACY_LISTEN_FIX}`);
 }

@@ -1,10 +1,11 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { and, eq, sql } from "drizzle-orm";
-import type { Services } from "../../../cli/wiring/services";
+import type { Services } from "../../../core/services";
 import { Refusal } from "../../../lib/errors";
 import type { Database } from "../../../store/db/database";
+import type { SourceState } from "../../../store/schema";
 import { type Instance, type Log, logChunks, logs } from "../../../store/schema";
-import { advance, type SourceState } from "./intake";
+import { advance } from "./intake";
 import { toChunks, toLines } from "./lines";
 import { MANAGER_LOG } from "./protocol";
 import { findLog } from "./read";

@@ -1,26 +1,21 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { and, eq, inArray, isNull, not, notInArray, or, type SQL } from "drizzle-orm";
-import { z } from "zod";
-import type { Services } from "../../../cli/wiring/services";
+import type { Services } from "../../../core/services";
 import { SECOND } from "../../../lib/clock";
-import { messageOf, Refusal } from "../../../lib/errors";
+import { Refusal } from "../../../lib/errors";
 import { TimedOut, withTimeout } from "../../../lib/timeout";
 import { findInstances } from "../../../store/instances/read";
 import { type Instance, instances } from "../../../store/schema";
+import { awaitUpload } from "../../../vast/container-log";
 import { VastError } from "../../../vast/errors";
 import { appendLog } from "./append";
 import { CONTAINER_SOURCE } from "./protocol";
-import { MAX_PUSH_BYTES } from "./push";
 
-const TAIL_LINES = 1_000;
-const POLL_MS = 300;
 const ON_DEMAND_MS = 15 * SECOND;
 const BEFORE_DESTROY_MS = 2.7 * SECOND;
 /** Vast takes about one request for logs a second, so more would not be answered in time. */
 const MOST_BEFORE_DESTROY = { paced: 3, unpaced: 16 };
 const LOOK_FOR_OTHERS_MS = 100;
-
-const uploadReply = z.object({ result_url: z.string().nullish() });
 
 /** Has the host upload the container's output, and stores what is new in it. */
 export async function saveContainerLog(services: Services, instance: Instance, withinMs = ON_DEMAND_MS): Promise<void> {
@@ -36,46 +31,6 @@ export async function saveContainerLog(services: Services, instance: Instance, w
   if (!data)
     throw new VastError("unclear", `The host did not upload the container's log within ${withinMs / SECOND} s`);
   await appendLog(services, instance, { source: CONTAINER_SOURCE, data, offset: 0 });
-}
-
-export async function awaitUpload(
-  services: Pick<Services, "vast" | "config" | "clock" | "signal">,
-  vastId: number,
-  withinMs: number,
-): Promise<Buffer | undefined> {
-  const url = await requestUpload(services, vastId);
-  for (let waited = 0; waited < withinMs; waited += POLL_MS) {
-    const data = await download(url, services.signal);
-    if (data) return data;
-    await services.clock.sleep(POLL_MS, services.signal);
-  }
-}
-
-async function requestUpload({ vast, config }: Pick<Services, "vast" | "config">, vastId: number): Promise<URL> {
-  const path = `/api/v0/instances/request_logs/${vastId}/`;
-  const body = { tail: String(TAIL_LINES) };
-  const { reply } = await vast.call({ endpoint: "logs", method: "PUT", path, body }, uploadReply);
-  const url = URL.parse(reply.result_url ?? "");
-  if (url && (url.protocol === "https:" || url.origin === new URL(config.vast.url).origin)) return url;
-  throw new VastError("unclear", "Vast gave no HTTPS address for the container's log");
-}
-
-/** The address is a public bucket's, which must not be sent the API key. Null until the upload is there. */
-async function download(url: URL, signal: AbortSignal): Promise<Buffer | null> {
-  const parts: Uint8Array[] = [];
-  let size = 0;
-  try {
-    const response = await fetch(url, { signal, redirect: "manual" });
-    if (!response.ok) return (await response.body?.cancel()) ?? null;
-    for await (const part of response.body ?? []) {
-      parts.push(part);
-      size += part.length;
-      if (size >= MAX_PUSH_BYTES) break;
-    }
-  } catch (error) {
-    throw new VastError("unclear", `The container's log cannot be downloaded: ${messageOf(error)}`);
-  }
-  return Buffer.concat(parts, Math.min(size, MAX_PUSH_BYTES));
 }
 
 /** Its container's log is all there is to say why. A destroy that is being retried has had its chance. */

@@ -1,35 +1,11 @@
 import { crc32 } from "node:zlib";
+import type { Position } from "../../../store/schema";
 import { MAX_LINE_LENGTH } from "./lines";
 
 const HEAD_BYTES = 256;
 const TAIL_BYTES = 4;
 const [NEWLINE, CARRIAGE_RETURN] = [0x0a, 0x0d];
 const NOTHING = Buffer.alloc(0);
-
-/** How far a source that is sent with offsets has been read. */
-interface Position {
-  /** The offset of the furthest push, and of the byte after it. */
-  from: number;
-  to: number;
-  bootId: string | null;
-  /** A checksum of the first bytes, which tells a resend from a new file. */
-  head: { length: number; sum: number } | null;
-  /** The last bytes before `to`, in hex. */
-  tail: string;
-  /** The line that has no newline yet, in base64. It waits, because a push can end inside a character or a secret. */
-  unfinished: string;
-}
-
-export interface SourceState {
-  name: string;
-  /** Of the chunks that are kept. */
-  lines: number;
-  bytes: number;
-  /** Lines that the bound has pushed out. */
-  dropped: number;
-  at: string;
-  position?: Position;
-}
 
 export interface Push {
   data: Buffer;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Services } from "../../../cli/wiring/services";
+import type { Services } from "../../../core/services";
 import { Refusal } from "../../../lib/errors";
 import { rateLimit } from "../../../lib/rate-limit";
 import type { Instance } from "../../../store/schema";

@@ -1,6 +1,6 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { and, asc, desc, eq, gt, inArray, lt, lte, sql } from "drizzle-orm";
-import type { Services } from "../../../cli/wiring/services";
+import type { Services } from "../../../core/services";
 import { batched } from "../../../store/db/batching";
 import type { Db } from "../../../store/db/database";
 import { type Log, logChunks, logs } from "../../../store/schema";
@@ -89,4 +89,16 @@ export async function readLog({ db, redact }: Pick<Services, "db" | "redact">, i
   const order = query.after === undefined ? "newest" : "oldest";
   const page = log ? await readPage(db, log, query, order) : { lines: [], more: false };
   return { ...page, lastLine: log?.lastLine ?? 0, sources: describeSources(log, redact) };
+}
+
+/** A whole log, as it is downloaded. */
+export async function* logAsText({ db, redact }: Services, id: number, filter: LogFilter) {
+  const log = await findLog(db, id);
+  if (!log) return;
+  for await (const lines of scanLog(db, log, filter, "oldest")) {
+    yield lines.map(({ at, source, text }) => `${at} [${source}] ${text}\n`).join("");
+  }
+  for (const [index, { name: source, unfinished: text }] of describeSources(log, redact).entries()) {
+    if (text && matches({ source, text }, filter)) yield `${log.sources[index]?.at} [${source}] ${text}\n`;
+  }
 }

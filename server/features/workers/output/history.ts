@@ -1,7 +1,8 @@
 import { and, asc, eq, notInArray, sql } from "drizzle-orm";
-import { BILLED_COLUMNS, billedDph, sum } from "../../../core/fleet/billing";
+import { BILLED_COLUMNS, billedDph } from "../../../core/fleet/billing";
 import { currentRate } from "../../../core/fleet/summary";
 import { HOUR, SECOND } from "../../../lib/clock";
+import { sum } from "../../../lib/sum";
 import type { Store } from "../../../store/events/append";
 import { mayBill, scanInstances } from "../../../store/instances/read";
 import { fleetSamples, type Instance, instanceSamples, instances } from "../../../store/schema";

@@ -4,7 +4,8 @@ import { HOUR, MINUTE } from "../../../lib/clock";
 import { appendEvent, exclusively, type Store } from "../../../store/events/append";
 import { type Instance, instances } from "../../../store/schema";
 import { MONITOR } from "../../../store/shapes/events";
-import { addReading, type Meter, rateOf, windowFor } from "./meter";
+import type { OutputState } from "../../../store/shapes/output";
+import { addReading, rateOf, windowFor } from "./meter";
 
 /** Shares of the benchmark. The gap between them keeps a wobbling rate from flapping. */
 const DEGRADED_BELOW = 0.7;
@@ -13,15 +14,6 @@ const SUSTAINED_MS = 10 * MINUTE;
 const MOST_TIMES_BENCHMARK = 3;
 /** A rate is forgotten when the heartbeats have carried no counter for this long. */
 const FORGOTTEN_AFTER_MS = HOUR;
-
-export interface OutputState {
-  /** The instance's version. A restart or a stop begins a new measurement. */
-  version: number;
-  meter: Meter;
-  lowSince?: number;
-  /** `rateSuspect` was set for this output, not for the benchmark, so believable output clears it. */
-  doubted?: boolean;
-}
 
 export type Measurement = Partial<Pick<Instance, "output" | "measuredRate" | "rateSuspect" | "degraded">>;
 

@@ -1,4 +1,5 @@
 import { HOUR, MINUTE, SECOND } from "../../../lib/clock";
+import type { Mark, Meter } from "../../../store/shapes/output";
 
 /** One unit more or less in the window then moves the rate by about 5%. */
 const UNITS_IN_WINDOW = 20;
@@ -6,22 +7,6 @@ const WINDOW_MS = { least: 10 * MINUTE, unknown: 30 * MINUTE, most: HOUR };
 const MARKS_IN_WINDOW = 10;
 const FEWEST_WHOLE_UNITS = 10;
 const SHORTEST_SPAN_MS = 30 * SECOND;
-
-type Mark = [ms: number, units: number];
-
-/** Turns readings of a worker's counter into a rate. Times are Unix milliseconds. */
-export interface Meter {
-  at: number;
-  counter: number;
-  /** What the counter read before it fell, for one reading. */
-  fellFrom?: number;
-  /** The counter has shown fractions, so a short span measures it well. */
-  fine: boolean;
-  /** The time and the work that have been counted. */
-  total: Mark;
-  /** Earlier totals, back to the start of the window. */
-  marks: Mark[];
-}
 
 export function windowFor(expectedRate: number | null): number {
   if (!expectedRate) return WINDOW_MS.unknown;

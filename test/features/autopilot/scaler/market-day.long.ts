@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { activeBans } from "../../../../server/core/market/bans";
-import { queryOf } from "../../../../server/core/market/offers";
 import { PRESETS } from "../../../../server/core/workloads/presets";
+import { queryOf } from "../../../../server/core/workloads/query";
 import { getWorkload } from "../../../../server/core/workloads/workloads";
 import { toCandidates } from "../../../../server/features/autopilot/scaler/candidates";
 import { deliberate } from "../../../../server/features/autopilot/scaler/plan";

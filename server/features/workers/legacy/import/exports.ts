@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { describeIssues } from "../../../../api/http/json";
 import { Refusal } from "../../../../lib/errors";
+import { describeIssues } from "../../../../lib/inputs";
 import { storable } from "../../../../lib/text";
 
 const MAX_ENTRIES = 20_000;

@@ -1,4 +1,4 @@
-import type { Services } from "../../../../cli/wiring/services";
+import type { Services } from "../../../../core/services";
 import { PRESETS } from "../../../../core/workloads/presets";
 import { getWorkload, listWorkloads } from "../../../../core/workloads/workloads";
 import { plural } from "../../../../lib/text";

@@ -1,9 +1,9 @@
 import { and, eq, ne, or, sql } from "drizzle-orm";
-import type { Services } from "../../../../cli/wiring/services";
 import { takeOver } from "../../../../core/fleet/adopt";
 import { labelledBy } from "../../../../core/fleet/labels";
 import { who } from "../../../../core/fleet/orders";
 import { activeBan } from "../../../../core/market/bans";
+import type { Services } from "../../../../core/services";
 import { benchmarkGate } from "../../../../core/workloads/benchmark-gate";
 import { plural } from "../../../../lib/text";
 import { appendEvent } from "../../../../store/events/append";

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import getRawBody from "raw-body";
 import { z } from "zod";
 import { Refusal } from "../../lib/errors";
+import { describeIssues } from "../../lib/inputs";
 
 export function sendJson(response: ServerResponse, status: number, body: object): void {
   response
@@ -16,15 +17,6 @@ export async function readText(request: IncomingMessage, maxBytes: number): Prom
   });
 }
 
-export function describeIssues(error: z.ZodError): string {
-  const detail = (issue: z.core.$ZodIssue) =>
-    (issue.code === "invalid_key" && issue.issues[0]?.message) || issue.message;
-  return error.issues
-    .slice(0, 5)
-    .map((issue) => (issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${detail(issue)}` : detail(issue)))
-    .join("; ");
-}
-
 /** Whatever the content type says. */
 export async function readJson<Body>(
   request: IncomingMessage,
@@ -37,4 +29,12 @@ export async function readJson<Body>(
   } catch (error) {
     throw new Refusal("BAD_REQUEST", error instanceof z.ZodError ? describeIssues(error) : "The body is not JSON");
   }
+}
+
+export function beginDownload(response: ServerResponse, type: string, fileName: string): void {
+  response.writeHead(200, {
+    "content-type": `${type}; charset=utf-8`,
+    "content-disposition": `attachment; filename="${fileName}"`,
+    "cache-control": "no-store",
+  });
 }

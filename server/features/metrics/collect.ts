@@ -1,26 +1,17 @@
 import { Counter, Histogram, Registry } from "prom-client";
-import type { Services } from "../../cli/wiring/services";
+import type { Services } from "../../core/services";
 import { msBetween, SECOND } from "../../lib/clock";
-import { READERS } from "../../store/shapes/roles";
-import type { Feature } from "../feature";
 import { PREFIX, readFleetGauges } from "./fleet-gauges";
 
-export const metrics: Feature = (services) => {
+/** Counts from now until `stop`. `scrape` adds the fleet's gauges to the counts. */
+export function collectMetrics(services: Services) {
   const own = new Registry();
   countVastCalls(services, own);
-  const stop = timePushes(services, own);
   return {
-    routes: {
-      async "GET /metrics"(request, response) {
-        await services.access.requirePerson(request, READERS);
-        const registry = Registry.merge([await readFleetGauges(services), own]);
-        const text = await registry.metrics();
-        response.writeHead(200, { "content-type": registry.contentType, "cache-control": "no-store" }).end(text);
-      },
-    },
-    stop,
+    stop: timePushes(services, own),
+    scrape: async () => Registry.merge([await readFleetGauges(services), own]),
   };
-};
+}
 
 function countVastCalls({ vastCalls }: Services, registry: Registry): void {
   const calls = new Counter({

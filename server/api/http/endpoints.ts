@@ -1,0 +1,16 @@
+import type { Socket } from "socket.io";
+import type { Services } from "../../core/services";
+import type { Access } from "../auth/access";
+import type { Person } from "../auth/callers";
+import type { Route } from "./requests";
+
+export interface Endpoints {
+  /** Keyed like `GET /metrics`. A route checks its own access. */
+  routes?: Record<string, Route>;
+  /** Called for each signed-in dashboard socket. */
+  onSocket?(socket: Socket, person: Person): void;
+  stop?(): Promise<void> | void;
+}
+
+/** Sets up some of what is served beside tRPC, once on every replica. */
+export type Serve = (services: Services, access: Access) => Endpoints | Promise<Endpoints>;

@@ -1,0 +1,18 @@
+import { collectMetrics } from "../../features/metrics/collect";
+import { READERS } from "../../store/shapes/roles";
+import type { Serve } from "../http/endpoints";
+
+export const metrics: Serve = (services, access) => {
+  const { scrape, stop } = collectMetrics(services);
+  return {
+    routes: {
+      async "GET /metrics"(request, response) {
+        await access.requirePerson(request, READERS);
+        const registry = await scrape();
+        const text = await registry.metrics();
+        response.writeHead(200, { "content-type": registry.contentType, "cache-control": "no-store" }).end(text);
+      },
+    },
+    stop,
+  };
+};

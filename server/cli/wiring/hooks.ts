@@ -1,0 +1,11 @@
+import type { MonitorHooks } from "../../core/monitor/monitor";
+import type { Hooks } from "../../core/services";
+import { guardRemoval } from "../../features/autopilot/scaler/guard";
+import { createRestoreReview } from "../../features/backup/review";
+import { budgetBlock } from "../../features/costs/budget";
+import { requireWorkersHeard } from "../../features/workers/legacy/report-problem";
+import { savingContainerLogs } from "../../features/workers/logs/container-log";
+
+export const HOOKS: Hooks = { budgetBlock, requireWorkersHeard, guardRemoval };
+
+export const MONITOR_HOOKS: MonitorHooks = { aroundDestroys: savingContainerLogs, review: createRestoreReview };

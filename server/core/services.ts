@@ -1,0 +1,45 @@
+import type { Logger } from "pino";
+import type { Config } from "../lib/config";
+import type { LogLines } from "../lib/log";
+import type { Redactor } from "../lib/redact";
+import type { Database } from "../store/db/database";
+import type { Store } from "../store/events/append";
+import type { EventFeed } from "../store/events/feed";
+import type { Instance, Workload } from "../store/schema";
+import type { VastClient } from "../vast/client";
+import type { VastSession } from "../vast/session";
+import type { VastCalls } from "../vast/transport";
+import type { Market } from "./market/market";
+
+/** Where features have a say in the core's decisions. The entry plugs them in. */
+export interface Hooks {
+  /** Why nothing may be rented or started, whatever room the caps leave; or null. */
+  budgetBlock(store: Store): Promise<string | null>;
+  /** Throws a Refusal if this workload's workers could not report, and would be rented for nothing. */
+  requireWorkersHeard(services: Uses<"config">, workload: Workload): Promise<void>;
+  /** Throws a Refusal if the autopilot cannot spare this instance. It runs in the transaction that removes it. */
+  guardRemoval(locked: Store, leaving: Instance): Promise<void>;
+}
+
+/** All that the entry sets up. Only wiring takes it whole; a function names what it `Uses`. */
+export interface Services extends Store {
+  config: Config;
+  database: Database;
+  installationId: string;
+  hooks: Hooks;
+  feed: EventFeed;
+  vast: VastClient;
+  vastCalls: VastCalls;
+  vastSession: VastSession;
+  market: Market;
+  log: Logger;
+  logLines: LogLines;
+  redact: Redactor;
+  /** Aborts at shutdown, and for the leader's work when it stops leading. */
+  signal: AbortSignal;
+  /** A copy whose `signal` and Vast client also end when `signal` aborts. */
+  until(signal: AbortSignal): Services;
+}
+
+/** The database and the clock, and these. */
+export type Uses<Name extends keyof Services> = Store & Pick<Services, Name>;

@@ -1,0 +1,24 @@
+import { passedBenchmark } from "../../core/fleet/reports";
+import { NO_GATE } from "../../core/workloads/benchmark-gate";
+import { isVastImage } from "../../core/workloads/image";
+import { selfStopSeconds } from "../../core/workloads/launch";
+import type { Instance, Workload } from "../../store/schema";
+
+const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
+
+/** Shell assignments for the worker script. Commands travel this way, so Vast neither limits nor echoes them. */
+export function jobFile(instance: Instance, workload: Workload | undefined, vastUrl: string): string {
+  const variables = {
+    setup: workload?.commands.setup?.trimStart(),
+    benchmark: workload?.commands.benchmark?.trimStart(),
+    run: workload?.commands.run?.trimStart(),
+    min_rate: instance.minRate ?? NO_GATE,
+    bench_passed: passedBenchmark(instance) ? "yes" : null,
+    status_url: workload?.statusUrl,
+    self_stop_seconds: workload && selfStopSeconds(workload),
+    vast_url: vastUrl,
+    vast_image: workload && isVastImage(workload.image) ? "yes" : null,
+  };
+  const lines = Object.entries(variables).map(([name, value]) => `${name}=${quoted(String(value ?? ""))}\n`);
+  return `# vast-manager job\n${lines.join("")}`;
+}
