@@ -1,24 +1,26 @@
+import { compare } from "../lib/compare";
 import type { Db } from "./db/database";
 import { defineRecord } from "./db/records";
 import { appendEvent, exclusively, type Store } from "./events/append";
 import type { Actor } from "./shapes/events";
-import { DEFAULT_SETTINGS, type Settings } from "./shapes/settings";
+import { DEFAULT_SETTINGS } from "./shapes/settings";
 
-const stored = defineRecord<Partial<Settings>>("settings");
-
-export async function readSettings(db: Db): Promise<Settings> {
-  return { ...DEFAULT_SETTINGS, ...(await stored.read(db)) };
+/** A stored set of values with defaults, whose changes are events. */
+export function defineSettings<Values extends object>(key: string, defaults: Values, prefix = { name: "", words: "" }) {
+  const stored = defineRecord<Partial<Values>>(key);
+  const read = async (db: Db): Promise<Values> => ({ ...defaults, ...(await stored.read(db)) });
+  const update = (store: Store, actor: Actor, changes: Partial<Values>) =>
+    exclusively(store, async (locked): Promise<Values> => {
+      const { after, changed, inWords } = compare(await read(locked.db), changes);
+      if (changed.length === 0) return after;
+      await stored.write(locked.db, after);
+      const names = changed.map((name) => prefix.name + name);
+      await appendEvent(locked, actor, { type: "settings", changed: names, reason: prefix.words + inWords });
+      return after;
+    });
+  return { read, update };
 }
 
-export function updateSettings(store: Store, actor: Actor, changes: Partial<Settings>): Promise<Settings> {
-  return exclusively(store, async (locked) => {
-    const before = await readSettings(locked.db);
-    const after = { ...before, ...changes };
-    const changed = (Object.keys(changes) as (keyof Settings)[]).filter((name) => after[name] !== before[name]);
-    if (changed.length === 0) return before;
-    await stored.write(locked.db, after);
-    const reason = changed.map((name) => `${name}: ${before[name] ?? "none"} → ${after[name] ?? "none"}`).join(", ");
-    await appendEvent(locked, actor, { type: "settings", changed, reason });
-    return after;
-  });
-}
+const settings = defineSettings("settings", DEFAULT_SETTINGS);
+export const readSettings = settings.read;
+export const updateSettings = settings.update;

@@ -102,7 +102,7 @@ const ACTIONS = {
     { which },
     onRow((world, { machineId }) => {
       world.bannedMachines.add(machineId);
-      return world.attempt((services) => ban(services, OPERATOR, { machineId }));
+      return world.attempt((services) => ban(services, OPERATOR, [{ machineId }]));
     }),
   ],
   die: [

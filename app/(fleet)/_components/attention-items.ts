@@ -36,7 +36,8 @@ function remedyFor({ kind, workload, instanceId }: ConditionView): Remedy | unde
 /** Everything that needs the operator, the most urgent first. */
 export function attentionItems(instances: readonly InstanceView[], status: FleetStatus): AttentionItem[] {
   const { conditions, inventory, unmanaged } = status;
-  const cost = (rentals: readonly { billedDph: number }[]) => formatDph(sum(rentals, ({ billedDph }) => billedDph));
+  const cost = (rentals: readonly { billedDph: number | null }[]) =>
+    formatDph(sum(rentals, ({ billedDph }) => billedDph));
   const view = (rows: InstanceView[], href: string): Remedy => ({
     kind: "link",
     label: "View",

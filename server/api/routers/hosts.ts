@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { ban } from "../../core/fleet/ban";
-import { banList } from "../../core/fleet/ban-list";
 import { activeBans, liftBans } from "../../core/market/bans";
 import { listHostResults } from "../../core/market/host-results";
 import { MAX_BANS_AT_ONCE } from "../../core/market/limits";
@@ -22,19 +21,19 @@ const resultsFilter = z
 
 export const hostsRouter = router({
   bans: viewerProcedure.query(async ({ ctx }) => ({
-    bans: await activeBans(ctx.services.db, ctx.services.clock.now()),
+    bans: [...(await activeBans(ctx.services)).values()],
   })),
   results: viewerProcedure
     .input(resultsFilter)
     .query(async ({ ctx, input }) => ({ results: await listHostResults(ctx.services.db, input) })),
 
   ban: operatorProcedure.input(machine.extend({ hours })).mutation(async ({ ctx, input: { hours, ...request } }) => ({
-    killed: await ban(ctx.services, ctx.actor, { ...request, expiresAt: expiry(ctx.services.clock, hours) }),
+    killed: await ban(ctx.services, ctx.actor, [request], expiry(ctx.services.clock, hours)),
   })),
   banMany: operatorProcedure
     .input(z.object({ machines: z.array(machine).min(1).max(MAX_BANS_AT_ONCE), hours }))
     .mutation(async ({ ctx, input }) => ({
-      killed: await banList(ctx.services, ctx.actor, input.machines, expiry(ctx.services.clock, input.hours) ?? null),
+      killed: await ban(ctx.services, ctx.actor, input.machines, expiry(ctx.services.clock, input.hours)),
     })),
   unban: operatorProcedure.input(machine).mutation(async ({ ctx, input }) => {
     await liftBans(ctx.services, ctx.actor, [input.machineId], { why: input.reason });

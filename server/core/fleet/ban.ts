@@ -1,37 +1,41 @@
-import { and, eq } from "drizzle-orm";
+import { and, inArray } from "drizzle-orm";
 import { DAY, later } from "../../lib/clock";
-import { exclusively, type Store } from "../../store/events/append";
+import type { Store } from "../../store/events/append";
+import { exclusively } from "../../store/events/append";
 import { findInstances, isLive } from "../../store/instances/read";
 import { instances } from "../../store/schema";
-import { type Actor, isAutopilot } from "../../store/shapes/events";
+import type { Actor } from "../../store/shapes/events";
+import { isAutopilot } from "../../store/shapes/events";
 import { badHostKill } from "../../store/shapes/kill-codes";
-import { recordBan } from "../market/bans";
+import { recordBans } from "../market/bans";
 import { kill } from "./kill";
 import { who } from "./orders";
-
-export interface BanRequest {
-  machineId: number;
-  reason?: string;
-  expiresAt?: Date;
-}
 
 const AUTOPILOT_BAN_MS = DAY;
 
 /**
- * An operator's ban kills our instances on the machine, and returns their ids. The autopilot's is an automatic ban:
- * it only blocks new rentals, and expires.
+ * Bans all of the machines or none, in a few statements however many they are. An operator's ban kills our instances
+ * there, and returns their ids. The autopilot's is an automatic ban: it only blocks new rentals, and expires.
  */
-export function ban(store: Store, actor: Actor, request: BanRequest): Promise<number[]> {
+export function ban(
+  store: Store,
+  actor: Actor,
+  machines: { machineId: number; reason?: string }[],
+  until?: Date,
+): Promise<number[]> {
+  const reasons = new Map(machines.map(({ machineId, reason }) => [machineId, reason || `Banned by ${who(actor)}`]));
   return exclusively(store, async (locked) => {
-    const { machineId } = request;
     const automatic = isAutopilot(actor);
-    const reason = request.reason || `Banned by ${who(actor)}`;
-    const expiresAt = request.expiresAt ?? (automatic ? later(locked.clock.now(), AUTOPILOT_BAN_MS) : null);
-    await recordBan(locked, actor, { machineId, reason, automatic, expiresAt });
+    const expiresAt = until ?? (automatic ? later(locked.clock.now(), AUTOPILOT_BAN_MS) : null);
+    await recordBans(locked, actor, reasons, { automatic, expiresAt });
     if (automatic) return [];
 
-    const tenants = await findInstances(locked.db, and(eq(instances.machineId, machineId), isLive));
-    for (const instance of tenants) await kill(locked, instance, { actor, ...badHostKill(machineId, reason) });
+    const tenants = await findInstances(locked.db, and(inArray(instances.machineId, [...reasons.keys()]), isLive));
+    for (const [machineId, reason] of reasons) {
+      for (const instance of tenants.filter((tenant) => tenant.machineId === machineId)) {
+        await kill(locked, instance, { actor, ...badHostKill(machineId, reason) });
+      }
+    }
     return tenants.map((instance) => instance.id);
   });
 }

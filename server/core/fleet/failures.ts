@@ -9,7 +9,7 @@ import { readSettings } from "../../store/settings";
 import { type Actor, MONITOR } from "../../store/shapes/events";
 import { KILL_KINDS } from "../../store/shapes/kill-codes";
 import { IMAGE_FAULTS } from "../../vast/startup-errors";
-import { liftBans, recordBan } from "../market/bans";
+import { liftBans, recordBans } from "../market/bans";
 import { forgiveFailures, recordHostResult } from "../market/host-results";
 import { findWorkload, getWorkload } from "../workloads/workloads";
 
@@ -66,7 +66,7 @@ async function banForAWhile(locked: Store, machineId: number, reason: string): P
   const { autoBanHours } = await readSettings(locked.db);
   if (autoBanHours === 0) return;
   const expiresAt = later(locked.clock.now(), autoBanHours * HOUR);
-  await recordBan(locked, MONITOR, { machineId, reason, automatic: true, expiresAt });
+  await recordBans(locked, MONITOR, new Map([[machineId, reason]]), { automatic: true, expiresAt });
 }
 
 /** Machines on which the image has just failed. They are not banned, but another try there would show nothing new. */

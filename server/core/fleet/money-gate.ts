@@ -1,24 +1,18 @@
-import { and, ne, sql } from "drizzle-orm";
+import { and, type Column, count, ne, sql } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
+import { sum } from "../../lib/sum";
 import { perHour } from "../../lib/text";
-import { only } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
 import { exclusively, type Store } from "../../store/events/append";
-import { mayBill } from "../../store/instances/read";
+import { isUnsent, mayBill } from "../../store/instances/read";
 import { instances } from "../../store/schema";
 import { readSettings } from "../../store/settings";
-import { activeBan } from "../market/bans";
+import { banApplies, banOf } from "../market/bans";
 import type { Services } from "../services";
+import { billedDph } from "./billing";
 
 /** Prices are floats; a sum that lands on the cap must not count as over it. */
 export const PRICE_TOLERANCE = 1e-9;
-
-/** `billedDph`, for sums that should not load every row. */
-const billedDphSql = sql`case
-  when ${instances.state} = 'stopped' and ${instances.pendingOrder} is null
-    and ${instances.vastStatus} in ('exited', 'stopped')
-  then ${instances.dphStorage} else ${instances.dphTotal} end`;
-const isUnsent = sql`(${instances.state} = 'requested' and ${instances.createSentAt} is null)`;
 
 export class CapReached extends Refusal {
   constructor(message: string) {
@@ -40,18 +34,22 @@ export interface Purchase {
 /** What is billing or about to, unconfirmed rentals and pending teardowns included. */
 export async function commitments(store: Store, leaveOut: { instanceId?: number; unsent?: boolean } = {}) {
   const others = leaveOut.instanceId === undefined ? undefined : ne(instances.id, leaveOut.instanceId);
-  const totals = await store.db
-    .select({ count: sql`count(*)`.mapWith(Number), dph: sql`coalesce(sum(${billedDphSql}), 0)`.mapWith(Number) })
+  const { state, teardown, pendingOrder, vastStatus } = instances;
+  const total = (price: Column) => sql`sum(${price})`.mapWith(Number);
+  const prices = { dphTotal: total(instances.dphTotal), dphStorage: total(instances.dphStorage) };
+  // Instances that bill alike are summed first, so that a large fleet gives a few rows.
+  const groups = await store.db
+    .select({ state, teardown, pendingOrder, vastStatus, ...prices, size: count() })
     .from(instances)
-    .where(and(mayBill, others, leaveOut.unsent ? sql`not ${isUnsent}` : undefined));
-  return only(totals);
+    .where(and(mayBill, others, leaveOut.unsent ? sql`not ${isUnsent}` : undefined))
+    .groupBy(state, teardown, pendingOrder, vastStatus);
+  return { count: sum(groups, ({ size }) => size), dph: sum(groups, billedDph) };
 }
 
 /** The one gate for money. Call it inside `exclusively`, in the transaction that saves the purchase. */
 export async function passMoneyGate(locked: Services, purchase: Purchase): Promise<void> {
-  const ban = purchase.machineId === null ? undefined : await activeBan(locked, purchase.machineId);
-  // An automatic ban blocks only new rentals.
-  if (ban && !(ban.automatic && purchase.step === "start")) {
+  const ban = await banOf(locked, purchase.machineId);
+  if (ban && banApplies(ban, purchase.step === "start" ? "start" : "rental")) {
     throw new Refusal("CONFLICT", `Machine ${ban.machineId} is a bad host: ${ban.reason}`);
   }
 

@@ -13,14 +13,14 @@ export function summarize(instances: readonly InstanceView[]) {
 
   const running = instances.filter((instance) => instance.state === "running");
   const dphTotal = sum(instances, (instance) => instance.billedDph);
-  const rate = sum(running, (instance) => currentRate(instance) ?? 0);
+  const rate = sum(running, currentRate);
   return {
     counts,
     dphTotal,
     rate,
     /** All spend, booting and stopped instances included, over what is being produced. */
     costPerUnit: rate > 0 ? dphTotal / rate : null,
-    gpus: sum(instances, ({ state, numGpus }) => (state === "killed" || state === "stopped" ? 0 : (numGpus ?? 0))),
+    gpus: sum(instances, ({ state, numGpus }) => (state === "killed" || state === "stopped" ? 0 : numGpus)),
     pendingTeardowns: instances.filter((instance) => instance.teardown === "pending").length,
   };
 }

@@ -1,8 +1,8 @@
 import { asc } from "drizzle-orm";
 import { later, MINUTE } from "../../lib/clock";
 import { type Unmanaged, unmanaged } from "../../store/schema";
-import { isDown } from "../../vast/types";
 import type { Services } from "../services";
+import { listedDph } from "./billing";
 import { labelledBy } from "./labels";
 
 const TIME_TO_REGISTER_MS = 15 * MINUTE;
@@ -16,7 +16,7 @@ export interface UnmanagedView {
   image: string | null;
   gpuName: string | null;
   numGpus: number | null;
-  billedDph: number;
+  billedDph: number | null;
   /** From when `reapUnregistered` would destroy it. Null if it never would. */
   reapableAt: string | null;
 }
@@ -30,7 +30,7 @@ export function reapableAt(installationId: string, { listing, firstSeenAt }: Unm
 export async function listUnmanaged({ db, installationId }: Services): Promise<UnmanagedView[]> {
   const rows = await db.select().from(unmanaged).orderBy(asc(unmanaged.vastId));
   return rows.map((row) => {
-    const { label, status, intendedStatus, image, gpuName, numGpus, dphTotal, dphStorage } = row.listing;
+    const { label, status, image, gpuName, numGpus } = row.listing;
     return {
       vastId: row.vastId,
       label,
@@ -39,7 +39,7 @@ export async function listUnmanaged({ db, installationId }: Services): Promise<U
       image,
       gpuName,
       numGpus,
-      billedDph: (isDown(status) && intendedStatus === "stopped" ? dphStorage : dphTotal) ?? 0,
+      billedDph: listedDph(row.listing),
       reapableAt: reapableAt(installationId, row)?.toISOString() ?? null,
     };
   });

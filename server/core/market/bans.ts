@@ -1,36 +1,57 @@
 import { and, desc, eq, gt, inArray, isNull, or } from "drizzle-orm";
 import type { Db } from "../../store/db/database";
-import { appendEvent, appendEvents, exclusively, type Store } from "../../store/events/append";
+import { appendEvents, exclusively, type Store } from "../../store/events/append";
+import type { Instance } from "../../store/schema";
 import { type BadHost, badHosts } from "../../store/schema";
+import type { NewEvent } from "../../store/shapes/events";
 import { type Actor, actorName } from "../../store/shapes/events";
 
-const inForce = (now: Date) => or(isNull(badHosts.expiresAt), gt(badHosts.expiresAt, now));
-
-export function activeBans(db: Db, now: Date): Promise<BadHost[]> {
-  return db.select().from(badHosts).where(inForce(now)).orderBy(desc(badHosts.createdAt));
+/** By machine, newest first. */
+export async function activeBans({ db, clock }: Store, machineIds?: number[]): Promise<Map<number | null, BadHost>> {
+  const inForce = or(isNull(badHosts.expiresAt), gt(badHosts.expiresAt, clock.now()));
+  const among = machineIds && inArray(badHosts.machineId, machineIds);
+  const bans = await db.select().from(badHosts).where(and(inForce, among)).orderBy(desc(badHosts.createdAt));
+  return new Map(bans.map((ban) => [ban.machineId, ban]));
 }
 
-export async function activeBan({ db, clock }: Store, machineId: number): Promise<BadHost | undefined> {
-  const [ban] = await db
-    .select()
-    .from(badHosts)
-    .where(and(eq(badHosts.machineId, machineId), inForce(clock.now())));
-  return ban;
+export async function banOf(store: Store, machineId: number | null): Promise<BadHost | undefined> {
+  return machineId === null ? undefined : (await activeBans(store, [machineId])).get(machineId);
 }
 
-/** Records a ban and kills nothing; `fleet/ban.ts` is the operator's verb. An automatic ban never replaces a lasting one. */
-export function recordBan(
+/** Every ban blocks a new rental. Only an operator's also blocks a start, and kills an instance that is there. */
+export function banApplies(ban: BadHost, to: "rental" | "start" | Pick<Instance, "origin" | "createdAt">): boolean {
+  if (to === "rental") return true;
+  // Adopting kills nothing, so a ban from before the adoption does not apply.
+  return !ban.automatic && (to === "start" || to.origin === "deployed" || ban.createdAt > to.createdAt);
+}
+
+export const isLasting = ({ automatic, expiresAt }: BadHost) => !automatic || expiresAt === null;
+
+/** Replaces any earlier bans of these machines, with no event. */
+export async function saveBans(db: Db, bans: BadHost[]): Promise<void> {
+  const machineIds = bans.map((ban) => ban.machineId);
+  await db.delete(badHosts).where(inArray(badHosts.machineId, machineIds));
+  if (bans.length > 0) await db.insert(badHosts).values(bans);
+}
+
+/** It kills nothing; `fleet/ban.ts` is the operator's verb. An automatic ban never replaces a lasting one. */
+export function recordBans(
   store: Store,
   actor: Actor,
-  ban: Pick<BadHost, "machineId" | "reason" | "automatic" | "expiresAt">,
+  reasons: Map<number, string>,
+  terms: Pick<BadHost, "automatic" | "expiresAt">,
 ): Promise<void> {
   return exclusively(store, async (locked) => {
-    const standing = await activeBan(locked, ban.machineId);
-    if (ban.automatic && standing && (!standing.automatic || standing.expiresAt === null)) return;
-    const values = { ...ban, author: actorName(actor), createdAt: locked.clock.now() };
-    await locked.db.insert(badHosts).values(values).onConflictDoUpdate({ target: badHosts.machineId, set: values });
-    const reason = `Machine ${ban.machineId} banned: ${ban.reason}`;
-    await appendEvent(locked, actor, { type: "host", machineId: ban.machineId, action: "banned", reason });
+    const standing = terms.automatic ? [...(await activeBans(locked, [...reasons.keys()])).values()] : [];
+    const shared = { ...terms, author: actorName(actor), createdAt: locked.clock.now() };
+    const bans = [...reasons]
+      .filter(([machineId]) => !standing.some((ban) => ban.machineId === machineId && isLasting(ban)))
+      .map(([machineId, reason]) => ({ ...shared, machineId, reason }));
+    await saveBans(locked.db, bans);
+    const events = bans.map(({ machineId, reason }): NewEvent => {
+      return { type: "host", machineId, action: "banned", reason: `Machine ${machineId} banned: ${reason}` };
+    });
+    await appendEvents(locked, actor, events);
   });
 }
 

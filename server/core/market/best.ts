@@ -12,11 +12,11 @@ const BEST_LIFE_MS = 2 * MINUTE;
 
 /** The lowest costs per unit in the whole market, among hardware whose rate is known. They are seldom the cheapest. */
 export async function bestOffers(services: Services, search: Omit<OfferSearch, "limit" | "fresh">) {
-  const { db, clock, market } = services;
+  const { clock, market } = services;
   const { workload, query, pricing } = await resolveSearch(services, search);
   const estimator = await estimatorFor(services, workload);
   if (estimator.kinds.length === 0) return { offers: [], fetchedAt: clock.now().toISOString(), warnings: [] };
-  const banned = new Set((await activeBans(db, clock.now())).map((ban) => ban.machineId));
+  const banned = await activeBans(services);
 
   function ranked<Known extends Offer>(offers: Known[]) {
     return offers

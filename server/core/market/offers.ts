@@ -43,10 +43,10 @@ export async function resolveSearch({ db }: Store, search: OfferSearch) {
 }
 
 /** Adds what this manager knows of each machine. */
-export async function describeOffers({ db, clock }: Store, quotes: Quote[], workload?: string): Promise<MarketOffer[]> {
+export async function describeOffers(store: Store, quotes: Quote[], workload?: string): Promise<MarketOffer[]> {
   const offers = quotes.map(({ offer }) => offer);
-  const bans = new Map((await activeBans(db, clock.now())).map((ban) => [ban.machineId, ban]));
-  const rates = await knownRates(db, offers, workload);
+  const bans = await activeBans(store);
+  const rates = await knownRates(store.db, offers, workload);
   return offers.map((offer) => ({
     ...offer,
     badHost: bans.has(offer.machineId),

@@ -4,6 +4,7 @@ import { Refusal } from "../../lib/errors";
 import { hashSecret, newSecret } from "../../lib/secrets";
 import { perHour } from "../../lib/text";
 import { confirmTeardowns } from "../../store/instances/intended";
+import { isUnsent } from "../../store/instances/read";
 import { type Instance, instances } from "../../store/schema";
 import { MONITOR } from "../../store/shapes/events";
 import type { KillCode } from "../../store/shapes/kill-codes";
@@ -29,8 +30,6 @@ import { retryLater, workThrough } from "./retries";
 const REQUOTED_TOGETHER = 16;
 /** A deploy that waited in line is dropped if its price has risen by more than this. */
 const PRICE_RISE_ACCEPTED = 1.1;
-
-const isUnsent = and(eq(instances.state, "requested"), isNull(instances.createSentAt));
 
 /** Sends the create for each saved deploy, oldest first. */
 export function sendCreates(services: Services, knowledge: Knowledge): Promise<void> {

@@ -7,6 +7,7 @@ import type { VastInstance } from "../../vast/types";
 import { isSpent } from "../fleet/account";
 import { RESTART_WINDOW_MS } from "../fleet/reports";
 import { STOP_SETTLES_MS, stopSentAt } from "../fleet/stop";
+import { banApplies } from "../market/bans";
 import { createCameToNothing, type Knowledge } from "./knowledge";
 import { hasLasted, showsStopped, type Track } from "./tracks";
 
@@ -40,7 +41,7 @@ export interface Circumstances {
   now: Date;
   graceMs: number;
   knowledge: Knowledge;
-  /** Operators' bans only. */
+
   bans: ReadonlyMap<number | null, BadHost>;
 }
 
@@ -66,10 +67,7 @@ const SILENCE_WORTH_A_WARNING = 0.5;
 export function assess(row: Watched, circumstances: Circumstances): Finding | null {
   const { knowledge, graceMs, bans } = circumstances;
   const ban = bans.get(row.machineId);
-  // Adopting kills nothing, so a ban from before the adoption does not apply.
-  if (ban && (row.origin === "deployed" || ban.createdAt > row.createdAt)) {
-    return { action: "kill", ...badHostKill(ban.machineId, ban.reason) };
-  }
+  if (ban && banApplies(ban, row)) return { action: "kill", ...badHostKill(ban.machineId, ban.reason) };
   if (row.state === "requested") {
     if (!createCameToNothing(knowledge, row, graceMs)) return null;
     return kill("not_rented", "Vast gave no clear answer to the create, and lists no such rental");

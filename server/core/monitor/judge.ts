@@ -32,7 +32,7 @@ export async function judge(services: Services, knowledge: Knowledge): Promise<v
   const now = clock.now();
   const settings = await readSettings(db);
   const graceMs = settings.graceSeconds * SECOND;
-  const bans = (await activeBans(db, now)).filter((ban) => !ban.automatic);
+  const bans = await activeBans(services);
   const recentHealthKills = await db.$count(
     instances,
     and(
@@ -44,15 +44,7 @@ export async function judge(services: Services, knowledge: Knowledge): Promise<v
   const holding = await isRaised(db, "hold");
   const rows = await scanInstances(db, WATCHED_COLUMNS, isLive);
 
-  const { findings, hold } = decide({
-    now,
-    graceMs,
-    knowledge,
-    rows,
-    recentHealthKills,
-    holding,
-    bans: new Map(bans.map((ban) => [ban.machineId, ban])),
-  });
+  const { findings, hold } = decide({ now, graceMs, knowledge, rows, recentHealthKills, holding, bans });
 
   for (const row of rows) {
     services.signal.throwIfAborted();

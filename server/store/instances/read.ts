@@ -5,6 +5,7 @@ import { type Db, only, rowsOf } from "../db/database";
 import { type Instance, instances } from "../schema";
 
 export const isLive = ne(instances.state, "killed");
+export const isUnsent = sql`(${instances.state} = 'requested' and ${instances.createSentAt} is null)`;
 export const isTearingDown = sql`${instances.teardown} = 'pending'`;
 export const mayBill = or(isLive, isTearingDown);
 

@@ -54,7 +54,7 @@ describe("an operator's ban", () => {
     const fleet = await quickFleet();
     await fleet.api.mutate("hosts.ban", { machineId: 7 });
 
-    await ban(fleet.services, { kind: "agent" }, { machineId: 7 });
+    await ban(fleet.services, { kind: "agent" }, [{ machineId: 7 }]);
 
     expect((await fleet.api.query("hosts.bans")).bans).toMatchObject([{ automatic: false, expiresAt: null }]);
   });

@@ -63,7 +63,7 @@ export async function perform(
   } else {
     await exclusively(services, async (locked) => {
       await consent(locked);
-      if (action.kind === "ban") return void (await ban(locked, actor, { machineId: action.machineId, reason }));
+      if (action.kind === "ban") return void (await ban(locked, actor, [action]));
       if (action.kind !== "cancel") return { drain, stop }[action.kind](locked, actor, action.instanceId, reason);
       // It may have begun to work since the plan was made; then it has to be drained instead.
       const instance = await getInstance(locked.db, action.instanceId);

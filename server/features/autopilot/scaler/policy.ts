@@ -1,5 +1,6 @@
 import { eq } from "drizzle-orm";
 import { getWorkload } from "../../../core/workloads/workloads";
+import { compare } from "../../../lib/compare";
 import { Refusal } from "../../../lib/errors";
 import type { Db } from "../../../store/db/database";
 import { appendEvent, exclusively, type Store } from "../../../store/events/append";
@@ -29,13 +30,12 @@ export function configureScaler(
 ): Promise<Policy> {
   return exclusively(store, async (locked) => {
     const { name } = await getWorkload(locked.db, workload);
-    const before = await readPolicy(locked.db, name);
-    const policy = { ...before, ...changes };
+    const { after: policy, changed, inWords } = compare(await readPolicy(locked.db, name), changes);
     if (policy.maxInstances !== null && policy.minInstances > policy.maxInstances) {
       const limits = `minInstances (${policy.minInstances}) is above maxInstances (${policy.maxInstances})`;
       throw new Refusal("BAD_REQUEST", limits);
     }
-    const changed = (Object.keys(changes) as (keyof Policy)[]).filter((key) => policy[key] !== before[key]);
+
     if (changed.length === 0) return policy;
 
     await locked.db
@@ -43,8 +43,8 @@ export function configureScaler(
       .values({ workload: name, policy })
       .onConflictDoUpdate({ target: scalers.workload, set: { policy, report: null } });
     if (changed.includes("mode")) await locked.db.delete(suggestions).where(eq(suggestions.workload, name));
-    const words = changed.map((key) => `${key}: ${before[key] ?? "none"} → ${policy[key] ?? "none"}`);
-    const reason = `Autopilot for ${name}: ${words.join(", ")}`;
+
+    const reason = `Autopilot for ${name}: ${inWords}`;
     await appendEvent(locked, actor, { type: "scaler", workload: name, action: "configured", reason });
     return policy;
   });

@@ -44,7 +44,7 @@ async function rentalBlock(services: Services, workload: Workload): Promise<stri
 
 /** Reads what else a plan depends on, and gives the planner's input for any offers. */
 async function inputReader(services: Services, situation: Situation, refusedOffers: Map<number, Date>) {
-  const { db, clock } = services;
+  const { db } = services;
   const [caps, committed, own] = [await readSettings(db), await commitments(services), roomOf(situation)];
   const rejected = (await listSuggestions(db, situation.workload.name))
     .filter(({ status }) => status === "rejected")
@@ -54,7 +54,7 @@ async function inputReader(services: Services, situation: Situation, refusedOffe
   );
   const unwanted = new Set([
     ...rejected.flatMap((action) => (action.kind === "rent" ? action.machineId : [])),
-    ...(await activeBans(db, clock.now())).map((ban) => ban.machineId),
+    ...(await activeBans(services)).keys(),
   ]);
   return (offers: Offer[]): PlanInput => ({
     ...situation,

@@ -22,7 +22,7 @@ async function takeSample({ db }: Store, at: Date, stepSeconds: number, slot: nu
   const running = billing.filter((row) => row.state === "running");
   const totals = {
     at,
-    rate: sum(running, (row) => currentRate(row) ?? 0),
+    rate: sum(running, currentRate),
     dphTotal: sum(billing, billedDph),
     running: running.length,
   };

@@ -42,7 +42,7 @@ const TURNOVER = { everyMs: 20 * MINUTE, share: 0.04 };
 async function excessOf(fleet, situation, rentals) {
   const { workload } = situation;
   const query = queryOf(workload.filter);
-  const banned = new Set((await activeBans(fleet.services.db, fleet.clock.now())).map((ban) => ban.machineId));
+  const banned = await activeBans(fleet.services);
   const rows = fleet.vast
     .vacancies(workload.diskGb)
     .filter((row) => row.verification === "verified" && row.disk_space >= workload.diskGb)

@@ -1,9 +1,9 @@
-import { inArray, isNull } from "drizzle-orm";
-import { activeBans } from "../../../../core/market/bans";
+import { isNull } from "drizzle-orm";
+import { activeBans, isLasting, saveBans } from "../../../../core/market/bans";
 import { hardwareKey } from "../../../../core/market/host-results";
 import type { Store } from "../../../../store/events/append";
 import { findInstances, isLive } from "../../../../store/instances/read";
-import { type BadHost, badHosts, hostResults, type Workload } from "../../../../store/schema";
+import { type BadHost, hostResults, type Workload } from "../../../../store/schema";
 import { type Actor, actorName } from "../../../../store/shapes/events";
 import type { BadHostEntry, BenchmarkEntry } from "./exports";
 import type { Tally } from "./tally";
@@ -26,7 +26,7 @@ const notAfter = (now: Date, date: Date | null) => (date && date < now ? date : 
  */
 export async function importBadHosts({ db, clock }: Store, actor: Actor, entries: BadHostEntry[], tally: Tally) {
   const now = clock.now();
-  const lasting = (await activeBans(db, now)).filter((ban) => !ban.automatic || ban.expiresAt === null);
+  const lasting = [...(await activeBans({ db, clock })).values()].filter(isLasting);
   const banned = new Set(lasting.map((ban) => ban.machineId));
   const occupied = new Set((await findInstances(db, isLive)).map((instance) => instance.machineId));
 
@@ -51,11 +51,7 @@ export async function importBadHosts({ db, clock }: Store, actor: Actor, entries
   }
   tally.imported.badHosts = bans.length;
   if (tally.dryRun) return;
-  for (const batch of batchesOf(bans)) {
-    const machineIds = batch.map((ban) => ban.machineId);
-    await db.delete(badHosts).where(inArray(badHosts.machineId, machineIds));
-    await db.insert(badHosts).values(batch);
-  }
+  for (const batch of batchesOf(bans)) await saveBans(db, batch);
 }
 
 type Result = typeof hostResults.$inferInsert;

@@ -2,7 +2,7 @@ import { and, eq, ne, or, sql } from "drizzle-orm";
 import { takeOver } from "../../../../core/fleet/adopt";
 import { labelledBy } from "../../../../core/fleet/labels";
 import { who } from "../../../../core/fleet/orders";
-import { activeBan } from "../../../../core/market/bans";
+import { banOf } from "../../../../core/market/bans";
 import type { Services } from "../../../../core/services";
 import { benchmarkGate } from "../../../../core/workloads/benchmark-gate";
 import { plural } from "../../../../lib/text";
@@ -70,7 +70,7 @@ async function importOne(locked: Services, worker: WorkerEntry, job: WorkerImpor
   if (labelledBy(locked.installationId, listing.label)) return { skip: "a vast-manager rented it" };
   if (!workload) return { skip: `no workload has its image, ${listing.image}. Save one, or name one with --workload` };
 
-  if (listing.machineId !== null && (await activeBan(locked, listing.machineId))) {
+  if (await banOf(locked, listing.machineId)) {
     job.tally.notes.push(`${worker.label} is on machine ${listing.machineId}, which is banned. It goes on working.`);
   }
   if (job.tally.dryRun) return "imported";
