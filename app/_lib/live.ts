@@ -1,8 +1,7 @@
 import type { Query } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { io, type Socket } from "socket.io-client";
-import type { ClientMessages, ServerMessages } from "@/server/api/live/protocol";
-import { SIGN_IN_REQUIRED } from "@/server/api/live/protocol";
+import type { ClientMessages, ConnectRefusal, ServerMessages } from "@/server/api/live/protocol";
 import type { FleetStatus } from "@/server/core/fleet/status";
 import type { InstanceView } from "@/server/core/fleet/view";
 import type { FleetEvent } from "@/server/store/shapes/events";
@@ -77,7 +76,9 @@ export function reconnect() {
 
 socket.on("connect", () => socket.emit("fleet:watch"));
 socket.on("disconnect", markStale);
-socket.on("connect_error", (error) => (error.message === SIGN_IN_REQUIRED ? goToSignIn() : markStale()));
+socket.on("connect_error", ({ data }: Error & { data?: ConnectRefusal }) =>
+  data?.signInRequired ? goToSignIn() : markStale(),
+);
 socket.on("reset", ({ seq }) => restartFrom(seq));
 socket.on("events", (events) => {
   cursor = events.at(-1)?.seq ?? cursor;

@@ -2,7 +2,7 @@ import { deploy } from "../core/fleet/deploy";
 import { kill } from "../core/fleet/kill";
 import { searchOffers } from "../core/market/offers";
 import type { Services } from "../core/services";
-import { benchmarkGate } from "../core/workloads/benchmark-gate";
+import { benchmarkGate, NO_GATE } from "../core/workloads/benchmark-gate";
 import { PRESETS } from "../core/workloads/presets";
 import { findWorkload, saveWorkload } from "../core/workloads/workloads";
 import { DAY, later, SECOND } from "../lib/clock";
@@ -12,7 +12,8 @@ import { stallOf } from "../simulator/model/offer";
 import type { Store } from "../store/events/append";
 import { confirmTeardowns } from "../store/instances/intended";
 import { findInstances, isLive } from "../store/instances/read";
-import { costs, instances, quotes, searchDays, searches, unmanaged } from "../store/schema";
+import { forgetVastIds } from "../store/instances/shown";
+import { costs, quotes, searchDays, searches, unmanaged } from "../store/schema";
 import { updateSettings } from "../store/settings";
 import { type Actor, SYSTEM } from "../store/shapes/events";
 import { SEARCH_LIMIT } from "../vast/client";
@@ -29,7 +30,7 @@ export async function clearEarlierDemo(store: Store): Promise<void> {
     await kill(store, instance, { actor: SYSTEM, code: "ordered", reason: "The demo was restarted" });
   }
   await confirmTeardowns(store, undefined);
-  await store.db.update(instances).set({ vastId: null });
+  await forgetVastIds(store.db);
   await store.db.update(costs).set({ vastId: null, closed: true });
   for (const table of [unmanaged, quotes, searches, searchDays]) await store.db.delete(table);
 }
@@ -67,7 +68,7 @@ export async function seedDemo(services: Services, simulator: Simulator): Promis
   const onePerMachine = [...new Map(offers.map((offer) => [offer.machineId, offer])).values()];
   const sound = onePerMachine.filter(({ id, dphTotal }) => {
     const traits = simulator.traits(id);
-    return traits && !traits.defect && traits.trueRate > 1.1 * (benchmarkGate(workload, dphTotal) ?? 0);
+    return traits && !traits.defect && traits.trueRate > 1.1 * (benchmarkGate(workload, dphTotal) ?? NO_GATE);
   });
   const veterans = spread(sound, ALREADY_RUNNING);
   const newcomers = spread(

@@ -114,7 +114,7 @@ export async function createWorld(database, { caps, quirks }) {
     async tick(seconds = TICK_SECONDS) {
       clock.advance(seconds * SECOND);
       for (const rental of world.ours().filter(world.isWorking)) {
-        await world.asWorker(rental, (services, instance) => heartbeat(services, instance, {}));
+        await world.asWorker(rental, (services, instance) => heartbeat(services, instance));
       }
       await world.attempt(async (_, monitor) => {
         // Together, as in the running product, so that a sweep can overlap a create or a destroy.

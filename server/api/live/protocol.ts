@@ -50,5 +50,7 @@ export interface ClientMessages extends TopicMessages {
   "fleet:watch"(): void;
 }
 
-/** The message of a `connect_error` that only signing in again will cure. */
-export const SIGN_IN_REQUIRED = "Sign in, or pass an operator's or viewer's token as auth.token";
+/** The `data` of a `connect_error`. Only signing in again cures `signInRequired`. */
+export interface ConnectRefusal {
+  signInRequired: boolean;
+}

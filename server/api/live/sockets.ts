@@ -10,12 +10,14 @@ import { requireRole } from "../auth/access";
 import type { Person } from "../auth/callers";
 import type { Endpoints } from "../http/endpoints";
 import { streamEvents } from "./event-stream";
-import { SIGN_IN_REQUIRED } from "./protocol";
+import type { ConnectRefusal } from "./protocol";
 
 const MAX_MESSAGE_BYTES = 16 * 1024;
 const MAX_SOCKETS_PER_TOKEN = 1_000;
 /** A client this far behind is dropped. It loses nothing: it reconnects, and replays from its cursor. */
 export const MAX_BACKLOG_BYTES = 4 * 1024 * 1024;
+
+const SIGN_IN_FIRST = "Sign in, or pass an operator's or viewer's token as auth.token";
 
 const handshake = z.object({ token: z.string().max(1024).nullish(), after: z.coerce.number().int().min(0).nullish() });
 
@@ -58,7 +60,9 @@ export function serveSockets(
         // A refused client gives up, while a dropped one tries again.
         return socket.conn.close();
       }
-      next(new Error(err.code === "UNAUTHORIZED" || err.code === "FORBIDDEN" ? SIGN_IN_REQUIRED : err.message));
+      const signInRequired = err.code === "UNAUTHORIZED" || err.code === "FORBIDDEN";
+      const data: ConnectRefusal = { signInRequired };
+      next(Object.assign(new Error(signInRequired ? SIGN_IN_FIRST : err.message), { data }));
     }
   });
 

@@ -2,8 +2,8 @@ import { z } from "zod";
 import * as reports from "../../core/fleet/reports";
 import { rate } from "../../core/workloads/schema";
 import { deferIfUnreviewed } from "../../features/backup/review";
-import { isWatched, saveStatus } from "../../features/workers/cuzk/statuses";
 import { enrol } from "../../features/workers/enrolment/enrol";
+import { takeHeartbeat } from "../../features/workers/heartbeat";
 import { pushLogs, sourceName } from "../../features/workers/logs/push";
 import { plainText, vastNumber } from "../../lib/inputs";
 import { storable } from "../../lib/text";
@@ -69,12 +69,7 @@ export const workerReports = {
     .input(z.object({ rate }))
     .mutation(({ ctx, input }) => reports.benchDone(ctx.services, ctx.instance, input.rate)),
   running: workerProcedure.mutation(({ ctx }) => reports.running(ctx.services, ctx.instance)),
-  heartbeat: workerProcedure.input(beat).mutation(async ({ ctx: { services, instance }, input }) => {
-    const { state } = await reports.heartbeat(services, instance, input);
-    const isUp = state !== "killed" && state !== "stopped";
-    if (isUp && input.status) await saveStatus(services, instance.id, "heartbeat", input.status);
-    return { state, wantStatus: isUp && isWatched(instance, services.clock.now()) };
-  }),
+  heartbeat: workerProcedure.input(beat).mutation(({ ctx, input }) => takeHeartbeat(ctx.services, ctx.instance, input)),
   pushLogs: workerProcedure.input(logPush).mutation(({ ctx, input: { source, text, base64 = "", offset } }) => {
     const data = text ?? Buffer.from(base64, "base64");
     return pushLogs(ctx.services, ctx.instance, { source, data, offset: offset ?? undefined });

@@ -1,3 +1,4 @@
+import { ASSUMED_COST_PER_GB } from "../../core/market/estimate";
 import { INSTALL_CURL } from "../../core/workloads/onstart";
 import { HOUR, MINUTE, SECOND } from "../../lib/clock";
 import type { CreateBody } from "../../vast/create-body";
@@ -14,7 +15,7 @@ export const LONGEST_BILLED_MS = SELF_DESTROY_MS + 5 * MINUTE;
 const DOWNLOAD_GB = 1;
 
 export function mostItCanCost({ dphTotal, inetDownCost }: Pick<Offer, "dphTotal" | "inetDownCost">): number {
-  return (dphTotal * LONGEST_BILLED_MS) / HOUR + DOWNLOAD_GB * (inetDownCost ?? 0);
+  return (dphTotal * LONGEST_BILLED_MS) / HOUR + DOWNLOAD_GB * (inetDownCost ?? ASSUMED_COST_PER_GB);
 }
 
 /** It registers once for each start. Should the command be killed outright, it ends the rental with its own key. */

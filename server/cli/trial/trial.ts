@@ -77,7 +77,7 @@ export async function runTrial(parts: TrialParts): Promise<TrialReport> {
     label,
     vastId,
     machineId: offer?.machineId ?? null,
-    dollars: hours * (offer?.dphTotal ?? 0),
+    dollars: offer ? hours * offer.dphTotal : 0,
     findings: findings.all(),
   };
 }

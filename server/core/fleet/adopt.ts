@@ -12,6 +12,10 @@ import { deadlinesOf, getWorkload } from "../workloads/workloads";
 import { labelledBy } from "./labels";
 import { who } from "./orders";
 
+function bidOf({ isBid, dphTotal, dphStorage }: VastInstance): number | null {
+  return isBid && dphTotal !== null && dphStorage !== null ? dphTotal - dphStorage : null;
+}
+
 /** Gives a rental that Vast lists a row of its own. It passes no cap, since it bills either way. */
 export function takeOver(
   store: Store,
@@ -28,7 +32,7 @@ export function takeOver(
       firstListedAt: locked.clock.now(),
       dphTotal: 0,
       dphStorage: 0,
-      bid: listing.isBid ? (listing.dphTotal ?? 0) - (listing.dphStorage ?? 0) : null,
+      bid: bidOf(listing),
       ...columnsFrom(listing),
       ...how.values,
     };

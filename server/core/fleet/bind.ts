@@ -1,7 +1,8 @@
 import { eq } from "drizzle-orm";
 import type { Store } from "../../store/events/append";
-import { reopenTeardown } from "../../store/instances/intended";
+import { markCreateAnswered, reopenTeardown } from "../../store/instances/intended";
 import { findInstance } from "../../store/instances/read";
+import { saveVastId } from "../../store/instances/shown";
 import { transition } from "../../store/instances/transition";
 import { instances, unmanaged } from "../../store/schema";
 import { MONITOR } from "../../store/shapes/events";
@@ -22,24 +23,15 @@ export function bind(store: Store, id: number, found: { vastId: number; tokenHas
     }
 
     await locked.db.delete(unmanaged).where(eq(unmanaged.vastId, vastId));
+    await saveVastId(locked.db, id, vastId);
     // A row restored from a backup may predate its own create, and so lack the token's hash.
-    const set = {
-      vastId,
-      tokenHash: instance.tokenHash ?? found.tokenHash,
-      attempts: 0,
-      nextAttemptAt: null,
-      lastError: null,
-    };
+    await markCreateAnswered(locked.db, id, instance.tokenHash ?? found.tokenHash);
     if (instance.state === "requested") {
       await transition(locked, instance, {
         to: "loading",
         actor: MONITOR,
         reason: `Rented as Vast instance ${vastId}`,
-        set,
       });
-      return;
-    }
-    await locked.db.update(instances).set(set).where(eq(instances.id, id));
-    if (instance.teardown === "confirmed") await reopenTeardown(locked, id, vastId);
+    } else if (instance.teardown === "confirmed") await reopenTeardown(locked, id, vastId);
   });
 }

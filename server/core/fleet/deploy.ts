@@ -11,7 +11,7 @@ import { type Instance, instances, type Workload } from "../../store/schema";
 import { type Actor, isAutopilot } from "../../store/shapes/events";
 import { brokenClauses } from "../../vast/filter/match";
 import type { Hardware, Offer } from "../../vast/types";
-import { priceOf } from "../market/bids";
+import { isUnderFloor, priceOf } from "../market/bids";
 import type { Quote } from "../market/stored";
 import type { Services } from "../services";
 import { benchmarkGate } from "../workloads/benchmark-gate";
@@ -118,7 +118,7 @@ function requireFit(offer: Offer, diskGb: number, bid: number | null): void {
   if (offer.maxDiskGb !== null && offer.maxDiskGb < diskGb) {
     throw new Refusal("BAD_REQUEST", `Offer ${offer.id} has ${offer.maxDiskGb} GB of disk, and ${diskGb} GB is needed`);
   }
-  if (bid !== null && offer.minBid !== null && bid < offer.minBid) {
+  if (bid !== null && isUnderFloor(offer, bid)) {
     throw new Refusal("BAD_REQUEST", `Offer ${offer.id} needs a bid of ${perHour(offer.minBid)}, not ${perHour(bid)}`);
   }
 }

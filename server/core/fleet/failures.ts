@@ -23,7 +23,7 @@ const IMAGE_RETRY_MS = HOUR;
 const FAILURE_COLUMNS = ["id", "origin", "provenAt", "machineId", "killCode", "failureCause", "killedAt"] as const;
 type Failure = Pick<Instance, (typeof FAILURE_COLUMNS)[number]>;
 
-const latest = (...times: (Date | null)[]) => new Date(Math.max(...times.map((time) => time?.getTime() ?? 0)));
+const latest = (...times: (Date | null)[]) => new Date(Math.max(0, ...times.flatMap((time) => time?.getTime() ?? [])));
 const killedSince = (workload: string, since: Date) =>
   and(eq(instances.workload, workload), gt(instances.killedAt, since));
 

@@ -1,4 +1,5 @@
 import type { Store } from "../../store/events/append";
+import { freshOrder } from "../../store/instances/intended";
 import { type Change, transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
@@ -16,7 +17,7 @@ export interface Kill {
   cause?: string;
   /** Vast has refused the create, or no listing shows it: there is nothing to destroy. */
   nothingRented?: boolean;
-  set?: Change["set"];
+  reported?: Change["reported"];
 }
 
 /** Saves the kill and its pending teardown. Returns false if the instance has moved on since it was read. */
@@ -27,18 +28,14 @@ export function kill(store: Store, instance: Instance, { nothingRented, cause, .
     const killed = await transition(locked, instance, {
       ...change,
       to: "killed",
-      set: {
+      intended: {
         killCode: change.code,
         killReason: change.reason,
         failureCause: cause,
         killedAt: locked.clock.now(),
         teardown: nothingToDestroy ? "confirmed" : "pending",
         releasedAt: instance.releasedAt,
-        pendingOrder: null,
-        attempts: 0,
-        nextAttemptAt: null,
-        lastError: null,
-        ...change.set,
+        ...freshOrder(null),
       },
     });
     if (killed && KILL_KINDS[change.code].failure) await settleFailure(locked, instance.id);

@@ -1,6 +1,5 @@
-import { eq } from "drizzle-orm";
 import { appendEvent, type Store } from "../../store/events/append";
-import { instances } from "../../store/schema";
+import { setPinned } from "../../store/instances/intended";
 import type { Actor } from "../../store/shapes/events";
 import { who, withInstance } from "./orders";
 
@@ -8,7 +7,7 @@ import { who, withInstance } from "./orders";
 export function pin(store: Store, actor: Actor, id: number, pinned: boolean): Promise<void> {
   return withInstance(store, id, async (locked, instance) => {
     if (instance.pinned === pinned) return;
-    await locked.db.update(instances).set({ pinned }).where(eq(instances.id, id));
+    await setPinned(locked.db, id, pinned);
     const reason = `${pinned ? "Pinned" : "Unpinned"} by ${who(actor)}`;
     await appendEvent(locked, actor, { type: "note", instanceId: id, reason });
   });

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { and, eq, inArray } from "drizzle-orm";
+import { and, inArray } from "drizzle-orm";
 import { dateOf } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { perHour } from "../../lib/text";
@@ -8,6 +8,7 @@ import type { Db } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
 import { appendEvent, exclusively, type Store } from "../../store/events/append";
 import { getInstance, isLive, scanInstances } from "../../store/instances/read";
+import { saveContractEnd } from "../../store/instances/shown";
 import { type Instance, instances } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { isVastError } from "../../vast/errors";
@@ -97,12 +98,7 @@ export async function answerPriceIncrease(
       answered: [...answered, proposalId].slice(-ANSWERS_REMEMBERED),
     });
     // The scaler must not replace it in the seconds before Vast lists the new end.
-    if (answer === "accept" && increase.extendsTo) {
-      await locked.db
-        .update(instances)
-        .set({ endsAt: new Date(increase.extendsTo) })
-        .where(eq(instances.id, id));
-    }
+    if (answer === "accept" && increase.extendsTo) await saveContractEnd(locked.db, id, new Date(increase.extendsTo));
     const reason = `A price of ${perHour(increase.dphTotal)} for a longer contract was ${answer}ed by ${who(actor)}`;
     await appendEvent(locked, actor, { type: "note", instanceId: id, reason });
     await announcePriceIncreases(locked);

@@ -1,10 +1,11 @@
-import { and, eq } from "drizzle-orm";
-import { measure, noteDegraded } from "../../features/workers/output/measure";
 import { later, MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import type { Store } from "../../store/events/append";
 import { getInstance } from "../../store/instances/read";
-import { type Instance, instances } from "../../store/schema";
+import type { Measurement } from "../../store/instances/reported";
+import { saveHeartbeat } from "../../store/instances/reported";
+import type { Change } from "../../store/instances/transition";
+import type { Instance } from "../../store/schema";
 import { WORKER } from "../../store/shapes/events";
 import type { State } from "../../store/shapes/states";
 import { isSuspectRate } from "../market/host-results";
@@ -35,7 +36,7 @@ function tooEarly(report: string, { state }: Instance, first: string): Refusal {
 const hasNotCalled = ({ state }: Instance) => state === "requested" || state === "loading";
 
 export function passedBenchmark({ benchRate, minRate }: Instance): boolean {
-  return benchRate !== null && benchRate >= (minRate ?? 0);
+  return benchRate !== null && (minRate === null || benchRate >= minRate);
 }
 
 export function register(store: Store, instance: Instance, bootId?: string) {
@@ -56,12 +57,7 @@ export function register(store: Store, instance: Instance, bootId?: string) {
       to: "registered",
       actor: WORKER,
       reason: firstCall ? "The worker registered" : "The worker restarted",
-      set: {
-        bootId,
-        lastHeartbeatAt: null,
-        heartbeatGapMs: null,
-        ...(firstCall ? {} : series),
-      },
+      reported: { bootId, lastHeartbeatAt: null, heartbeatGapMs: null, ...(firstCall ? {} : series) },
     });
     return moved && { ...reply, ...moved, state: "registered" as State };
   });
@@ -96,19 +92,20 @@ export function benchDone(store: Store, instance: Instance, rate: number) {
     }
     if (minRate && rate < minRate) {
       const reason = `Benchmark too slow: ${rate}/h${needed}`;
-      const killed = await kill(store, current, { actor: WORKER, code: "benchmark", reason, set: { benchRate: rate } });
+      const killed = await kill(store, current, {
+        actor: WORKER,
+        code: "benchmark",
+        reason,
+        reported: { benchRate: rate },
+      });
       return killed ? { state: "killed", passed: false } : null;
     }
 
     const suspect = await isSuspectRate(store.db, current, rate);
     const reason = `Benchmark passed: ${rate}/h${needed}${suspect ? ". That is far above like hardware" : ""}`;
-    const set = { benchRate: rate, rateSuspect: suspect };
-    const moved = await commitReport(
-      store,
-      current,
-      { to: "bench_done", actor: WORKER, reason, set },
-      { rate, suspect },
-    );
+    const reported = { benchRate: rate, rateSuspect: suspect };
+    const change: Change = { to: "bench_done", actor: WORKER, reason, reported };
+    const moved = await commitReport(store, current, change, { rate, suspect });
     return moved ? { state: "bench_done", passed: true } : null;
   });
 }
@@ -123,8 +120,13 @@ export function running(store: Store, instance: Instance) {
     const now = store.clock.now();
     // A worker that sent heartbeats while booting is expected to go on.
     const deadlineAt = current.lastHeartbeatAt ? silenceDeadline(current, now) : null;
-    const set = { provenAt: current.provenAt ?? now, deadlineAt };
-    const moved = await commitReport(store, current, { to: "running", actor: WORKER, reason: "Its job started", set });
+    const also = { reported: { provenAt: current.provenAt ?? now }, intended: { deadlineAt } };
+    const moved = await commitReport(store, current, {
+      to: "running",
+      actor: WORKER,
+      reason: "Its job started",
+      ...also,
+    });
     return moved ? { state: "running" } : null;
   });
 }
@@ -133,27 +135,19 @@ function silenceDeadline({ origin, deadlines }: Instance, now: Date): Date | nul
   return origin === "adopted" ? null : later(now, deadlines.running * SECOND);
 }
 
-export function heartbeat(store: Store, instance: Instance, beat: { completed?: number; progress?: number }) {
+export function heartbeat(
+  store: Store,
+  instance: Instance,
+  progress?: number,
+  measure?: (current: Instance) => Promise<Measurement>,
+) {
   return settle<{ state: State }>(store, instance, async (current) => {
-    const { state, lastHeartbeatAt } = current;
+    const { state } = current;
     if (state === "killed" || state === "stopped") return { state };
-    const now = store.clock.now();
-    const measurement = await measure(store, current, beat.completed);
-    const saved = await store.db
-      .update(instances)
-      .set({
-        ...measurement,
-        degraded: undefined,
-        lastHeartbeatAt: now,
-        heartbeatGapMs: lastHeartbeatAt && msBetween(lastHeartbeatAt, now),
-        progress: beat.progress,
-        deadlineAt: state === "running" ? silenceDeadline(current, now) : undefined,
-      })
-      .where(and(eq(instances.id, current.id), eq(instances.version, current.version)))
-      .returning({ id: instances.id });
-    if (saved.length === 0) return null;
-    await noteDegraded(store, current, measurement);
-    return { state };
+    const deadlineAt = state === "running" ? silenceDeadline(current, store.clock.now()) : undefined;
+    return (await saveHeartbeat(store, current, { ...(await measure?.(current)), progress, deadlineAt }))
+      ? { state }
+      : null;
   });
 }
 

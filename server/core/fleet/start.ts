@@ -1,6 +1,7 @@
 import { msBetween } from "../../lib/clock";
 import { clearCondition, raiseCondition } from "../../store/conditions";
 import type { Store } from "../../store/events/append";
+import { freshOrder } from "../../store/instances/intended";
 import { getInstance } from "../../store/instances/read";
 import { transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
@@ -12,7 +13,7 @@ import { requireAutopilotMay } from "./autopilot-gate";
 import { requireCredit, rereadSpentCredit } from "./may-spend";
 import { passMoneyGate, purchasing } from "./money-gate";
 import { who, wrongState } from "./orders";
-import { freshOrder, STOP_SETTLES_MS, stopSentAt } from "./stop";
+import { STOP_SETTLES_MS, stopSentAt } from "./stop";
 
 export interface StartOptions {
   reason?: string;
@@ -48,7 +49,7 @@ export async function start(services: Services, actor: Actor, id: number, option
       to: "loading",
       actor,
       reason: options.reason ?? `Started by ${who(actor)}`,
-      set: { ...freshOrder(order), starting: "ordered", lastHeartbeatAt: null, restarts: 0 },
+      intended: { ...freshOrder(order), starting: "ordered" },
     });
     await clearCondition(locked, { kind: "start_failed", instanceId: id }, actor);
   });
@@ -56,7 +57,7 @@ export async function start(services: Services, actor: Actor, id: number, option
 
 /** Back to `stopped`, with its disk intact. The stop also cancels a start that Vast has queued. */
 export async function abandonStart(locked: Store, instance: Instance, reason: string): Promise<void> {
-  await transition(locked, instance, { to: "stopped", actor: MONITOR, reason, set: freshOrder("stop") });
+  await transition(locked, instance, { to: "stopped", actor: MONITOR, reason, intended: freshOrder("stop") });
   await raiseCondition(locked, {
     kind: "start_failed",
     instanceId: instance.id,

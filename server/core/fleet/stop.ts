@@ -1,5 +1,6 @@
 import { SECOND } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
+import { freshOrder } from "../../store/instances/intended";
 import { transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
@@ -20,14 +21,6 @@ export function stopSentAt({ orderSentAt, stateSince }: Pick<Instance, "orderSen
 export const awaitsStop = ({ pendingOrder }: Instance) =>
   pendingOrder === "restart" || pendingOrder === "start_once_stopped";
 
-/** Marks a stop or start as not yet sent, for the monitor's act step. */
-export const freshOrder = (order: Instance["pendingOrder"]) => ({
-  pendingOrder: order,
-  attempts: 0,
-  nextAttemptAt: null,
-  lastError: null,
-});
-
 export function stop(store: Services, actor: Actor, id: number, reason?: string): Promise<void> {
   return withInstance(store, id, async (locked, instance) => {
     if (instance.state === "stopped") return;
@@ -38,7 +31,7 @@ export function stop(store: Services, actor: Actor, id: number, reason?: string)
       to: "stopped",
       actor,
       reason: reason ?? `Stopped by ${who(actor)}`,
-      set: freshOrder("stop"),
+      intended: freshOrder("stop"),
     });
   });
 }

@@ -2,7 +2,7 @@ import { perHour } from "../../lib/text";
 import type { Workload } from "../../store/schema";
 import type { Services } from "../services";
 import { deadlinesOf, getWorkload } from "../workloads/workloads";
-import { priceOf, suggestedBid } from "./bids";
+import { isUnderFloor, priceOf, suggestedBid } from "./bids";
 import { createEstimator, type Estimator } from "./estimate";
 import { listHostResults } from "./host-results";
 import { type OfferSearch, searchOffers } from "./offers";
@@ -13,7 +13,7 @@ export async function estimatorFor(
   { db, clock, config }: Services,
   workload: Workload | undefined,
 ): Promise<Estimator> {
-  if (!workload) return createEstimator([], { dataGb: null, minRate: null, maxCostPerUnit: null }, clock.now());
+  if (!workload) return createEstimator([], { dataGb: 0, minRate: null, maxCostPerUnit: null }, clock.now());
   const results = await listHostResults(db, { workload: workload.name, limit: RESULTS_CONSIDERED });
   // The demo's deadlines are in real seconds, and its downloads in simulated ones.
   const deadlines = deadlinesOf(workload);
@@ -52,7 +52,7 @@ export async function reviewOffers(services: Services, request: ReviewRequest) {
     const bid = request.interruptible ? (request.bid ?? suggestedBid(offer)) : null;
     const dphTotal = priceOf(offer, bid);
     const estimate = estimator.estimate({ ...offer, dphTotal });
-    if (bid !== null && offer.minBid !== null && bid < offer.minBid) {
+    if (isUnderFloor(offer, bid)) {
       estimate.warnings.push(`The bid is under this offer's minimum of ${perHour(offer.minBid)}.`);
     }
     const twin = quotes.find((other) => other?.offer.machineId === offer.machineId);

@@ -12,3 +12,10 @@ export function suggestedBid(offer: { minBid: number | null; dphTotal: number; d
 export function priceOf(offer: Offer, bid: number | null): number {
   return bid === null ? offer.dphTotal : bid + offer.dphStorage;
 }
+
+export function isUnderFloor<Floored extends { minBid: number | null }>(
+  offer: Floored,
+  bid: number | null,
+): offer is Floored & { minBid: number } {
+  return bid !== null && offer.minBid !== null && bid < offer.minBid;
+}

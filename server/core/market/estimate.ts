@@ -29,7 +29,7 @@ export interface HostResult extends Rig {
 }
 
 export interface WorkloadFacts {
-  dataGb: number | null;
+  dataGb: number;
   minRate: number | null;
   maxCostPerUnit: number | null;
   deadlines?: Partial<Deadlines> | null;
@@ -68,6 +68,8 @@ const BOOTS_TO_REPAY = 5;
 const IMAGE_PULL_HOURS = 5 / 60;
 const BENCHMARK_HOURS = 0.5;
 const ASSUMED_MEGABITS = 500;
+/** Dollars, for an offer that does not say what its traffic costs. */
+export const ASSUMED_COST_PER_GB = 0.003;
 const BASE_FAILURE_CHANCE = 0.08;
 const MAX_FAILURE_CHANCE = 0.95;
 /** How far a benchmark typically lands from the expected rate, as a fraction of it. */
@@ -103,7 +105,7 @@ function indexResults(results: readonly HostResult[]) {
     // Each machine gets one vote, however often it was rented.
     const votes = new Map<number, number>();
     for (const [machineId, runs] of groupBy(ofKind, (run) => run.machineId)) {
-      const rate = median(runs.map((run) => run.rate)) ?? 0;
+      const rate = median(runs.map((run) => run.rate)) ?? runs[0].rate;
       machines.set(`${machineId}/${kind}`, { rate, basis: "machine", samples: runs.length });
       votes.set(machineId, rate);
       perGpuRates.push(rate / Math.max(1, runs[0].numGpus));
@@ -169,7 +171,7 @@ export interface Estimator {
 export function createEstimator(results: readonly HostResult[], workload: WorkloadFacts, now: Date): Estimator {
   const handover = handoverHours(workload);
   const { machines, hardware, attempts, bestPerGpu, kinds, standouts } = indexResults(results);
-  const dataGb = workload.dataGb ?? 0;
+  const { dataGb } = workload;
   const fetchDeadlineHours = (workload.deadlines?.registered ?? DEFAULT_DEADLINES.registered) / 3600;
 
   function expectedRate(machine: Rig): ExpectedRate {
@@ -183,15 +185,15 @@ export function createEstimator(results: readonly HostResult[], workload: Worklo
     const expected = expectedRate(offer);
     const gate = benchmarkGate(workload, offer.dphTotal);
     const fetchHours = (dataGb * 8000) / (offer.inetDown || ASSUMED_MEGABITS) / 3600;
-    const tooSlow = Boolean(offer.inetDown) && fetchHours > fetchDeadlineHours;
+    const tooSlow = offer.inetDown && fetchHours > fetchDeadlineHours;
     const { tried, failed } = attempts.get(offer.machineId) ?? { tried: 0, failed: 0 };
 
     const warnings: string[] = [];
     const belowGate = gate ? gateWarning(offer, expected, gate, bestPerGpu) : null;
     if (belowGate) warnings.push(belowGate);
-    if (tooSlow) {
+    if (offer.inetDown && tooSlow) {
       warnings.push(
-        `Fetching ${dataGb} GB at ${Math.round(offer.inetDown ?? 0)} Mb/s takes ${Math.round(fetchHours * 60)} minutes; ` +
+        `Fetching ${dataGb} GB at ${Math.round(offer.inetDown)} Mb/s takes ${Math.round(fetchHours * 60)} minutes; ` +
           `the deadline is ${Math.round(fetchDeadlineHours * 60)}.`,
       );
     }
@@ -203,7 +205,7 @@ export function createEstimator(results: readonly HostResult[], workload: Worklo
     const succeeds = tooSlow ? 0 : boots * (1 - chanceOfMissingGate(expected, gate));
     const failureChance = Math.min(MAX_FAILURE_CHANCE, 1 - succeeds);
 
-    const downloadCost = dataGb * (offer.inetDownCost ?? 0);
+    const downloadCost = dataGb * (offer.inetDownCost ?? ASSUMED_COST_PER_GB);
     const bootHours = IMAGE_PULL_HOURS + fetchHours + (gate ? BENCHMARK_HOURS : 0);
     const startupCost = (downloadCost + bootHours * offer.dphTotal) / (1 - failureChance);
 

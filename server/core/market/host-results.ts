@@ -78,8 +78,8 @@ export async function isSuspectRate(db: Db, instance: Instance, rate: number): P
   if (!rig) return false;
   const passes = await passesOf(db, { ...rig, workload: instance.workload });
   const peers = passes.filter((result) => result.machineId !== rig.machineId);
-  const latestOfEach = [...new Map(peers.reverse().map((result) => [result.machineId, result.rate ?? 0])).values()];
-  const farBelow = latestOfEach.filter((peerRate) => rate > SUSPECT_FACTOR * peerRate).length;
+  const latestOfEach = [...new Map(peers.reverse().map((result) => [result.machineId, result.rate])).values()];
+  const farBelow = latestOfEach.filter((peerRate) => peerRate !== null && rate > SUSPECT_FACTOR * peerRate).length;
   return farBelow >= Math.max(FEWEST_PEERS, latestOfEach.length / 2);
 }
 

@@ -54,7 +54,10 @@ function measuredStrata(filter: OfferQuery, { kinds, standouts }: Estimator, cei
 function ladder(known: readonly Quote[], ceiling: Ceiling): Stratum[] {
   const priceFor = (dlperf: number) => ceiling(unmeasured(dlperf));
   const lowestPrice = Math.min(...known.map(({ offer }) => offer.dphTotal));
-  const bestPerDollar = Math.max(0, ...known.map(({ offer }) => (offer.dlperf ?? 0) / offer.dphTotal));
+  const bestPerDollar = Math.max(
+    0,
+    ...known.flatMap(({ offer }) => (offer.dlperf ? offer.dlperf / offer.dphTotal : [])),
+  );
   const steps = LADDER.filter((dlperf) => priceFor(dlperf) > 0);
   const top = steps.find((dlperf) => dlperf / priceFor(dlperf) > bestPerDollar) ?? steps.at(-1);
   if (top === undefined) return [];

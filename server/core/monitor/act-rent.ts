@@ -1,10 +1,12 @@
-import { and, eq, isNull } from "drizzle-orm";
+import { and, isNull } from "drizzle-orm";
 import { msBetween } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { hashSecret, newSecret } from "../../lib/secrets";
 import { perHour } from "../../lib/text";
-import { confirmTeardowns } from "../../store/instances/intended";
+import { confirmTeardowns, markCreateSent, markCreateUnanswered, retryLater } from "../../store/instances/intended";
 import { isUnsent } from "../../store/instances/read";
+import { saveQuote } from "../../store/instances/shown";
+import { hasId } from "../../store/instances/write";
 import { type Instance, instances } from "../../store/schema";
 import { MONITOR } from "../../store/shapes/events";
 import type { KillCode } from "../../store/shapes/kill-codes";
@@ -24,17 +26,19 @@ import type { Services } from "../services";
 import { launchBody } from "../workloads/launch";
 import { getWorkload } from "../workloads/workloads";
 import type { Knowledge } from "./knowledge";
-import { retryLater, workThrough } from "./retries";
+import { workThrough } from "./retries";
 
 /** About as many creates as Vast allows within one quote's life. */
 const REQUOTED_TOGETHER = 16;
 /** A deploy that waited in line is dropped if its price has risen by more than this. */
 const PRICE_RISE_ACCEPTED = 1.1;
 
+type Deploy = Instance & { offerId: number; diskGb: number };
+
 /** Sends the create for each saved deploy, oldest first. */
 export function sendCreates(services: Services, knowledge: Knowledge): Promise<void> {
   const isStale = ({ quotedAt }: Instance) => !quotedAt || msBetween(quotedAt, services.clock.now()) >= QUOTE_LIFE_MS;
-  return workThrough(services, isUnsent, REQUOTED_TOGETHER, async (first, due) => {
+  return workThrough<Deploy>(services, isUnsent, REQUOTED_TOGETHER, async (first, due) => {
     if (!isStale(first)) {
       await rent(services, first, knowledge);
       return [first];
@@ -45,24 +49,17 @@ export function sendCreates(services: Services, knowledge: Knowledge): Promise<v
   });
 }
 
-async function requote(services: Services, row: Instance): Promise<boolean> {
+async function requote(services: Services, row: Deploy): Promise<boolean> {
   try {
-    const quote = await services.market.quote(row.offerId ?? 0, {
-      diskGb: row.diskGb ?? 0,
-      interruptible: row.bid !== null,
-    });
-    const dphTotal = quote ? priceOf(quote.offer, row.bid) : 0;
-    if (!quote || quote.offer.machineId !== row.machineId) {
+    const quote = await services.market.quote(row.offerId, { diskGb: row.diskGb, interruptible: row.bid !== null });
+    const dphTotal = quote?.offer.machineId === row.machineId ? priceOf(quote.offer, row.bid) : null;
+    if (dphTotal === null)
       await giveUp(services, row, "not_rented", `Offer ${row.offerId} was gone when its turn came`);
-    } else if (dphTotal > row.dphTotal * PRICE_RISE_ACCEPTED) {
+    else if (dphTotal > row.dphTotal * PRICE_RISE_ACCEPTED) {
       await giveUp(services, row, "not_rented", `Its price rose from ${perHour(row.dphTotal)} to ${perHour(dphTotal)}`);
     } else {
       // With the search rows spent, the quote may be old. The price is read back once the rental is listed.
-      const fresh = { dphTotal, quotedDph: dphTotal, quotedAt: services.clock.now() };
-      await services.db
-        .update(instances)
-        .set(fresh)
-        .where(and(eq(instances.id, row.id), isUnsent));
+      await saveQuote(services, row.id, dphTotal);
       return true;
     }
   } catch (error) {
@@ -73,8 +70,8 @@ async function requote(services: Services, row: Instance): Promise<boolean> {
   return false;
 }
 
-async function rent(services: Services, row: Instance, knowledge: Knowledge): Promise<void> {
-  const offerId = row.offerId ?? 0;
+async function rent(services: Services, row: Deploy, knowledge: Knowledge): Promise<void> {
+  const { offerId } = row;
   knowledge.creating = row.id;
   try {
     const created = await services.vast.create(offerId, () => claim(services, row.id));
@@ -125,8 +122,7 @@ async function claim(services: Services, id: number): Promise<CreateBody | null>
         token,
         vastUrl: services.config.vast.url,
       });
-      const sent = { createSentAt: locked.clock.now(), tokenHash: hashSecret(token) };
-      await locked.db.update(instances).set(sent).where(eq(instances.id, id));
+      await markCreateSent(locked, id, hashSecret(token));
       return body;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -138,22 +134,23 @@ async function claim(services: Services, id: number): Promise<CreateBody | null>
   });
 }
 
-async function settleFailedCreate(services: Services, row: Instance, error: VastError): Promise<void> {
-  const unbound = and(eq(instances.id, row.id), isNull(instances.vastId));
+async function settleFailedCreate(services: Services, row: Deploy, error: VastError): Promise<void> {
   if (error.kind === "unclear") {
     // It may exist. The sweep looks for its label.
-    await services.db.update(instances).set({ lastError: error.message }).where(unbound);
+    await markCreateUnanswered(services.db, row.id, error.message);
     return;
   }
-  if (error.kind === "offer_gone") await services.market.forget(row.offerId ?? 0);
+  if (error.kind === "offer_gone") await services.market.forget(row.offerId);
   const accountWide = isVastError(error, "account_refused", "no_credit", "auth", "two_factor");
   if (accountWide) await noteAccountRefusal(services, error);
   await withInstance(services, row.id, async (locked, instance) => {
-    if (instance.state === "killed") return confirmTeardowns(locked, unbound);
+    if (instance.state === "killed") return confirmTeardowns(locked, and(hasId(row.id), isNull(instances.vastId)));
     if (instance.state !== "requested") return;
     // A 429 is the one answer that allows a second create.
-    if (error.kind === "throttled")
-      return retryLater(locked, instance, error.message, { createSentAt: null, tokenHash: null });
+    if (error.kind === "throttled") {
+      await retryLater(locked, instance, error.message, { createSentAt: null, tokenHash: null });
+      return;
+    }
     const cause = error.kind === "offer_gone" ? "the offer was gone or taken. " : "";
     const reason = `Not rented: ${cause}${error.message}`;
     const code = accountWide ? "account_refused" : "not_rented";

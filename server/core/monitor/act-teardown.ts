@@ -1,18 +1,19 @@
-import { and, eq, inArray, isNotNull, isNull, type SQL } from "drizzle-orm";
+import { and, eq, isNotNull, isNull, type SQL } from "drizzle-orm";
 import { exclusively } from "../../store/events/append";
-import { confirmTeardowns } from "../../store/instances/intended";
+import { confirmTeardowns, markDestroysAccepted, retryLater } from "../../store/instances/intended";
 import { isTearingDown } from "../../store/instances/read";
+import type { Rented } from "../../store/schema";
 import { type Instance, instances } from "../../store/schema";
 import { BULK_LIMIT } from "../../vast/client";
 import { isVastError } from "../../vast/errors";
 import type { Services } from "../services";
-import { retryLater, workThrough } from "./retries";
+import { workThrough } from "./retries";
 
 const FEWEST_FOR_BULK = 3;
 
 export const awaitsDestroy = and(isTearingDown, isNotNull(instances.vastId), isNull(instances.destroyAcceptedAt));
 const awaitsConfirmation = and(isTearingDown, isNotNull(instances.destroyAcceptedAt));
-const vastIdsOf = (rows: Instance[]) => rows.flatMap((row) => row.vastId ?? []);
+const vastIdsOf = (rows: Rented[]) => rows.map((row) => row.vastId);
 
 /**
  * A bulk destroy reports nothing per id, so it takes only instances whose absence from the list will mean something.
@@ -21,32 +22,27 @@ const vastIdsOf = (rows: Instance[]) => rows.flatMap((row) => row.vastId ?? []);
 const suitsBulk = (row: Instance) => row.firstListedAt !== null && row.attempts % 2 === 0;
 
 export function sendDestroys(services: Services, ready: SQL | undefined): Promise<void> {
-  return workThrough(services, ready, BULK_LIMIT, async (first, due) => {
+  return workThrough<Rented>(services, ready, BULK_LIMIT, async (first, due) => {
     const bulk = due.filter(suitsBulk);
     const batch = bulk.length >= FEWEST_FOR_BULK ? bulk : [first];
     try {
       if (batch.length > 1) await services.vast.destroyMany(vastIdsOf(batch));
-      else await services.vast.destroy(first.vastId ?? 0);
+      else await services.vast.destroy(first.vastId);
     } catch (error) {
       if (!isVastError(error)) throw error;
       for (const row of batch) await retryLater(services, row, error.message);
       return batch;
     }
-    await exclusively(services, ({ db, clock }) =>
-      db
-        .update(instances)
-        .set({ destroyAcceptedAt: clock.now(), nextAttemptAt: null })
-        .where(inArray(instances.vastId, vastIdsOf(batch))),
-    );
+    await exclusively(services, (locked) => markDestroysAccepted(locked, vastIdsOf(batch)));
     return batch;
   });
 }
 
 /** "Accepted" is not "gone": each destroy is read back. A sweep confirms many at once, and often gets there first. */
 export function confirmDestroys(services: Services): Promise<void> {
-  return workThrough(services, awaitsConfirmation, 1, async (row) => {
+  return workThrough<Rented>(services, awaitsConfirmation, 1, async (row) => {
     try {
-      const { instance } = await services.vast.show(row.vastId ?? 0);
+      const { instance } = await services.vast.show(row.vastId);
       if (instance)
         await retryLater(services, row, "Vast accepted the destroy, but still shows it", { destroyAcceptedAt: null });
       else await confirmTeardowns(services, eq(instances.id, row.id));

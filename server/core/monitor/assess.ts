@@ -1,6 +1,6 @@
 import { msBetween, SECOND } from "../../lib/clock";
 import { spanInWords } from "../../lib/text";
-import type { BadHost, Instance } from "../../store/schema";
+import type { BadHost, Instance, WarningCode } from "../../store/schema";
 import { badHostKill, type KillCode } from "../../store/shapes/kill-codes";
 import { causeOfStall, isComingUp, startupError, tellingMessage } from "../../vast/startup-errors";
 import type { VastInstance } from "../../vast/types";
@@ -21,6 +21,7 @@ export const WATCHED_COLUMNS = [
   "createdAt",
   "deadlineAt",
   "warning",
+  "warningCode",
   "releasedAt",
   "vastId",
   "machineId",
@@ -48,11 +49,13 @@ export interface Circumstances {
 export type Finding =
   | { action: "kill"; code: KillCode; reason: string; cause?: string }
   /** Something is wrong, but it is too early for a verdict. */
-  | { action: "doubt"; reason: string; countsTowardsHold: boolean }
+  | { action: "doubt"; reason: string; countsTowardsHold: boolean; code: WarningCode | null }
   | { action: "mark_stopped" | "cancel_start" | "stop_again" | "mark_running"; reason: string };
 
 const kill = (code: KillCode, reason: string, cause?: string): Finding => ({ action: "kill", code, reason, cause });
-const doubt = (reason: string, countsTowardsHold = true): Finding => ({ action: "doubt", reason, countsTowardsHold });
+export function doubt(reason: string, countsTowardsHold = true, code: WarningCode | null = null): Finding {
+  return { action: "doubt", reason, countsTowardsHold, code };
+}
 
 const OUT_OF_CREDIT: Finding = { action: "mark_stopped", reason: "Vast stopped it because the credit is spent" };
 
@@ -168,7 +171,7 @@ function assessStopped(row: Watched, { listing, seenAt, stops }: Track, graceMs:
   const waitMs = underWay ? STOP_SETTLES_MS : Math.min(graceMs, LIST_LAG_MS);
   const settled = !row.pendingOrder && msBetween(sentAt ?? row.stateSince, seenAt) >= waitMs;
   if (settled) return { action: "stop_again", reason };
-  return row.warning === reason ? doubt(reason, false) : null;
+  return row.warningCode === "stop_again" ? doubt(reason, false, "stop_again") : null;
 }
 
 /** Vast reads `exited` for a starting instance too, so a start is never killed for it: its disk is worth keeping. */
@@ -226,6 +229,6 @@ function assessDeadline(
     return silence > SILENCE_WORTH_A_WARNING ? doubt("Its heartbeats have stopped") : null;
   }
   // Forgiven downtime can bring a held instance back inside its deadline. It has not recovered for that.
-  const wasOverdue = row.warning?.includes("deadline") && msBetween(now, deadlineAt) <= graceMs;
-  return wasOverdue ? doubt("It is close to its deadline") : null;
+  const wasOverdue = row.warningCode === missed[0] && msBetween(now, deadlineAt) <= graceMs;
+  return wasOverdue ? doubt("It is close to its deadline", true, missed[0]) : null;
 }

@@ -1,7 +1,7 @@
 import { MINUTE } from "../../lib/clock";
 import { sum } from "../../lib/sum";
 import { KILL_KINDS } from "../../store/shapes/kill-codes";
-import { assess, type Circumstances, deadlinesApply, type Finding, type Watched } from "./assess";
+import { assess, type Circumstances, deadlinesApply, doubt, type Finding, type Watched } from "./assess";
 
 export const HOLD_WINDOW_MS = 10 * MINUTE;
 const HOLD_SHARE = 0.2;
@@ -20,9 +20,12 @@ export interface Decision {
   hold: { instances: number; fleet: number; dph: number } | null | "keep";
 }
 
-const isHealthKill = (finding: Finding) => finding.action === "kill" && KILL_KINDS[finding.code].health === true;
+type Verdict = Extract<Finding, { action: "kill" }>;
+
+const isHealthKill = (finding: Finding): finding is Verdict =>
+  finding.action === "kill" && KILL_KINDS[finding.code].health === true;
 const countsTowardsHold = (finding: Finding) =>
-  isHealthKill(finding) || (finding.action === "doubt" && finding.countsTowardsHold);
+  finding.action === "doubt" ? finding.countsTowardsHold : isHealthKill(finding);
 
 /** The monitor's verdicts on the whole fleet. Pure. */
 export function decide(situation: Situation): Decision {
@@ -33,25 +36,21 @@ export function decide(situation: Situation): Decision {
   for (const row of rows) {
     const finding = assess(row, situation);
     if (!finding) continue;
-    const awaitsFreshLook =
-      row.releasedAt && row.vastId !== null && (knowledge.tracks.get(row.vastId)?.seenAt ?? 0) < row.releasedAt;
-    findings.set(row, awaitsFreshLook && isHealthKill(finding) ? asDoubt(finding.reason) : finding);
+    const seenAt = row.vastId === null ? null : knowledge.tracks.get(row.vastId)?.seenAt;
+    const awaitsFreshLook = row.releasedAt && row.vastId !== null && (!seenAt || seenAt < row.releasedAt);
+    findings.set(row, awaitsFreshLook && isHealthKill(finding) ? doubt(finding.reason, false, finding.code) : finding);
     if (!row.releasedAt && countsTowardsHold(finding)) ailing.push([row, finding]);
   }
 
   // Doubts count as well: otherwise the first of a mass failure would be killed before the rest came due.
   const fleet = rows.length + recentHealthKills;
   const tooMany = recentHealthKills + ailing.length > Math.max(HOLD_FLOOR, HOLD_SHARE * fleet);
-  const due = ailing.filter(([, finding]) => isHealthKill(finding));
+  const due = ailing.flatMap(([row, finding]) => (isHealthKill(finding) ? { row, ...finding } : []));
   const held = tooMany && (holding ? ailing.length > 0 : due.length > 0);
   const unsure = holding && !held && !deadlinesApply(knowledge);
   if (!held && !unsure) return { findings, hold: null };
 
-  for (const [row, finding] of due) findings.set(row, asDoubt(`Held: ${finding.reason}`));
+  for (const { row, reason, code } of due) findings.set(row, doubt(`Held: ${reason}`, false, code));
   const atStake = { instances: ailing.length, fleet: rows.length, dph: sum(ailing, ([row]) => row.dphTotal) };
   return { findings, hold: held ? atStake : "keep" };
-}
-
-function asDoubt(reason: string): Finding {
-  return { action: "doubt", reason, countsTowardsHold: false };
 }

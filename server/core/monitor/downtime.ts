@@ -1,9 +1,7 @@
-import { and, isNotNull, sql } from "drizzle-orm";
 import { later, msBetween, SECOND } from "../../lib/clock";
 import { defineRecord } from "../../store/db/records";
 import { exclusively, type Store } from "../../store/events/append";
-import { isLive } from "../../store/instances/read";
-import { instances } from "../../store/schema";
+import { extendDeadlines } from "../../store/instances/intended";
 import { readSettings } from "../../store/settings";
 
 const SHORTEST_STALL_MS = 30 * SECOND;
@@ -29,25 +27,18 @@ export function createDowntimeKeeper(store: Store, tickMs: number) {
     const wasAway = !lastPassAt || msBetween(lastPassAt, blindSince ?? now) > stallMs;
     const recorded = wasAway ? await lastWatch.read(store.db) : undefined;
     const since = recorded ? new Date(recorded.at) : blindSince;
-    if (since && since < now) await extendDeadlines(store, since, now, wasAway || msBetween(since, now) > stallMs);
+    if (since && since < now) await forgive(store, since, now, wasAway || msBetween(since, now) > stallMs);
     else await lastWatch.write(store.db, { at: now.toISOString() });
     lastPassAt = now;
     blindSince = null;
   };
 }
 
-function extendDeadlines(store: Store, since: Date, now: Date, workersMustReconnect: boolean): Promise<void> {
+function forgive(store: Store, since: Date, now: Date, workersMustReconnect: boolean): Promise<void> {
   return exclusively(store, async ({ db }) => {
     const { graceSeconds } = await readSettings(db);
     const reconnectMs = workersMustReconnect ? Math.min(msBetween(since, now), graceSeconds * SECOND) : 0;
-    // A deadline set during the gap lost only the part of it that came after.
-    const lastBeat = sql`case when ${instances.state} = 'running' then ${instances.lastHeartbeatAt} end`;
-    const lostFrom = sql`greatest(${since.toISOString()}::timestamptz, ${instances.stateSince}, ${lastBeat})`;
-    const extended = sql`${instances.deadlineAt} + greatest(${now.toISOString()}::timestamptz - ${lostFrom}, interval '0')`;
-    await db
-      .update(instances)
-      .set({ deadlineAt: sql`greatest(${extended}, ${later(now, reconnectMs).toISOString()}::timestamptz)` })
-      .where(and(isLive, isNotNull(instances.deadlineAt)));
+    await extendDeadlines(db, since, now, later(now, reconnectMs));
     await lastWatch.write(db, { at: now.toISOString() });
   });
 }

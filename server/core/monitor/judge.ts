@@ -1,10 +1,11 @@
-import { and, desc, eq, gt, inArray, isNotNull, isNull } from "drizzle-orm";
+import { and, desc, gt, inArray, isNotNull, isNull } from "drizzle-orm";
 import { later, SECOND } from "../../lib/clock";
 import { perHour } from "../../lib/text";
 import { isRaised, syncConditions } from "../../store/conditions";
 import { appendEvent, type Store } from "../../store/events/append";
-import { confirmTeardowns } from "../../store/instances/intended";
+import { clearWarning, confirmTeardowns, freshOrder, saveOrder, setWarning } from "../../store/instances/intended";
 import { findInstances, isLive, isTearingDown, scanInstances } from "../../store/instances/read";
+import { dropQuote } from "../../store/instances/shown";
 import { transition } from "../../store/instances/transition";
 import { type Instance, instances } from "../../store/schema";
 import { readSettings } from "../../store/settings";
@@ -15,7 +16,6 @@ import { kill } from "../fleet/kill";
 import { commitments, PRICE_TOLERANCE } from "../fleet/money-gate";
 import { withInstance } from "../fleet/orders";
 import { abandonStart } from "../fleet/start";
-import { freshOrder } from "../fleet/stop";
 import { activeBans } from "../market/bans";
 import type { Services } from "../services";
 import { deadlinesApply, type Finding, WATCHED_COLUMNS, type Watched } from "./assess";
@@ -51,7 +51,7 @@ export async function judge(services: Services, knowledge: Knowledge): Promise<v
     const finding = findings.get(row);
     if (finding) await carryOut(services, row, finding);
     // A new leader, or a blind one, has not seen it recover.
-    else if (row.warning && deadlinesApply(knowledge)) await setWarning(services, row, null);
+    else if (row.warning && deadlinesApply(knowledge)) await clearWarning(db, row);
   }
   // After the warnings, which are what a release looks for.
   await saveHold(services, hold);
@@ -62,17 +62,12 @@ export async function judge(services: Services, knowledge: Knowledge): Promise<v
   await announceConditions(services, knowledge, settings);
 }
 
-async function setWarning({ db }: Store, row: Watched, warning: string | null): Promise<void> {
-  if (row.warning === warning) return;
-  await db
-    .update(instances)
-    .set({ warning, releasedAt: warning === null ? null : undefined })
-    .where(and(eq(instances.id, row.id), eq(instances.version, row.version)));
-}
-
 async function carryOut(store: Store, row: Watched, finding: Finding): Promise<void> {
-  if (finding.action === "doubt") return setWarning(store, row, finding.reason);
   const { reason } = finding;
+  if (finding.action === "doubt") {
+    if (row.warning !== reason) await setWarning(store.db, row, reason, finding.code);
+    return;
+  }
   const change = { actor: MONITOR, reason };
 
   await withInstance(store, row.id, async (locked, instance) => {
@@ -84,7 +79,7 @@ async function carryOut(store: Store, row: Watched, finding: Finding): Promise<v
         return;
       }
       case "mark_stopped":
-        await transition(locked, instance, { ...change, to: "stopped", set: freshOrder(null) });
+        await transition(locked, instance, { ...change, to: "stopped", intended: freshOrder(null) });
         return;
       case "mark_running":
         await transition(locked, instance, { ...change, to: "running" });
@@ -92,11 +87,10 @@ async function carryOut(store: Store, row: Watched, finding: Finding): Promise<v
       case "cancel_start":
         return abandonStart(locked, instance, reason);
       case "stop_again":
-        await locked.db
-          .update(instances)
-          .set({ ...freshOrder("stop"), warning: reason })
-          .where(eq(instances.id, row.id));
-        if (row.warning !== reason) await appendEvent(locked, MONITOR, { type: "note", instanceId: row.id, reason });
+        await saveOrder(locked.db, row, "stop");
+        await setWarning(locked.db, row, reason, "stop_again");
+        if (row.warningCode !== "stop_again")
+          await appendEvent(locked, MONITOR, { type: "note", instanceId: row.id, reason });
     }
   });
 }
@@ -133,7 +127,7 @@ async function checkListedPrices(store: Store, maxDph: number): Promise<void> {
         freedDph += instance.dphTotal;
         return;
       }
-      await locked.db.update(instances).set({ quotedDph: null }).where(eq(instances.id, id));
+      await dropQuote(locked.db, id);
       await appendEvent(locked, MONITOR, { type: "note", instanceId: id, reason: rise });
     });
   }

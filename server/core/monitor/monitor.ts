@@ -1,9 +1,10 @@
 import type { SQL } from "drizzle-orm";
-import { and, eq, isNotNull, or } from "drizzle-orm";
+import { eq, isNotNull, or } from "drizzle-orm";
 import { msBetween } from "../../lib/clock";
 import { singleFlight } from "../../lib/single-flight";
 import { exclusively } from "../../store/events/append";
-import { isTearingDown, mayBill } from "../../store/instances/read";
+import { endRetryWaits } from "../../store/instances/intended";
+import { isTearingDown } from "../../store/instances/read";
 import { instances } from "../../store/schema";
 import type { Services } from "../services";
 import { sendOrders } from "./act-orders";
@@ -91,12 +92,7 @@ export async function createMonitor(services: MonitorServices, hooks: MonitorHoo
   }
 
   // The last leader's waits end with it.
-  await exclusively(services, ({ db }) =>
-    db
-      .update(instances)
-      .set({ nextAttemptAt: null })
-      .where(and(mayBill, isNotNull(instances.nextAttemptAt))),
-  );
+  await exclusively(services, endRetryWaits);
 
   return {
     async tick() {

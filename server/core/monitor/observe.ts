@@ -12,6 +12,7 @@ import { inventoryRecord, isSpent, refreshCredit } from "../fleet/account";
 import type { Services } from "../services";
 import type { Knowledge } from "./knowledge";
 import { createSync } from "./sync";
+import type { Track } from "./tracks";
 import { hasLasted, recordSighting } from "./tracks";
 
 const SHOW_ONE_BACKLOG = 5;
@@ -82,7 +83,8 @@ export function createObserver(services: Services, knowledge: Knowledge, tickMs:
     const missing = new Set(absent.map((row) => row.vastId));
     for (const id of followedById) if (!missing.has(id)) followedById.delete(id);
     for (const id of missing) if (!followedById.has(id)) recordSighting(tracks, id, null, startedAt);
-    const isPresent = (id: number) => seen.has(id) || (!missing.has(id) && (tracks.get(id)?.seenAt ?? 0) > startedAt);
+    const isSeenSince = (track?: Track) => track !== undefined && track.seenAt > startedAt;
+    const isPresent = (id: number) => seen.has(id) || (!missing.has(id) && isSeenSince(tracks.get(id)));
     await sync.keepOnly(isPresent);
     for (const id of tracks.keys()) if (!isPresent(id) && !missing.has(id)) tracks.delete(id);
 

@@ -1,16 +1,12 @@
-import { and, eq, inArray, isNull, or, type Placeholder, sql } from "drizzle-orm";
-import { LOCK_EVENT_LOG } from "../../store/events/append";
+import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
 import { reopenTeardown } from "../../store/instances/intended";
-import { columnsFrom } from "../../store/instances/shown";
+import { hasVastIdIn, idsOf, saveListing, saveTelemetry } from "../../store/instances/shown";
 import { instances, unmanaged } from "../../store/schema";
 import type { VastInstance } from "../../vast/types";
 import { bind } from "../fleet/bind";
 import type { Services } from "../services";
 
 type Listed = Pick<typeof instances.$inferSelect, "id" | "vastId" | "teardown" | "goneAt">;
-
-const idsOf = (listings: VastInstance[]) => `{${listings.map((listing) => listing.id)}}`;
-const hasVastIdIn = (ids: string | Placeholder) => sql`${instances.vastId} = any(${ids}::text::bigint[])`;
 
 /** Copies what Vast lists into the database. It remembers what it wrote, so that a quiet fleet costs no writes. */
 export function createSync(services: Services) {
@@ -61,41 +57,11 @@ export function createSync(services: Services) {
     return waiting.length > 0;
   }
 
-  async function writeFacts(row: Listed | undefined, listing: VastInstance, askedAt: Date) {
-    if (!row) {
-      await db
-        .insert(unmanaged)
-        .values({ vastId: listing.id, listing, firstSeenAt: askedAt })
-        .onConflictDoUpdate({ target: unmanaged.vastId, set: { listing } });
-      return;
-    }
-    await db
-      .update(instances)
-      .set({
-        ...columnsFrom(listing),
-        firstListedAt: sql`coalesce(${instances.firstListedAt}, ${askedAt.toISOString()})`,
-        // A price above the quote keeps it, for the decide step to check against the cap.
-        quotedDph:
-          listing.dphTotal === null
-            ? undefined
-            : sql`case when ${instances.quotedDph} + 1e-6 < ${listing.dphTotal} then ${instances.quotedDph} end`,
-      })
-      .where(eq(instances.id, row.id));
-  }
-
-  async function writeTelemetry(listings: VastInstance[]) {
-    if (listings.length === 0) return;
-    const readings = listings.map(({ id, gpuUtil, gpuTemp, memUsedGb }) => ({
-      id,
-      util: gpuUtil,
-      temp: gpuTemp,
-      mem: memUsedGb,
-    }));
-    // Whatever locks several rows takes the event log first, so that two such writers cannot deadlock.
-    await db.execute(sql`
-      update ${instances} set gpu_util = util, gpu_temp = temp, mem_used_gb = mem, updated_at = clock_timestamp()
-      from json_to_recordset(${JSON.stringify(readings)}::text::json) as reading(id bigint, util float8, temp float8, mem float8)
-      where ${LOCK_EVENT_LOG} and vast_id = reading.id and ${hasVastIdIn(idsOf(listings))}`);
+  function saveUnmanaged(listing: VastInstance, firstSeenAt: Date) {
+    return db
+      .insert(unmanaged)
+      .values({ vastId: listing.id, listing, firstSeenAt })
+      .onConflictDoUpdate({ target: unmanaged.vastId, set: { listing } });
   }
 
   return {
@@ -115,11 +81,11 @@ export function createSync(services: Services) {
         const current = { facts: JSON.stringify([row?.id, facts]), telemetry: `${gpuUtil} ${gpuTemp} ${memUsedGb}` };
         const last = written.get(listing.id);
         if (current.facts !== last?.facts) {
-          await writeFacts(row, listing, askedAt);
+          await (row ? saveListing(db, row.id, listing, askedAt) : saveUnmanaged(listing, askedAt));
           written.set(listing.id, current);
         } else if (row && current.telemetry !== last.telemetry) onlyTelemetry.set(listing, current);
       }
-      await writeTelemetry([...onlyTelemetry.keys()]);
+      await saveTelemetry(db, [...onlyTelemetry.keys()]);
       for (const [listing, current] of onlyTelemetry) written.set(listing.id, current);
     },
 

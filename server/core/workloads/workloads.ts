@@ -1,9 +1,11 @@
-import { and, asc, eq, ne, sql } from "drizzle-orm";
+import { and, asc, eq, sql } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
 import { plural } from "../../lib/text";
 import { clearCondition } from "../../store/conditions";
 import { type Db, only } from "../../store/db/database";
 import { appendEvent, exclusively } from "../../store/events/append";
+import { setDeadlines } from "../../store/instances/intended";
+import { isLive } from "../../store/instances/read";
 import { instances, type RegistryLogin, type Workload, workloads } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { DEFAULT_DEADLINES, type Deadlines } from "../../store/shapes/states";
@@ -35,8 +37,6 @@ export function deadlinesOf(workload: Workload | undefined): Deadlines {
   return { ...DEFAULT_DEADLINES, ...workload?.deadlines };
 }
 
-const liveInstancesOf = (name: string) => and(eq(instances.workload, name), ne(instances.state, "killed"));
-
 export async function saveWorkload(services: Services, actor: Actor, input: WorkloadInput): Promise<Workload> {
   if (input.filter !== undefined) queryOf(input.filter);
   return exclusively(services, async (locked) => {
@@ -58,12 +58,7 @@ export async function saveWorkload(services: Services, actor: Actor, input: Work
     const problem = onstartProblem(saved.launch, saved.onstart);
     if (problem) throw new Refusal("BAD_REQUEST", `onstart ${problem}`);
     services.redact.learn(...secretsOf(saved));
-    // Live instances meet the new deadlines from their next state or heartbeat.
-    if (input.deadlines)
-      await db
-        .update(instances)
-        .set({ deadlines: deadlinesOf(saved) })
-        .where(liveInstancesOf(saved.name));
+    if (input.deadlines) await setDeadlines(db, saved.name, deadlinesOf(saved));
     const reason = `Workload ${saved.name} ${stored ? "changed" : "created"}`;
     await appendEvent(locked, actor, { type: "workload", workload: saved.name, action: "saved", reason });
     return saved;
@@ -102,7 +97,7 @@ function resolveRegistry({ registry, image }: WorkloadInput, stored: Workload | 
 export function deleteWorkload(services: Services, actor: Actor, name: string): Promise<void> {
   return exclusively(services, async (locked) => {
     const workload = await getWorkload(locked.db, name);
-    const live = await locked.db.$count(instances, liveInstancesOf(workload.name));
+    const live = await locked.db.$count(instances, and(eq(instances.workload, workload.name), isLive));
     if (live > 0) {
       throw new Refusal("CONFLICT", `${workload.name} still has ${plural(live, "live instance")}. Kill them first.`);
     }

@@ -4,7 +4,6 @@ import { latestSeq } from "../../store/events/read";
 import type { AlertChannel } from "../../store/schema";
 import { listChannels } from "./channels";
 import { deliverTo, isDue } from "./deliver";
-import { QUOTA_SPENT } from "./ntfy-refusal";
 
 const FAILURES_WORTH_AN_ALERT = 3;
 
@@ -37,7 +36,7 @@ export function createCourier() {
 
 function failingCondition(channels: AlertChannel[]): Condition[] {
   const failing = channels.filter(
-    ({ enabled, failures, lastError }) => enabled && (failures >= FAILURES_WORTH_AN_ALERT || lastError === QUOTA_SPENT),
+    ({ enabled, failures, quotaSpent }) => enabled && failures >= (quotaSpent ? 1 : FAILURES_WORTH_AN_ALERT),
   );
   if (failing.length === 0) return [];
   const causes = failing.map(({ name, lastError }) => `"${name}": ${lastError}.`).join(" ");

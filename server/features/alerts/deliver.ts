@@ -8,7 +8,7 @@ import { type AlertChannel, alertChannels } from "../../store/schema";
 import { type Alert, alertsFor, testAlert } from "./alert";
 import { findChannel, getChannel } from "./channels";
 import { countMessage, isRationed } from "./ntfy-ration";
-import { msUntilQuotaRetry, QUOTA_SPENT } from "./ntfy-refusal";
+import { msUntilQuotaRetry } from "./ntfy-refusal";
 import { type SendFailure, sendAlerts } from "./send";
 
 /** The first alert goes at once. Those that follow within this time go together. */
@@ -95,14 +95,12 @@ async function postpone({ db, clock }: Services, { id }: AlertChannel): Promise<
 async function noteFailure({ db, clock, log }: Services, channel: AlertChannel, failure: SendFailure): Promise<void> {
   log.warn({ channel: channel.name, error: failure.error }, "An alert was not delivered, and will be sent again");
   const now = clock.now();
-  const waitMs = Math.max(FIRST_RETRY_MS * 2 ** channel.failures, failure.retryAfterMs ?? 0);
-  const nextSendAt = later(
-    now,
-    failure.error === QUOTA_SPENT ? msUntilQuotaRetry(now) : Math.min(waitMs, LONGEST_RETRY_MS),
-  );
+  const { error: lastError, retryAfterMs = FIRST_RETRY_MS, quotaSpent = false } = failure;
+  const waitMs = Math.max(FIRST_RETRY_MS * 2 ** channel.failures, retryAfterMs);
+  const nextSendAt = later(now, quotaSpent ? msUntilQuotaRetry(now) : Math.min(waitMs, LONGEST_RETRY_MS));
   await db
     .update(alertChannels)
-    .set({ failures: sql`${alertChannels.failures} + 1`, lastError: failure.error, nextSendAt })
+    .set({ failures: sql`${alertChannels.failures} + 1`, lastError, quotaSpent, nextSendAt })
     // A URL that was mended meanwhile is not to blame.
     .where(and(eq(alertChannels.id, channel.id), eq(alertChannels.url, channel.url)));
   await announceChange(db, "alerts");

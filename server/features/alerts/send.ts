@@ -12,6 +12,7 @@ export interface SendFailure {
   /** Our own words. A reply's body and a network error's text can hold anything, the URL included. */
   error: string;
   retryAfterMs?: number;
+  quotaSpent?: boolean;
 }
 
 /** Posts one message, once. Returns null if the channel took it. */
@@ -29,7 +30,7 @@ export async function sendAlerts(
     });
     response.body?.cancel().catch(() => {});
     if (response.ok) return null;
-    if (quotaSpent) return { error: QUOTA_SPENT };
+    if (quotaSpent) return { error: QUOTA_SPENT, quotaSpent };
     return {
       error: `It answered ${response.status}${explain(response.status)}`,
       retryAfterMs: Number(response.headers.get("retry-after")) * SECOND || undefined,

@@ -1,12 +1,11 @@
-import { and, eq, isNotNull, isNull } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import { inventoryRecord } from "../../core/fleet/account";
-import { freshOrder } from "../../core/fleet/stop";
 import { plural } from "../../lib/text";
 import { raiseCondition } from "../../store/conditions";
 import { appendEvent, type Store } from "../../store/events/append";
 import { latestSeq, prunedThrough } from "../../store/events/read";
-import { isLive, isTearingDown } from "../../store/instances/read";
-import { conditions, instances, passes, records, unmanaged } from "../../store/schema";
+import { markAllSent } from "../../store/instances/intended";
+import { conditions, passes, records, unmanaged } from "../../store/schema";
 import { readSettings, updateSettings } from "../../store/settings";
 import { SYSTEM } from "../../store/shapes/events";
 import { skipWaitingAlerts } from "../alerts/channels";
@@ -43,26 +42,8 @@ export async function disarm(store: Store, backedUpAt: Date): Promise<string[]> 
   return notes;
 }
 
-async function disarmOrders({ db, clock }: Store): Promise<string[]> {
-  const now = clock.now();
-  // As a create with no answer, it is looked up by its label and never sent.
-  const deploys = await db
-    .update(instances)
-    .set({ createSentAt: now })
-    .where(and(eq(instances.state, "requested"), isNull(instances.createSentAt)))
-    .returning({ id: instances.id });
-  const orders = await db
-    .update(instances)
-    .set({ ...freshOrder(null), orderSentAt: now })
-    .where(and(isLive, isNotNull(instances.pendingOrder)))
-    .returning({ id: instances.id });
-  // As an accepted destroy, it is read back, and sent only if Vast still has the instance.
-  const teardowns = await db
-    .update(instances)
-    .set({ ...freshOrder(null), destroyAcceptedAt: now })
-    .where(and(isTearingDown, isNotNull(instances.vastId)))
-    .returning({ id: instances.id });
-
+async function disarmOrders(store: Store): Promise<string[]> {
+  const { deploys, orders, teardowns } = await markAllSent(store);
   const note = (rows: unknown[], noun: string, fate: string) =>
     rows.length > 0 ? [`${plural(rows.length, noun)} ${fate}.`] : [];
   return [

@@ -1,5 +1,4 @@
 import { and, eq, inArray } from "drizzle-orm";
-import { freshOrder } from "../../core/fleet/stop";
 import { announceConditions } from "../../core/monitor/attention";
 import type { Knowledge } from "../../core/monitor/knowledge";
 import type { Services } from "../../core/services";
@@ -8,6 +7,7 @@ import { Refusal } from "../../lib/errors";
 import { clearCondition, isRaised, syncConditions } from "../../store/conditions";
 import { defineRecord } from "../../store/db/records";
 import { exclusively, type Store } from "../../store/events/append";
+import { freshOrder, liftDeadline } from "../../store/instances/intended";
 import { findInstances, getInstance, isLive } from "../../store/instances/read";
 import { type Change, transition } from "../../store/instances/transition";
 import { type Instance, instances, records } from "../../store/schema";
@@ -113,19 +113,19 @@ async function followVast(locked: Store, instance: Instance, listing: VastInstan
 
   if (state === "stopped") {
     if (meantToStop || !(isUp || listing.intendedStatus === "running")) return null;
-    const set = { ...freshOrder(null), starting: "ordered", orderSentAt: now, lastHeartbeatAt: null } as const;
-    const started = await move(locked, instance, { to: "loading", reason: "Vast shows it started", set });
+    const intended = { ...freshOrder(null), starting: "ordered", orderSentAt: now } as const;
+    const started = await move(locked, instance, { to: "loading", reason: "Vast shows it started", intended });
     if (isUp) await move(locked, started, { to: "running", reason: "Vast shows it running" });
     return null;
   }
   if (meantToStop && (isUp || isDown(listing.status))) {
-    await move(locked, instance, { to: "stopped", reason: "Vast shows it stopped", set: freshOrder(null) });
+    await move(locked, instance, { to: "stopped", reason: "Vast shows it stopped", intended: freshOrder(null) });
     return null;
   }
   if (state === "requested" || !BOOTING_STATES.includes(state) || (!isUp && state === "loading")) return null;
 
   // The reports that it made after the backup are lost, and a deadline would kill it for those.
-  await locked.db.update(instances).set({ deadlineAt: null, starting: null }).where(eq(instances.id, id));
+  await liftDeadline(locked.db, id);
   const allowedMs = instance.deadlines[state as keyof Instance["deadlines"]] * SECOND;
   return { id, version, reportDueAt: later(now, allowedMs).toISOString() };
 }

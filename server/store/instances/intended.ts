@@ -1,8 +1,104 @@
-import { and, eq, type SQL } from "drizzle-orm";
+import { and, eq, inArray, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
+import { later, SECOND } from "../../lib/clock";
+import type { Db } from "../db/database";
 import { appendEvent, exclusively, type Store } from "../events/append";
+import type { Instance, Intended, WarningCode } from "../schema";
 import { instances } from "../schema";
 import { MONITOR } from "../shapes/events";
-import { isTearingDown } from "./read";
+import type { Deadlines } from "../shapes/states";
+import { isLive, isTearingDown, isUnsent, mayBill } from "./read";
+import type { Versioned } from "./write";
+import { hasId, unmoved, writerOf } from "./write";
+
+const write = writerOf<Intended>();
+
+/** With the act step looking every second, this keeps retries under ten seconds apart. */
+const LONGEST_WAIT_MS = 8 * SECOND;
+
+/** Marks a stop or start as not yet sent, for the monitor's act step. Null leaves nothing to send or retry. */
+export const freshOrder = (pendingOrder: Instance["pendingOrder"]) => ({
+  pendingOrder,
+  attempts: 0,
+  nextAttemptAt: null,
+  lastError: null,
+});
+
+export const setPinned = (db: Db, id: number, pinned: boolean) => write(db, hasId(id), { pinned });
+
+export const setWatchedUntil = (db: Db, id: number, watchedUntil: Date) => write(db, hasId(id), { watchedUntil });
+
+export const setToken = (db: Db, id: number, tokenHash: string) => write(db, hasId(id), { tokenHash });
+
+/** Live instances meet them from their next state or heartbeat. */
+export const setDeadlines = (db: Db, workload: string, deadlines: Deadlines) =>
+  write(db, and(eq(instances.workload, workload), isLive), { deadlines });
+
+export const liftDeadline = (db: Db, id: number) => write(db, hasId(id), { deadlineAt: null, starting: null });
+
+/** Moves every deadline on by the time lost between `since` and `now`, and to `earliest` at least. */
+export function extendDeadlines(db: Db, since: Date, now: Date, earliest: Date) {
+  // A deadline set during the gap lost only the part of it that came after.
+  const lastBeat = sql`case when ${instances.state} = 'running' then ${instances.lastHeartbeatAt} end`;
+  const lostFrom = sql`greatest(${since.toISOString()}::timestamptz, ${instances.stateSince}, ${lastBeat})`;
+  const extended = sql`${instances.deadlineAt} + greatest(${now.toISOString()}::timestamptz - ${lostFrom}, interval '0')`;
+  const deadlineAt = sql`greatest(${extended}, ${earliest.toISOString()}::timestamptz)`;
+  return write(db, and(isLive, isNotNull(instances.deadlineAt)), { deadlineAt });
+}
+
+export const setWarning = (db: Db, row: Versioned, warning: string, warningCode: WarningCode | null) =>
+  write(db, unmoved(row), { warning, warningCode });
+
+export const clearWarning = (db: Db, row: Versioned) =>
+  write(db, unmoved(row), { warning: null, warningCode: null, releasedAt: null });
+
+export const releaseWarned = ({ db, clock }: Store) =>
+  write(db, and(isLive, isNotNull(instances.warning)), { releasedAt: clock.now() });
+
+export const markCreateSent = ({ db, clock }: Store, id: number, tokenHash: string) =>
+  write(db, hasId(id), { createSentAt: clock.now(), tokenHash });
+
+export const markCreateUnanswered = (db: Db, id: number, lastError: string) =>
+  write(db, and(hasId(id), isNull(instances.vastId)), { lastError });
+
+export const markCreateAnswered = (db: Db, id: number, tokenHash: string | null | undefined) =>
+  write(db, hasId(id), { tokenHash, attempts: 0, nextAttemptAt: null, lastError: null });
+
+export const saveOrder = (db: Db, row: Versioned, order: Instance["pendingOrder"]) =>
+  write(db, unmoved(row), freshOrder(order));
+
+/** If the row has moved on meanwhile, it may carry a newer order, which stays pending. */
+export const markOrderSent = (
+  { db, clock }: Store,
+  row: Versioned,
+  also: Partial<Pick<Intended, "pendingOrder" | "starting">> = {},
+) => write(db, unmoved(row), { ...freshOrder(null), orderSentAt: clock.now(), ...also });
+
+export const markDestroysAccepted = ({ db, clock }: Store, vastIds: number[]) =>
+  write(db, inArray(instances.vastId, vastIds), { destroyAcceptedAt: clock.now(), nextAttemptAt: null });
+
+/** `undo` takes back the mark of a call that has to be sent again. */
+export function retryLater(
+  { db, clock }: Store,
+  row: Instance,
+  lastError: string,
+  undo: { createSentAt?: null; tokenHash?: null; destroyAcceptedAt?: null } = {},
+) {
+  const nextAttemptAt = later(clock.now(), Math.min(LONGEST_WAIT_MS, 2 ** row.attempts * SECOND));
+  return write(db, and(unmoved(row), mayBill), { attempts: row.attempts + 1, nextAttemptAt, lastError, ...undo });
+}
+
+export const endRetryWaits = ({ db }: Store) =>
+  write(db, and(mayBill, isNotNull(instances.nextAttemptAt)), { nextAttemptAt: null });
+
+/** After a restore, every call that was waiting counts as sent, so that its outcome is looked up first. */
+export async function markAllSent({ db, clock }: Store) {
+  const [now, noOrder] = [clock.now(), freshOrder(null)];
+  return {
+    deploys: await write(db, isUnsent, { createSentAt: now }),
+    orders: await write(db, and(isLive, isNotNull(instances.pendingOrder)), { ...noOrder, orderSentAt: now }),
+    teardowns: await write(db, and(isTearingDown, isNotNull(instances.vastId)), { ...noOrder, destroyAcceptedAt: now }),
+  };
+}
 
 /** Ends the pending teardowns that match `where`. From here on they no longer count as spend. */
 export function confirmTeardowns(store: Store, where: SQL | undefined): Promise<void> {
@@ -21,11 +117,14 @@ export function confirmTeardowns(store: Store, where: SQL | undefined): Promise<
 
 export function reopenTeardown(store: Store, instanceId: number, vastId: number): Promise<void> {
   return exclusively(store, async (locked) => {
-    const reopened = await locked.db
-      .update(instances)
-      .set({ teardown: "pending", destroyAcceptedAt: null, goneAt: null, attempts: 0, nextAttemptAt: null })
-      .where(and(eq(instances.id, instanceId), eq(instances.teardown, "confirmed")))
-      .returning({ id: instances.id });
+    const anew = {
+      teardown: "pending",
+      destroyAcceptedAt: null,
+      goneAt: null,
+      attempts: 0,
+      nextAttemptAt: null,
+    } as const;
+    const reopened = await write(locked.db, and(hasId(instanceId), eq(instances.teardown, "confirmed")), anew);
     if (reopened.length === 0) return;
     const reason = `Vast instance ${vastId} showed up after its kill, and will be destroyed`;
     await appendEvent(locked, MONITOR, { type: "teardown", instanceId, status: "reopened", reason });

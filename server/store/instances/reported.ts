@@ -1,8 +1,49 @@
-import { inArray, sql } from "drizzle-orm";
+import { and, eq, inArray, sql } from "drizzle-orm";
+import { msBetween } from "../../lib/clock";
 import { batched } from "../db/batching";
 import type { Db } from "../db/database";
-import { LOCK_EVENT_LOG } from "../events/append";
+import type { Store } from "../events/append";
+import { appendEvent, exclusively, LOCK_EVENT_LOG } from "../events/append";
+import type { Intended, Reported } from "../schema";
 import { type Instance, instances } from "../schema";
+import { MONITOR } from "../shapes/events";
+import { hasId, unmoved, writerOf } from "./write";
+
+// A heartbeat renews its own deadline.
+const write = writerOf<Reported & Pick<Intended, "deadlineAt">>();
+
+export const markTokensUsed = (db: Db, ids: number[]) =>
+  write(db, sql`${LOCK_EVENT_LOG} and ${inArray(instances.id, ids)}`, { tokenUsed: true });
+
+export const saveBenchRate = (db: Db, id: number, benchRate: number | null) => write(db, hasId(id), { benchRate });
+
+/** What a worker's counter says of its output. */
+export type Measurement = Partial<Pick<Reported, "output" | "measuredRate" | "rateSuspect" | "degraded">>;
+
+/** Returns false, having changed nothing, if the instance has moved on since it was read. */
+export async function saveHeartbeat(
+  store: Store,
+  instance: Instance,
+  { degraded, ...beat }: Measurement & { progress?: number; deadlineAt?: Date | null },
+): Promise<boolean> {
+  const now = store.clock.now();
+  const heartbeatGapMs = instance.lastHeartbeatAt && msBetween(instance.lastHeartbeatAt, now);
+  const saved = await write(store.db, unmoved(instance), { ...beat, lastHeartbeatAt: now, heartbeatGapMs });
+  if (saved.length === 0) return false;
+  if (degraded !== undefined && degraded !== instance.degraded) await noteDegraded(store, instance, degraded, beat);
+  return true;
+}
+
+/** Once, however many heartbeats notice it together. */
+function noteDegraded(store: Store, instance: Instance, degraded: boolean, { measuredRate }: Measurement) {
+  const figures = `${measuredRate}/h against a benchmark of ${instance.benchRate}/h`;
+  const recovery = measuredRate === null ? "Its output is no longer reported" : `Its output recovered: ${figures}`;
+  const reason = degraded ? `Its output fell: ${figures}` : recovery;
+  return exclusively(store, async (locked) => {
+    const changed = await write(locked.db, and(unmoved(instance), eq(instances.degraded, !degraded)), { degraded });
+    if (changed.length > 0) await appendEvent(locked, MONITOR, { type: "note", instanceId: instance.id, reason });
+  });
+}
 
 // Every report starts with this query, and building it takes longer than running it.
 const prepare = (db: Db) =>
@@ -20,12 +61,7 @@ export const instanceOfToken = batched(async (db, hashes: string[]): Promise<(In
   const found = await lookUp.execute({ hashes: hashes.join() });
 
   const firstUses = found.filter((instance) => !instance.tokenUsed).map((instance) => instance.id);
-  if (firstUses.length > 0) {
-    await db
-      .update(instances)
-      .set({ tokenUsed: true })
-      .where(sql`${LOCK_EVENT_LOG} and ${inArray(instances.id, firstUses)}`);
-  }
+  if (firstUses.length > 0) await markTokensUsed(db, firstUses);
   const byHash = new Map(found.map((instance) => [instance.tokenHash, instance]));
   return hashes.map((hash) => byHash.get(hash));
 });

@@ -1,5 +1,19 @@
+import type { Placeholder } from "drizzle-orm";
+import { and, sql } from "drizzle-orm";
 import { dateOf } from "../../lib/clock";
 import type { VastInstance } from "../../vast/types";
+import type { Db } from "../db/database";
+import type { Store } from "../events/append";
+import { LOCK_EVENT_LOG } from "../events/append";
+import type { Shown } from "../schema";
+import { instances } from "../schema";
+import { isUnsent } from "./read";
+import { hasId, writerOf } from "./write";
+
+const write = writerOf<Shown>();
+
+export const idsOf = (listings: VastInstance[]) => `{${listings.map((listing) => listing.id)}}`;
+export const hasVastIdIn = (ids: string | Placeholder) => sql`${instances.vastId} = any(${ids}::text::bigint[])`;
 
 /** The columns that Vast's listing is the authority on. What it leaves out keeps its value. */
 export function columnsFrom(listing: VastInstance) {
@@ -19,3 +33,36 @@ export function columnsFrom(listing: VastInstance) {
     memUsedGb: listing.memUsedGb,
   };
 }
+
+export function saveListing(db: Db, id: number, listing: VastInstance, askedAt: Date) {
+  // A price above the quote keeps it, for the decide step to check against the cap.
+  const quoteIfPassed = sql`case when ${instances.quotedDph} + 1e-6 < ${listing.dphTotal} then ${instances.quotedDph} end`;
+  return write(db, hasId(id), {
+    ...columnsFrom(listing),
+    firstListedAt: sql`coalesce(${instances.firstListedAt}, ${askedAt.toISOString()})`,
+    quotedDph: listing.dphTotal === null ? undefined : quoteIfPassed,
+  });
+}
+
+export async function saveTelemetry(db: Db, listings: VastInstance[]): Promise<void> {
+  if (listings.length === 0) return;
+  const readings = listings.map(({ id, gpuUtil: util, gpuTemp: temp, memUsedGb: mem }) => ({ id, util, temp, mem }));
+  // Whatever locks several rows takes the event log first, so that two such writers cannot deadlock.
+  await db.execute(sql`
+    update ${instances} set gpu_util = util, gpu_temp = temp, mem_used_gb = mem, updated_at = clock_timestamp()
+    from json_to_recordset(${JSON.stringify(readings)}::text::json) as reading(id bigint, util float8, temp float8, mem float8)
+    where ${LOCK_EVENT_LOG} and vast_id = reading.id and ${hasVastIdIn(idsOf(listings))}`);
+}
+
+export const saveQuote = ({ db, clock }: Store, id: number, dph: number) =>
+  write(db, and(hasId(id), isUnsent), { dphTotal: dph, quotedDph: dph, quotedAt: clock.now() });
+
+/** The listed price has been checked, and stands from now on. */
+export const dropQuote = (db: Db, id: number) => write(db, hasId(id), { quotedDph: null });
+
+export const saveVastId = (db: Db, id: number, vastId: number) => write(db, hasId(id), { vastId });
+
+export const saveContractEnd = (db: Db, id: number, endsAt: Date) => write(db, hasId(id), { endsAt });
+
+/** For the demo, whose Vast starts afresh. */
+export const forgetVastIds = (db: Db) => write(db, undefined, { vastId: null });

@@ -4,18 +4,21 @@ import { toSnakeCase } from "drizzle-orm/casing";
 import { later, SECOND } from "../../lib/clock";
 import { type Db, only, rowsOf } from "../db/database";
 import { appendEvent, exclusively, type Store, TAKE_EVENT_LOG } from "../events/append";
+import type { Intended, Reported } from "../schema";
 import { type Instance, instances, type NewInstance } from "../schema";
 import { type Actor, actorName, type NewEvent } from "../shapes/events";
 import type { KillCode } from "../shapes/kill-codes";
 import { canMove, type State } from "../shapes/states";
+import { hasId, writerOf } from "./write";
 
 export interface Change {
   to: State;
   actor: Actor;
   reason: string;
   code?: KillCode;
-  /** Other columns to write in the same update. */
-  set?: Partial<Omit<Instance, "id" | "state" | "version" | "runnerId" | "updatedAt">>;
+  /** What goes with the new state, in the same update. */
+  intended?: Partial<Intended>;
+  reported?: Partial<Reported>;
 }
 
 export interface Move {
@@ -67,10 +70,14 @@ function describe({ instance, change, at }: Move, place: number) {
   const values = {
     deadlineAt: deadlineOnEntering(to, instance, at),
     warning: null,
+    warningCode: null,
     releasedAt: null,
     progress: null,
     starting: null,
-    ...change.set,
+    // A container that is started again has no past.
+    ...(from === "stopped" && to === "loading" && { lastHeartbeatAt: null, restarts: 0 }),
+    ...change.intended,
+    ...change.reported,
     state: to,
     stateSince: at,
     version: version + 1,
@@ -116,3 +123,7 @@ function deadlineOnEntering(state: State, { origin, deadlines }: Pick<Instance, 
   if (origin === "adopted" && state !== "loading" && state !== "draining") return null;
   return later(now, deadlines[state] * SECOND);
 }
+
+/** For an adopted instance whose worker turns out to have a workload, or ids from the Go manager. */
+export const identify = (db: Db, id: number, names: Partial<Pick<Instance, "workload" | "uuid" | "runnerId">>) =>
+  writerOf<typeof names>()(db, hasId(id), names);

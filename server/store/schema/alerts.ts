@@ -21,5 +21,7 @@ export const alertChannels = pgTable("alert_channels", {
   lastSentAt: time(),
   failures: integer().notNull().default(0),
   lastError: text(),
+  /** The last failure was ntfy's daily limit. */
+  quotaSpent: boolean().notNull().default(false),
 });
 export type AlertChannel = typeof alertChannels.$inferSelect;

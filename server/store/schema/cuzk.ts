@@ -1,4 +1,4 @@
-import { integer, jsonb, pgTable, text } from "drizzle-orm/pg-core";
+import { boolean, integer, jsonb, pgTable, text } from "drizzle-orm/pg-core";
 import type { CuzkStatus } from "../shapes/cuzk-status";
 import { time } from "./columns";
 import { instances } from "./instances";
@@ -12,6 +12,8 @@ export const cuzkStatuses = pgTable("cuzk_statuses", {
   via: text().$type<"heartbeat" | "ssh">(),
   /** Why the last read over SSH failed. */
   error: text(),
+  /** That failure was a host key other than the pinned one. */
+  hostKeyChanged: boolean().notNull().default(false),
   /** The fingerprint of the SSH host key that the instance first showed. */
   hostKey: text(),
 });

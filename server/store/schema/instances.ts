@@ -6,116 +6,132 @@ import type { OutputState } from "../shapes/output";
 import type { Deadlines, State } from "../shapes/states";
 import { time, wideInteger } from "./columns";
 
+export type WarningCode = KillCode | "stop_again";
+
 export const runnerIds = pgSequence("runner_ids");
 
-export const instances = pgTable(
-  "instances",
-  {
-    id: integer().primaryKey().generatedByDefaultAsIdentity(),
-    uuid: text().notNull().unique(),
-    origin: text().$type<"deployed" | "adopted" | "enrolled" | "legacy">().notNull(),
-    requestId: text().unique(),
-    workload: text(),
-    createdAt: time().notNull(),
-    createdBy: text().notNull(),
-    /** On the database's clock, so that replicas agree on what changed lately. */
-    updatedAt: time()
-      .notNull()
-      .defaultNow()
-      .$onUpdate(() => sql`clock_timestamp()`),
+/** Who it is and where it stands. `instances/transition.ts` writes these. */
+const life = {
+  id: integer().primaryKey().generatedByDefaultAsIdentity(),
+  uuid: text().notNull().unique(),
+  origin: text().$type<"deployed" | "adopted" | "enrolled" | "legacy">().notNull(),
+  requestId: text().unique(),
+  workload: text(),
+  createdAt: time().notNull(),
+  createdBy: text().notNull(),
+  /** On the database's clock, so that replicas agree on what changed lately. */
+  updatedAt: time()
+    .notNull()
+    .defaultNow()
+    .$onUpdate(() => sql`clock_timestamp()`),
+  state: text().$type<State>().notNull(),
+  /** Counts transitions. A change decided on an older version is dropped. */
+  version: integer().notNull().default(0),
+  stateSince: time().notNull(),
+  runnerId: integer().unique(),
+};
 
-    state: text().$type<State>().notNull(),
-    /** Counts transitions. A change decided on an older version is dropped. */
-    version: integer().notNull().default(0),
-    stateSince: time().notNull(),
-    deadlines: jsonb().$type<Deadlines>().notNull(),
-    deadlineAt: time(),
-    pinned: boolean().notNull().default(false),
-    /** Why the monitor doubts this instance, while it waits out the grace period or a hold. */
-    warning: text(),
-    /** When an operator let the monitor judge it despite a hold. */
-    releasedAt: time(),
+/** What Vast showed, in a quote or a listing. `instances/shown.ts` writes these. */
+const shown = {
+  offerId: wideInteger(),
+  vastId: wideInteger().unique(),
+  machineId: wideInteger(),
+  hostId: wideInteger(),
+  gpuName: text(),
+  numGpus: integer(),
+  location: text(),
+  diskGb: doublePrecision(),
+  dphTotal: doublePrecision().notNull(),
+  dphStorage: doublePrecision().notNull(),
+  /** The quote, kept until the price that Vast lists has been checked against it. */
+  quotedDph: doublePrecision(),
+  quotedAt: time(),
+  firstListedAt: time(),
+  vastStatus: text(),
+  vastMessage: text(),
+  /** When the contract ends. Only the host can move it. */
+  endsAt: time(),
+  hardware: jsonb().$type<Hardware>(),
+  network: jsonb().$type<Network>(),
+  gpuUtil: doublePrecision(),
+  gpuTemp: doublePrecision(),
+  memUsedGb: doublePrecision(),
+};
 
-    /** The label that it was created with. Vast's copy may be edited or lost. */
-    label: text().unique(),
-    offerId: wideInteger(),
-    vastId: wideInteger().unique(),
-    machineId: wideInteger(),
-    hostId: wideInteger(),
-    gpuName: text(),
-    numGpus: integer(),
-    location: text(),
-    diskGb: doublePrecision(),
-    bid: doublePrecision(),
-    dphTotal: doublePrecision().notNull(),
-    dphStorage: doublePrecision().notNull(),
-    /** The quote, kept until the price that Vast lists has been checked against it. */
-    quotedDph: doublePrecision(),
-    quotedAt: time(),
-    createSentAt: time(),
+/** What we have decided, and how far Vast has carried it out. `instances/intended.ts` writes these. */
+const intended = {
+  /** The label that it was created with. Vast's copy may be edited or lost. */
+  label: text().unique(),
+  bid: doublePrecision(),
+  minRate: doublePrecision(),
+  tokenHash: text().unique(),
+  createSentAt: time(),
 
-    firstListedAt: time(),
-    vastStatus: text(),
-    vastMessage: text(),
-    /** When the contract ends. Only the host can move it. */
-    endsAt: time(),
-    hardware: jsonb().$type<Hardware>(),
-    network: jsonb().$type<Network>(),
-    gpuUtil: doublePrecision(),
-    gpuTemp: doublePrecision(),
-    memUsedGb: doublePrecision(),
+  deadlines: jsonb().$type<Deadlines>().notNull(),
+  deadlineAt: time(),
+  pinned: boolean().notNull().default(false),
+  /** Someone is watching its status until then. */
+  watchedUntil: time(),
+  /** Why the monitor doubts this instance, while it waits out the grace period or a hold. */
+  warning: text(),
+  /** The kill that the warning foretells, or the stop that it repeats. */
+  warningCode: text().$type<WarningCode>(),
+  /** When an operator let the monitor judge it despite a hold. */
+  releasedAt: time(),
 
-    tokenHash: text().unique(),
-    tokenUsed: boolean().notNull().default(false),
-    runnerId: integer().unique(),
-    bootId: text(),
-    restarts: integer().notNull().default(0),
-    restartsSince: time(),
-    lastHeartbeatAt: time(),
-    heartbeatGapMs: doublePrecision(),
-    progress: doublePrecision(),
-    minRate: doublePrecision(),
-    benchRate: doublePrecision(),
-    rateSuspect: boolean().notNull().default(false),
-    measuredRate: doublePrecision(),
-    degraded: boolean().notNull().default(false),
-    output: jsonb().$type<OutputState>(),
-    /** Someone is watching its status until then. */
-    watchedUntil: time(),
-    /** When it first reached `running`. */
-    provenAt: time(),
+  /**
+   * A stop or start that Vast has not accepted yet. `restart` is a stop with a start to follow, and turns into
+   * `start_once_stopped` when that stop is accepted.
+   */
+  pendingOrder: text().$type<"start" | "stop" | "restart" | "start_once_stopped">(),
+  orderSentAt: time(),
+  /** Set from a start until the instance leaves `loading`. */
+  starting: text().$type<"ordered" | "queued">(),
 
-    /**
-     * A stop or start that Vast has not accepted yet. `restart` is a stop with a start to follow, and turns into
-     * `start_once_stopped` when that stop is accepted.
-     */
-    pendingOrder: text().$type<"start" | "stop" | "restart" | "start_once_stopped">(),
-    orderSentAt: time(),
-    /** Set from a start until the instance leaves `loading`. */
-    starting: text().$type<"ordered" | "queued">(),
+  killCode: text().$type<KillCode>(),
+  killReason: text(),
+  /** Tells apart failures that have the same kill code. Null where the code says it all. */
+  failureCause: text(),
+  killedAt: time(),
+  teardown: text().$type<"pending" | "confirmed">(),
+  destroyAcceptedAt: time(),
+  goneAt: time(),
 
-    killCode: text().$type<KillCode>(),
-    killReason: text(),
-    /** Tells apart failures that have the same kill code. Null where the code says it all. */
-    failureCause: text(),
-    killedAt: time(),
-    teardown: text().$type<"pending" | "confirmed">(),
-    destroyAcceptedAt: time(),
-    goneAt: time(),
+  /** Retry state of the Vast call that this row is waiting on. */
+  attempts: integer().notNull().default(0),
+  nextAttemptAt: time(),
+  lastError: text(),
+};
 
-    /** Retry state of the Vast call that this row is waiting on. */
-    attempts: integer().notNull().default(0),
-    nextAttemptAt: time(),
-    lastError: text(),
-  },
-  (table) => [
-    index("instances_by_state").on(table.state),
-    index("instances_by_death").on(table.killedAt).where(sql`${table.killedAt} is not null`),
-    index("instances_pending_teardown").on(table.id).where(sql`${table.teardown} = 'pending'`),
-    index("instances_pending_order").on(table.id).where(sql`${table.pendingOrder} is not null`),
-  ],
-);
+/** What the worker said, and what follows from it. `instances/reported.ts` writes these. */
+const reported = {
+  tokenUsed: boolean().notNull().default(false),
+  bootId: text(),
+  restarts: integer().notNull().default(0),
+  restartsSince: time(),
+  lastHeartbeatAt: time(),
+  heartbeatGapMs: doublePrecision(),
+  progress: doublePrecision(),
+  benchRate: doublePrecision(),
+  rateSuspect: boolean().notNull().default(false),
+  measuredRate: doublePrecision(),
+  degraded: boolean().notNull().default(false),
+  output: jsonb().$type<OutputState>(),
+  /** When it first reached `running`. */
+  provenAt: time(),
+};
+
+export const instances = pgTable("instances", { ...life, ...shown, ...intended, ...reported }, (table) => [
+  index("instances_by_state").on(table.state),
+  index("instances_by_death").on(table.killedAt).where(sql`${table.killedAt} is not null`),
+  index("instances_pending_teardown").on(table.id).where(sql`${table.teardown} = 'pending'`),
+  index("instances_pending_order").on(table.id).where(sql`${table.pendingOrder} is not null`),
+]);
 export type Instance = typeof instances.$inferSelect;
+export type Rented = Instance & { vastId: number };
+export type Shown = Pick<Instance, keyof typeof shown>;
+export type Intended = Pick<Instance, keyof typeof intended>;
+export type Reported = Pick<Instance, keyof typeof reported>;
 export type NewInstance = typeof instances.$inferInsert;
 
 /** Rentals on the account that no row of `instances` stands for. */

@@ -11,8 +11,8 @@ export function isStale(row: DemandRow | undefined, now: Date): boolean {
 /** The counts are the last ones reported, however old; `stale` and `status` say whether to believe them. */
 export function describeDemand(row: DemandRow | undefined, runningInstances: number, now: Date) {
   const stale = isStale(row, now);
-  const demandQueued = (row?.queued ?? 0) > 0;
-  const active = (row?.running ?? 0) > 0;
+  const demandQueued = Boolean(row?.queued);
+  const active = Boolean(row?.running);
   const workersDead = demandQueued && runningInstances === 0;
 
   function status(): DemandStatus {

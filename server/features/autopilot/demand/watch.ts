@@ -52,8 +52,8 @@ export async function announceDemand(store: Store): Promise<void> {
         await appendEvent(locked, MONITOR, { type: "demand", workload, action, reason });
       });
     }
-    if (current.workersDead) {
-      const queue = `${plural(current.queued ?? 0, "task")} queued${current.stale ? " at the last report" : ""}`;
+    if (current.workersDead && current.queued) {
+      const queue = `${plural(current.queued, "task")} queued${current.stale ? " at the last report" : ""}`;
       dead.push({ kind: "workers_dead", workload, message: `${workload} has ${queue} and no running worker.` });
     }
   }

@@ -1,4 +1,4 @@
-import { priceOf } from "../../../core/market/bids";
+import { isUnderFloor, priceOf } from "../../../core/market/bids";
 import type { Offer } from "../../../vast/types";
 import type { Candidate } from "./plan-types";
 import type { Situation } from "./situation";
@@ -12,7 +12,7 @@ export function toCandidates(
   return offers
     .filter((offer) => !avoidedMachines.has(offer.machineId) && !takenOffers.has(offer.id))
     .filter((offer) => !busyMachines.has(offer.machineId))
-    .filter((offer) => bid === null || bid >= (offer.minBid ?? 0))
+    .filter((offer) => !isUnderFloor(offer, bid))
     .map((offer) => {
       const priced = { ...offer, offerId: offer.id, dphTotal: priceOf(offer, bid) };
       return { ...priced, estimate: estimator.estimate(priced) };

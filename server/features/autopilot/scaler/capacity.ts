@@ -1,4 +1,5 @@
 import type { Hardware } from "../../../core/market/estimate";
+import { sum } from "../../../lib/sum";
 import { BOOTING_STATES, type State } from "../../../store/shapes/states";
 
 /** An instance as the planner and the guard see it. */
@@ -37,7 +38,7 @@ export const isDependable = (worker: Worker) =>
   isActive(worker) && !worker.ending && (!worker.degraded || worker.pinned);
 
 export function totalRate(workers: readonly Worker[]): number {
-  return workers.reduce((sum, worker) => sum + (worker.rate ?? 0), 0);
+  return sum(workers, (worker) => worker.rate);
 }
 
 export function meets(workers: readonly Worker[], need: Need): boolean {

@@ -40,7 +40,8 @@ function explain(worker: Worker, rest: readonly Worker[], need: Need): string {
   if (need.rate === 0) return `No capacity is needed, so the fleet shrinks to ${plural(need.instances, "worker")}.`;
   const covered = `${ratePerHour(totalRate(rest))} remains for a target of ${ratePerHour(need.rate)}`;
   if (worker.ending) return `Its contract is about to end; ${covered}.`;
-  if (worker.degraded) return `Its output fell to ${ratePerHour(worker.rate ?? 0)}; ${covered}.`;
+  if (worker.degraded)
+    return `Its output fell${worker.rate === null ? "" : ` to ${ratePerHour(worker.rate)}`}; ${covered}.`;
   if (isBooting(worker)) return `It is still booting and no longer needed; ${covered}.`;
   const cost = worker.rate ? `at ${unitCost(costPerUnit(worker))}` : "with no known rate";
   return `It is the dearest worker that can be spared, ${cost}; ${covered}.`;

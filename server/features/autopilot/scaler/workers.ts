@@ -3,6 +3,7 @@ import type { Instance } from "../../../store/schema";
 import { deliveredRate, type Worker } from "./capacity";
 
 const FEWEST_TO_BLAME_THE_WORK = 3;
+const UNNAMED_HARDWARE = { gpuName: "", numGpus: 1 };
 
 export const WORKER_COLUMNS = [
   "id",
@@ -23,17 +24,19 @@ export const WORKER_COLUMNS = [
 ] as const;
 type Row = Pick<Instance, (typeof WORKER_COLUMNS)[number]>;
 
+/** Hardware that Vast has not named in full matches no history, and so has no expected rate. */
+function rigOf({ machineId, gpuName, numGpus }: Row) {
+  const kind = gpuName === null || numGpus === null ? UNNAMED_HARDWARE : { gpuName, numGpus };
+  return { machineId: machineId ?? ANY_MACHINE, ...kind };
+}
+
 function rateOf(row: Row, estimator: Estimator, outputCounts: boolean): Pick<Worker, "rate" | "rateSource"> {
   const live = row.state === "running" && !row.rateSuspect ? row.measuredRate : null;
   if (outputCounts && row.degraded && live !== null) return { rate: live, rateSource: "live" };
   if (row.benchRate !== null && !row.rateSuspect) return deliveredRate(row.benchRate, outputCounts ? live : null);
 
-  const { rate } = estimator.expectedRate({
-    machineId: row.machineId ?? ANY_MACHINE,
-    gpuName: row.gpuName ?? "",
-    numGpus: row.numGpus ?? 0,
-  });
-  if (live) return { rate: outputCounts ? live : Math.max(live, rate ?? 0), rateSource: "live" };
+  const { rate } = estimator.expectedRate(rigOf(row));
+  if (live) return { rate: outputCounts || rate === null ? live : Math.max(live, rate), rateSource: "live" };
   // A worker that stays has at least passed its gate.
   return rate === null ? { rate: row.minRate, rateSource: "guess" } : { rate, rateSource: "expected" };
 }
@@ -53,10 +56,8 @@ export function toWorkers(
     id: row.id,
     name: `instance ${row.id}`,
     state: row.state,
-    machineId: row.machineId ?? ANY_MACHINE,
     hostId: row.hostId,
-    gpuName: row.gpuName ?? "",
-    numGpus: row.numGpus ?? 0,
+    ...rigOf(row),
     dph: row.dphTotal,
     pinned: row.pinned,
     degraded: row.degraded && blameWorkers,

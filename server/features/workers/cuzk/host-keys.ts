@@ -4,8 +4,9 @@ import { type Db, only } from "../../../store/db/database";
 import { appendEvent, exclusively, type Store } from "../../../store/events/append";
 import { cuzkStatuses } from "../../../store/schema";
 import type { Actor } from "../../../store/shapes/events";
-import { HOST_KEY_CHANGED } from "./report";
 import { saveReport } from "./statuses";
+
+export class HostKeyChanged extends Error {}
 
 /** Pins the first key that an instance shows, and throws on any other. */
 export async function requirePinnedKey(db: Db, instanceId: number, key: Buffer): Promise<void> {
@@ -21,7 +22,7 @@ export async function requirePinnedKey(db: Db, instanceId: number, key: Buffer):
       })
       .returning({ pinned: cuzkStatuses.hostKey }),
   );
-  if (pinned !== shown) throw new Error(`${HOST_KEY_CHANGED} from ${pinned} to ${shown}`);
+  if (pinned !== shown) throw new HostKeyChanged(`The SSH host key has changed from ${pinned} to ${shown}`);
 }
 
 export function forgetHostKey(store: Store, actor: Actor, instanceId: number): Promise<void> {

@@ -11,8 +11,7 @@ import { findInstances } from "../../../store/instances/read";
 import { type Instance, instances } from "../../../store/schema";
 import type { VastClient } from "../../../vast/client";
 import type { Feature } from "../../feature";
-import { requirePinnedKey } from "./host-keys";
-import { HOST_KEY_CHANGED } from "./report";
+import { HostKeyChanged, requirePinnedKey } from "./host-keys";
 import { connectSsh } from "./ssh-link";
 import { saveReport, saveStatus } from "./statuses";
 
@@ -64,7 +63,7 @@ async function follow(services: Services, { id, vastId, network }: Instance, ide
     const checkHostKey = (key: Buffer) => requirePinnedKey(db, id, key);
     const target = { ...network.ssh, username: config.sshUser, privateKey: identity.privateKey, checkHostKey };
     const link = await connectSsh(target, AbortSignal.any([signal, hangUp.signal])).catch(async (error) => {
-      const mayLackKey = vastId !== null && !signal.aborted && !messageOf(error).startsWith(HOST_KEY_CHANGED);
+      const mayLackKey = vastId !== null && !signal.aborted && !(error instanceof HostKeyChanged);
       const problem = mayLackKey && (await attachKey(vast, identity, vastId));
       throw problem ? new Error(`${messageOf(error)}. Our key could not be attached: ${problem}`) : error;
     });
@@ -76,7 +75,8 @@ async function follow(services: Services, { id, vastId, network }: Instance, ide
   } catch (error) {
     hangUp.abort();
     if (signal.aborted) return;
-    await saveReport(db, id, { error: storable(redact(messageOf(error)), 300) });
+    const hostKeyChanged = error instanceof HostKeyChanged;
+    await saveReport(db, id, { error: storable(redact(messageOf(error)), 300), hostKeyChanged });
     await delay(RETRY_AFTER_MS, null, { signal }).catch(() => {});
   }
 }

@@ -8,6 +8,6 @@ export interface CuzkReport {
   via: "heartbeat" | "ssh" | null;
   /** Why there is no fresh status, if that is known. */
   error: string | null;
+  /** The error is a changed SSH host key, which `cuzk.forgetHostKey` accepts. */
+  hostKeyChanged: boolean;
 }
-
-export const HOST_KEY_CHANGED = "The SSH host key has changed";

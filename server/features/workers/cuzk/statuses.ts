@@ -1,7 +1,8 @@
-import { and, eq, inArray, isNull, lt, or } from "drizzle-orm";
+import { and, inArray, isNull, lt, or } from "drizzle-orm";
 import type { Services } from "../../../core/services";
 import { later, SECOND } from "../../../lib/clock";
 import type { Store } from "../../../store/events/append";
+import { setWatchedUntil } from "../../../store/instances/intended";
 import { isLive } from "../../../store/instances/read";
 import { cuzkStatuses, type Instance, instances } from "../../../store/schema";
 import { statusSchema } from "../../../store/shapes/cuzk-status";
@@ -23,7 +24,7 @@ export async function markWatched({ db, clock }: Store, ids: number[]): Promise<
     .select({ id: instances.id })
     .from(instances)
     .where(and(inArray(instances.id, ids), isLive, isDue));
-  for (const { id } of due) await db.update(instances).set({ watchedUntil }).where(eq(instances.id, id));
+  for (const { id } of due) await setWatchedUntil(db, id, watchedUntil);
 }
 
 const schemas = new WeakMap<Services["redact"], ReturnType<typeof statusSchema>>();
@@ -48,7 +49,13 @@ export async function saveReport(db: Store["db"], instanceId: number, set: Parti
 export async function readReports({ db }: Store, ids: number[]): Promise<CuzkReport[]> {
   const rows = await db.select().from(cuzkStatuses).where(inArray(cuzkStatuses.instanceId, ids));
   return ids.map((id) => {
-    const { status = null, at, via = null, error = null } = rows.find((row) => row.instanceId === id) ?? {};
-    return { id, status, at: at?.toISOString() ?? null, via, error };
+    const {
+      status = null,
+      at,
+      via = null,
+      error = null,
+      hostKeyChanged = false,
+    } = rows.find((row) => row.instanceId === id) ?? {};
+    return { id, status, at: at?.toISOString() ?? null, via, error, hostKeyChanged: hostKeyChanged && error !== null };
   });
 }

@@ -7,7 +7,10 @@ import { Refusal } from "../../../lib/errors";
 import { rateLimit } from "../../../lib/rate-limit";
 import { hashSecret } from "../../../lib/secrets";
 import { appendEvent, exclusively } from "../../../store/events/append";
+import { setToken } from "../../../store/instances/intended";
 import { findInstance, getInstance } from "../../../store/instances/read";
+import { markTokensUsed } from "../../../store/instances/reported";
+import { identify } from "../../../store/instances/transition";
 import type { Workload } from "../../../store/schema";
 import { type Instance, instances } from "../../../store/schema";
 import { WORKER } from "../../../store/shapes/events";
@@ -49,14 +52,15 @@ export async function enrol(
           state: "loading",
           tokenHash,
           tokenUsed: true,
-          minRate: benchmarkGate(workload, listing.dphTotal ?? 0),
+          minRate: benchmarkGate(workload, listing.dphTotal),
         },
       });
     }
     if (managed.tokenHash === tokenHash || managed.state === "killed") return managed;
     // It was adopted before its worker called.
-    const set = { tokenHash, tokenUsed: true, workload: managed.workload ?? workload.name };
-    await locked.db.update(instances).set(set).where(eq(instances.id, managed.id));
+    await setToken(locked.db, managed.id, tokenHash);
+    await markTokensUsed(locked.db, [managed.id]);
+    await identify(locked.db, managed.id, { workload: managed.workload ?? workload.name });
     const reason = `Its worker enrolled with the token of ${workload.name}`;
     await appendEvent(locked, WORKER, { type: "note", instanceId: managed.id, reason });
     return getInstance(locked.db, managed.id);

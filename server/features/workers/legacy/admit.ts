@@ -2,7 +2,7 @@ import { eq, type SQL } from "drizzle-orm";
 import { takeOver } from "../../../core/fleet/adopt";
 import { labelledBy } from "../../../core/fleet/labels";
 import type { Services } from "../../../core/services";
-import { benchmarkGate } from "../../../core/workloads/benchmark-gate";
+import { benchmarkGate, NO_GATE } from "../../../core/workloads/benchmark-gate";
 import { isSameImage } from "../../../core/workloads/image";
 import { listWorkloads } from "../../../core/workloads/workloads";
 import { Refusal } from "../../../lib/errors";
@@ -29,7 +29,7 @@ export async function findOpenInstance(db: Db, where: SQL): Promise<Instance | u
 
 /** Of several workloads with the rental's image, the one whose gate is lowest, since a wrong guess must not kill it. */
 export function workloadWithImage(workloads: Workload[], { image, dphTotal, tokenHash }: VastInstance) {
-  const gate = (workload: Workload) => benchmarkGate(workload, dphTotal ?? 0) ?? 0;
+  const gate = (workload: Workload) => benchmarkGate(workload, dphTotal) ?? NO_GATE;
   const candidates = workloads.filter((workload) => image !== null && isSameImage(workload.image, image));
   const enrolling = candidates.find((workload) => tokenHash !== null && workload.enrolmentTokenHash === tokenHash);
   return enrolling ?? candidates.sort((a, b) => gate(a) - gate(b))[0];
@@ -52,7 +52,7 @@ export async function admitLegacyWorker(services: Services, vastId: number): Pro
     return takeOver(locked, WORKER, listing, {
       workload,
       reason: `It called the legacy listener, and runs the image of ${workload.name}`,
-      values: { origin: "legacy", state: "loading", minRate: benchmarkGate(workload, listing.dphTotal ?? 0) },
+      values: { origin: "legacy", state: "loading", minRate: benchmarkGate(workload, listing.dphTotal) },
     });
   });
 }

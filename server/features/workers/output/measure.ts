@@ -1,9 +1,8 @@
-import { and, eq } from "drizzle-orm";
 import { isSuspectRate } from "../../../core/market/host-results";
 import { HOUR, MINUTE } from "../../../lib/clock";
-import { appendEvent, exclusively, type Store } from "../../../store/events/append";
-import { type Instance, instances } from "../../../store/schema";
-import { MONITOR } from "../../../store/shapes/events";
+import type { Store } from "../../../store/events/append";
+import type { Measurement } from "../../../store/instances/reported";
+import type { Instance } from "../../../store/schema";
 import type { OutputState } from "../../../store/shapes/output";
 import { addReading, rateOf, windowFor } from "./meter";
 
@@ -14,8 +13,6 @@ const SUSTAINED_MS = 10 * MINUTE;
 const MOST_TIMES_BENCHMARK = 3;
 /** A rate is forgotten when the heartbeats have carried no counter for this long. */
 const FORGOTTEN_AFTER_MS = HOUR;
-
-export type Measurement = Partial<Pick<Instance, "output" | "measuredRate" | "rateSuspect" | "degraded">>;
 
 /** The columns that a heartbeat's `completed` changes. */
 export async function measure(store: Store, instance: Instance, completed: number | undefined): Promise<Measurement> {
@@ -48,22 +45,4 @@ export async function measure(store: Store, instance: Instance, completed: numbe
     rateSuspect: benchIsSuspect,
     degraded: instance.degraded ? share < RECOVERED_FROM : isSustained,
   };
-}
-
-/** Saves a change of `degraded` with its event, once, however many heartbeats notice it together. */
-export async function noteDegraded(store: Store, instance: Instance, { degraded, measuredRate }: Measurement) {
-  if (degraded === undefined || degraded === instance.degraded) return;
-  const figures = `${measuredRate}/h against a benchmark of ${instance.benchRate}/h`;
-  const recovery = measuredRate === null ? "Its output is no longer reported" : `Its output recovered: ${figures}`;
-  const reason = degraded ? `Its output fell: ${figures}` : recovery;
-  await exclusively(store, async (locked) => {
-    const changed = await locked.db
-      .update(instances)
-      .set({ degraded })
-      .where(
-        and(eq(instances.id, instance.id), eq(instances.version, instance.version), eq(instances.degraded, !degraded)),
-      )
-      .returning({ id: instances.id });
-    if (changed.length > 0) await appendEvent(locked, MONITOR, { type: "note", instanceId: instance.id, reason });
-  });
 }

@@ -11,7 +11,7 @@ import { Notice } from "@/app/ui/notice";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { Section } from "@/app/ui/section";
 import type { InstanceView } from "@/server/core/fleet/view";
-import { type CuzkReport, HOST_KEY_CHANGED } from "@/server/features/workers/cuzk/report";
+import type { CuzkReport } from "@/server/features/workers/cuzk/report";
 import { DaemonDetails } from "./daemon-details";
 import { DaemonStats } from "./daemon-stats";
 import { Jobs } from "./jobs";
@@ -29,7 +29,7 @@ function useCuzkReport(id: number) {
 
 /** Appears once a daemon has been heard of, so other workloads never show it. */
 export function CuzkPanel({ instance }: { instance: InstanceView }) {
-  const { status, at, via, error } = useCuzkReport(instance.id) ?? {};
+  const { status, at, via, error, hostKeyChanged } = useCuzkReport(instance.id) ?? {};
   const problem = isUp(instance) && error;
   if (!status && !problem) return null;
   const age = at && (
@@ -45,7 +45,7 @@ export function CuzkPanel({ instance }: { instance: InstanceView }) {
           tone="warn"
           className="m-3"
           title="Its status cannot be read."
-          actions={problem.startsWith(HOST_KEY_CHANGED) && <TrustKey id={instance.id} />}
+          actions={hostKeyChanged && <TrustKey id={instance.id} />}
         >
           {problem}
         </Notice>

@@ -4,10 +4,12 @@ import { labelledBy } from "../../../../core/fleet/labels";
 import { who } from "../../../../core/fleet/orders";
 import { banOf } from "../../../../core/market/bans";
 import type { Services } from "../../../../core/services";
-import { benchmarkGate } from "../../../../core/workloads/benchmark-gate";
+import { benchmarkGate, NO_GATE } from "../../../../core/workloads/benchmark-gate";
 import { plural } from "../../../../lib/text";
 import { appendEvent } from "../../../../store/events/append";
 import { findInstance } from "../../../../store/instances/read";
+import { saveBenchRate } from "../../../../store/instances/reported";
+import { identify } from "../../../../store/instances/transition";
 import { type Instance, instances, type Workload } from "../../../../store/schema";
 import type { Actor } from "../../../../store/shapes/events";
 import { isDown, type VastInstance } from "../../../../vast/types";
@@ -77,7 +79,7 @@ async function importOne(locked: Services, worker: WorkerEntry, job: WorkerImpor
   const benchRate = worker.bench_rate ?? null;
   const hasPassed = worker.state === "bench_done" || worker.state === "running";
   // It keeps the gate that it passed, which ours might exceed.
-  const passedGate = benchRate === null ? null : Math.min(worker.min_rate ?? 0, benchRate);
+  const passedGate = benchRate === null ? null : Math.min(worker.min_rate ?? NO_GATE, benchRate);
   await takeOver(locked, job.actor, listing, {
     workload,
     reason: `Imported from the Go manager by ${who(job.actor)}`,
@@ -88,7 +90,7 @@ async function importOne(locked: Services, worker: WorkerEntry, job: WorkerImpor
       uuid,
       runnerId,
       benchRate,
-      minRate: hasPassed ? passedGate : benchmarkGate(workload, listing.dphTotal ?? 0),
+      minRate: hasPassed ? passedGate : benchmarkGate(workload, listing.dphTotal),
       provenAt: worker.state === "running" ? locked.clock.now() : null,
     },
   });
@@ -109,10 +111,8 @@ async function nameAdopted(
   }
   if (tally.dryRun) return "imported";
   const ids = { uuid: worker.uuid, runnerId: worker.runner_id };
-  await locked.db
-    .update(instances)
-    .set({ ...ids, benchRate: worker.bench_rate, workload: instance.workload ?? workload?.name })
-    .where(eq(instances.id, id));
+  await identify(locked.db, id, { ...ids, workload: instance.workload ?? workload?.name });
+  if (worker.bench_rate !== undefined) await saveBenchRate(locked.db, id, worker.bench_rate);
   const reason = `Imported from the Go manager as runner ${worker.runner_id}`;
   await appendEvent(locked, actor, { type: "note", instanceId: id, reason });
   return "imported";
