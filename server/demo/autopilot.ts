@@ -1,4 +1,4 @@
-import type { Services } from "../core/services";
+import type { Uses } from "../core/services";
 import { countRunningWorkers, readDemand, reportDemand } from "../features/autopilot/demand/demand";
 import { configureScaler, readPolicy } from "../features/autopilot/scaler/policy";
 import { MINUTE, msBetween, SECOND } from "../lib/clock";
@@ -18,7 +18,7 @@ function simulatedQueue(elapsedMs: number): number {
 }
 
 /** Puts the scaler to work on simulated demand, until `services.signal` aborts. */
-export async function startDemoAutopilot(services: Services, workload: string): Promise<void> {
+export async function startDemoAutopilot(services: Uses<"log" | "signal">, workload: string): Promise<void> {
   const { clock, db, log, signal } = services;
   const startedAt = clock.now();
 

@@ -1,4 +1,4 @@
-import type { Services } from "../core/services";
+import type { Uses } from "../core/services";
 import { MINUTE } from "../lib/clock";
 import type { Simulator } from "../simulator";
 import { DEMO_LOGIN_CODE } from "../vast/login-methods";
@@ -7,7 +7,10 @@ const BETWEEN_DEMANDS_MS = 15 * MINUTE;
 const VISITOR_HAS_MS = MINUTE;
 
 /** Now and then the demo's Vast wants a login. If no visitor gives it, the demo does, so that its fleet goes on. */
-export async function demandLogins({ clock, signal, vastSession }: Services, simulator: Simulator): Promise<void> {
+export async function demandLogins(
+  { clock, signal, vastSession }: Uses<"signal" | "vastSession">,
+  simulator: Simulator,
+): Promise<void> {
   simulator.quirks.standingCode = DEMO_LOGIN_CODE;
   for (;;) {
     await clock.sleep(BETWEEN_DEMANDS_MS, signal);

@@ -1,7 +1,8 @@
+import type { Deploying } from "../core/fleet/deploy";
 import { deploy } from "../core/fleet/deploy";
 import { kill } from "../core/fleet/kill";
 import { searchOffers } from "../core/market/offers";
-import type { Services } from "../core/services";
+import type { Uses } from "../core/services";
 import { benchmarkGate, NO_GATE } from "../core/workloads/benchmark-gate";
 import { PRESETS } from "../core/workloads/presets";
 import { findWorkload, saveWorkload } from "../core/workloads/workloads";
@@ -9,7 +10,7 @@ import { DAY, later, SECOND } from "../lib/clock";
 import { Refusal } from "../lib/errors";
 import type { Simulator } from "../simulator";
 import { stallOf } from "../simulator/model/offer";
-import type { Store } from "../store/events/append";
+import type { Store } from "../store/db/database";
 import { confirmTeardowns } from "../store/instances/intended";
 import { findInstances, isLive } from "../store/instances/read";
 import { forgetVastIds } from "../store/instances/shown";
@@ -35,7 +36,7 @@ export async function clearEarlierDemo(store: Store): Promise<void> {
   for (const table of [unmanaged, quotes, searches, searchDays]) await store.db.delete(table);
 }
 
-async function demoWorkload(services: Services) {
+async function demoWorkload(services: Uses<"redact">) {
   const { workload } = PRESETS.cuzk;
   const stored = await findWorkload(services.db, workload.name);
   if (stored) return stored;
@@ -58,7 +59,10 @@ function proposeExtension(simulator: Simulator, id: number, now: Date): void {
   if (dph) simulator.proposePrice(id, { dph_base: dph * 1.12, end_date: inDays(30) });
 }
 
-export async function seedDemo(services: Services, simulator: Simulator): Promise<void> {
+export async function seedDemo(
+  services: Deploying & Uses<"feed" | "log" | "redact" | "signal">,
+  simulator: Simulator,
+): Promise<void> {
   const workload = await demoWorkload(services);
   simulator.addRental({ label: "notebook", image: "pytorch/pytorch:latest", dph_total: 0.19 });
 

@@ -3,8 +3,8 @@ import { and, eq, inArray, lt, lte, max, notExists, type SQL, sql } from "drizzl
 import type { PgColumn, PgTable } from "drizzle-orm/pg-core";
 import { pruneMarket } from "../core/market/stored";
 import { DAY, HOUR, later, MINUTE } from "../lib/clock";
+import type { Store } from "../store/db/database";
 import { type Db, only } from "../store/db/database";
-import type { Store } from "../store/events/append";
 import { prunedThrough } from "../store/events/read";
 import { badHosts, events, instances, passes } from "../store/schema";
 import { readSettings } from "../store/settings";

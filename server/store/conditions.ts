@@ -1,7 +1,7 @@
 import { asc, eq, inArray } from "drizzle-orm";
 import { MINUTE, msBetween } from "../lib/clock";
-import type { Db } from "./db/database";
-import { appendEvent, exclusively, type Store } from "./events/append";
+import type { Db, Store } from "./db/database";
+import { appendEvent, exclusively } from "./events/append";
 import { conditions } from "./schema";
 import { CONDITION_KINDS, type ConditionKind, type ConditionView } from "./shapes/condition-kinds";
 import { type Actor, MONITOR } from "./shapes/events";

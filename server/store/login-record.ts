@@ -1,8 +1,9 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from "node:crypto";
 import type { LoginRecord, LoginState } from "../vast/login-state";
 import { noLogin } from "../vast/login-state";
+import type { Store } from "./db/database";
 import { defineRecord } from "./db/records";
-import { exclusively, type Store } from "./events/append";
+import { exclusively } from "./events/append";
 
 /** Begins the key of each such record. Backups leave them out. */
 export const LOGIN_RECORD_PREFIX = "vast login ";

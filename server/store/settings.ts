@@ -1,7 +1,7 @@
 import { compare } from "../lib/compare";
-import type { Db } from "./db/database";
+import type { Db, Store } from "./db/database";
 import { defineRecord } from "./db/records";
-import { appendEvent, exclusively, type Store } from "./events/append";
+import { appendEvent, exclusively } from "./events/append";
 import type { Actor } from "./shapes/events";
 import { DEFAULT_SETTINGS } from "./shapes/settings";
 

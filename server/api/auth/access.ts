@@ -6,7 +6,7 @@ import { isLoopback } from "../../lib/config";
 import { Refusal } from "../../lib/errors";
 import { rateLimit } from "../../lib/rate-limit";
 import { hashSecret, isGenerated } from "../../lib/secrets";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import type { Role } from "../../store/shapes/roles";
 import { type Caller, callerOfToken, DEMO_VISITOR, type Person, personOf } from "./callers";
 import { tokenOfSession } from "./passes";

@@ -1,7 +1,8 @@
 import { and, eq, gt } from "drizzle-orm";
 import { DAY, later } from "../../lib/clock";
 import { hashSecret, newSecret } from "../../lib/secrets";
-import { appendEvent, type Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
+import { appendEvent } from "../../store/events/append";
 import { passes, type Token, tokens } from "../../store/schema";
 import { isValid } from "./tokens";
 

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import * as reports from "../../core/fleet/reports";
-import type { Services } from "../../core/services";
+import type { Uses } from "../../core/services";
 import { rate } from "../../core/workloads/schema";
 import { deferIfUnreviewed } from "../../features/backup/review";
 import { requireVastId } from "../../features/workers/enrolment/look-up";
@@ -25,7 +25,10 @@ function requireAlive({ state }: { state: State }): void {
 }
 
 /** The Go manager's worker routes, and no others. */
-export function legacyRoutes(services: Services, access: Access): Record<string, Route> {
+export function legacyRoutes(
+  services: Uses<"database" | "installationId" | "redact" | "vast">,
+  access: Access,
+): Record<string, Route> {
   async function acceptCall(instance: Instance, budget = "legacy"): Promise<Instance> {
     await access.countCall({ kind: "worker", instance }, budget);
     await deferIfUnreviewed(services, instance);

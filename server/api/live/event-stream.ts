@@ -1,12 +1,12 @@
 import type { Server, Socket } from "socket.io";
-import type { Services } from "../../core/services";
+import type { Uses } from "../../core/services";
 import { prunedThrough, readEvents } from "../../store/events/read";
 
 const ROOM = "events";
 const PAGE = 500;
 
 /** Returns the function that starts a socket on the event log, after its cursor or from now. */
-export function streamEvents(io: Server, { db, feed, log }: Services) {
+export function streamEvents(io: Server, { db, feed, log }: Uses<"feed" | "log">) {
   feed.subscribe((events) => io.to(ROOM).emit("events", events));
 
   /** Sends pages until the socket is level with the feed. Joining in that same instant leaves no gap and no repeat. */

@@ -1,7 +1,7 @@
 import type { Server as HttpServer } from "node:http";
 import { Server, type Socket } from "socket.io";
 import { z } from "zod";
-import type { Services } from "../../core/services";
+import type { Uses } from "../../core/services";
 import { Refusal } from "../../lib/errors";
 import { rateLimit } from "../../lib/rate-limit";
 import { READERS } from "../../store/shapes/roles";
@@ -23,7 +23,7 @@ const handshake = z.object({ token: z.string().max(1024).nullish(), after: z.coe
 
 export function serveSockets(
   httpServer: HttpServer,
-  services: Services,
+  services: Uses<"feed" | "log">,
   access: Access,
   parts: Endpoints[],
 ): { close(): void } {

@@ -21,7 +21,7 @@ export interface Topic<Memory> {
  * reads the database, so it sees what any replica wrote. A watch is acknowledged once a refresh has covered it.
  */
 export function serveTopics<Memory>(
-  { log }: Services,
+  { log }: Pick<Services, "log">,
   name: TopicName,
   everyMs: number,
   refresh: (topics: Topic<Memory>[]) => Promise<void>,

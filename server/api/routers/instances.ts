@@ -9,7 +9,7 @@ import { stop } from "../../core/fleet/stop";
 import { summarize } from "../../core/fleet/summary";
 import { listUnmanaged } from "../../core/fleet/unmanaged";
 import { listInstances, toDetail } from "../../core/fleet/view";
-import type { Services } from "../../core/services";
+import type { Uses } from "../../core/services";
 import { workloadName } from "../../core/workloads/schema";
 import { reasonText, rowId, vastNumber } from "../../lib/inputs";
 import { latestSeq } from "../../store/events/read";
@@ -21,7 +21,7 @@ import { workerReports } from "./worker-reports";
 const byId = z.object({ id: rowId });
 
 /** A procedure that saves an order for one instance, and answers with its state afterwards. */
-const order = (save: (services: Services, actor: Actor, id: number, reason?: string) => Promise<void>) =>
+const order = (save: (services: Uses<"hooks" | "vast">, actor: Actor, id: number, reason?: string) => Promise<void>) =>
   operatorProcedure.input(byId.extend({ reason: reasonText.optional() })).mutation(async ({ ctx, input }) => {
     await save(ctx.services, ctx.actor, input.id, input.reason || undefined);
     return { id: input.id, state: (await getInstance(ctx.services.db, input.id)).state };

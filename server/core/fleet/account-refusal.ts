@@ -1,9 +1,10 @@
 import { max } from "drizzle-orm";
 import { HOUR, later, MINUTE, msBetween } from "../../lib/clock";
 import { type Condition, firstRaised, syncConditions } from "../../store/conditions";
+import type { Store } from "../../store/db/database";
 import { only } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
-import { exclusively, type Store } from "../../store/events/append";
+import { exclusively } from "../../store/events/append";
 import { instances } from "../../store/schema";
 import type { VastError } from "../../vast/errors";
 

@@ -1,7 +1,6 @@
-import type { Db } from "../../store/db/database";
+import type { Db, Store } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
-import type { Store } from "../../store/events/append";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 
 /** What the leader last learned of the account, kept where every replica can read it. Times are ISO 8601. */
 export const inventoryRecord = defineRecord<{
@@ -21,7 +20,7 @@ export async function lastKnownCredit(db: Db): Promise<number | null> {
   return (await creditRecord.read(db))?.dollars ?? null;
 }
 
-export async function refreshCredit({ db, vast }: Services) {
+export async function refreshCredit({ db, vast }: Uses<"vast">) {
   const credit = await vast.credit();
   await creditRecord.write(db, { dollars: credit.dollars });
   return credit;

@@ -1,13 +1,14 @@
 import { eq } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
-import { exclusively, type Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
+import { exclusively } from "../../store/events/append";
 import { findInstance } from "../../store/instances/read";
 import { columnsFrom } from "../../store/instances/shown";
 import { admit, type Newcomer } from "../../store/instances/transition";
 import { type Instance, instances, unmanaged, type Workload } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { isDown, type VastInstance } from "../../vast/types";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { deadlinesOf, getWorkload } from "../workloads/workloads";
 import { labelledBy } from "./labels";
 import { who } from "./orders";
@@ -41,7 +42,11 @@ export function takeOver(
 }
 
 /** Repeating it returns the same instance. */
-export async function adopt(services: Services, actor: Actor, request: { vastId: number; workload?: string }) {
+export async function adopt(
+  services: Uses<"installationId">,
+  actor: Actor,
+  request: { vastId: number; workload?: string },
+) {
   const { vastId } = request;
   const workload = request.workload === undefined ? undefined : await getWorkload(services.db, request.workload);
   return exclusively(services, async (locked) => {

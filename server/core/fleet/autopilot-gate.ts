@@ -1,11 +1,11 @@
 import { Refusal } from "../../lib/errors";
 import { firstRaised } from "../../store/conditions";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import type { Instance, Workload } from "../../store/schema";
 import type { ConditionKind } from "../../store/shapes/condition-kinds";
 import type { Actor } from "../../store/shapes/events";
 import { isAutopilot } from "../../store/shapes/events";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { readInventory } from "./account";
 import { readAccountRefusal, retryAt } from "./account-refusal";
 
@@ -35,7 +35,7 @@ export async function requireAutopilotMay(store: Store, act: Act, workload?: Wor
 }
 
 /** Every kill, drain and stop that is ordered passes here. */
-export async function requireMayRemove(locked: Services, actor: Actor, leaving: Instance): Promise<void> {
+export async function requireMayRemove(locked: Uses<"hooks">, actor: Actor, leaving: Instance): Promise<void> {
   if (!isAutopilot(actor)) return;
   if (leaving.pinned) throw new Refusal("PRECONDITION_FAILED", `Instance ${leaving.id} is pinned`);
   await requireAutopilotMay(locked, "remove");

@@ -1,6 +1,6 @@
 import { and, inArray } from "drizzle-orm";
 import { DAY, later } from "../../lib/clock";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import { exclusively } from "../../store/events/append";
 import { findInstances, isLive } from "../../store/instances/read";
 import { instances } from "../../store/schema";

@@ -1,5 +1,5 @@
 import { eq } from "drizzle-orm";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import { markCreateAnswered, reopenTeardown } from "../../store/instances/intended";
 import { findInstance } from "../../store/instances/read";
 import { saveVastId } from "../../store/instances/shown";

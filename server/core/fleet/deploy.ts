@@ -3,8 +3,7 @@ import { and, eq } from "drizzle-orm";
 import { dateOf } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { perHour } from "../../lib/text";
-import type { Db } from "../../store/db/database";
-import type { Store } from "../../store/events/append";
+import type { Db, Store } from "../../store/db/database";
 import { findInstance, isLive } from "../../store/instances/read";
 import { admit } from "../../store/instances/transition";
 import { type Instance, instances, type Workload } from "../../store/schema";
@@ -13,7 +12,7 @@ import { brokenClauses } from "../../vast/filter/match";
 import type { Hardware, Offer } from "../../vast/types";
 import { isUnderFloor, priceOf } from "../market/bids";
 import type { Quote } from "../market/stored";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { benchmarkGate } from "../workloads/benchmark-gate";
 import { queryOf } from "../workloads/query";
 import { deadlinesOf, getWorkload } from "../workloads/workloads";
@@ -21,6 +20,9 @@ import { requireAutopilotMay } from "./autopilot-gate";
 import { labelFor } from "./labels";
 import { requireMayRent, rereadSpentCredit } from "./may-spend";
 import { PRICE_TOLERANCE, passMoneyGate, purchasing } from "./money-gate";
+
+/** What it takes to deploy. */
+export type Deploying = Uses<"config" | "hooks" | "installationId" | "market" | "vast">;
 
 export interface DeployRequest {
   offerId: number;
@@ -39,7 +41,7 @@ export interface DeployRequest {
 }
 
 /** Saves the intent to rent an offer. The monitor's act step sends the create. */
-export async function deploy(services: Services, actor: Actor, request: DeployRequest): Promise<Instance> {
+export async function deploy(services: Deploying, actor: Actor, request: DeployRequest): Promise<Instance> {
   const { db, market } = services;
   const repeated = await findRepeat(db, request);
   if (repeated) return repeated;

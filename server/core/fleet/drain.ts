@@ -1,7 +1,7 @@
 import { transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { requireMayRemove } from "./autopilot-gate";
 import { who, withInstance, wrongState } from "./orders";
 
@@ -11,7 +11,7 @@ export const isDeafToDrain = ({ runnerId, tokenUsed }: Instance) => runnerId !==
 const DEAF = "Its image cannot hear a drain, so it works on until it is seen idle, or until the deadline";
 
 /** Asks a running worker to finish its current work. It is killed when it says so, or at the deadline. */
-export function drain(store: Services, actor: Actor, id: number, reason?: string): Promise<void> {
+export function drain(store: Uses<"hooks">, actor: Actor, id: number, reason?: string): Promise<void> {
   return withInstance(store, id, async (locked, instance) => {
     if (instance.state === "draining") return;
     if (instance.state !== "running") throw wrongState(instance, "drained");

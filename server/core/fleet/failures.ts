@@ -1,8 +1,9 @@
 import { and, eq, gt, inArray, isNotNull, max } from "drizzle-orm";
 import { HOUR, later, msBetween } from "../../lib/clock";
 import { clearCondition, raiseCondition } from "../../store/conditions";
+import type { Store } from "../../store/db/database";
 import { type Db, only } from "../../store/db/database";
-import { appendEvent, exclusively, type Store } from "../../store/events/append";
+import { appendEvent, exclusively } from "../../store/events/append";
 import { getInstance, scanInstances } from "../../store/instances/read";
 import { type Instance, instances, type Workload, workloads } from "../../store/schema";
 import { readSettings } from "../../store/settings";

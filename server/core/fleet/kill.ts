@@ -1,10 +1,10 @@
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import { freshOrder } from "../../store/instances/intended";
 import { type Change, transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { requireMayRemove } from "./autopilot-gate";
 import { settleFailure } from "./failures";
 import { who, withInstance } from "./orders";
@@ -44,7 +44,7 @@ export function kill(store: Store, instance: Instance, { nothingRented, cause, .
 }
 
 /** A kill by an operator or the autopilot. Repeating it does nothing. */
-export function orderKill(store: Services, actor: Actor, id: number, reason?: string): Promise<void> {
+export function orderKill(store: Uses<"hooks">, actor: Actor, id: number, reason?: string): Promise<void> {
   return withInstance(store, id, async (locked, instance) => {
     if (instance.state === "killed") return;
     await requireMayRemove(locked, actor, instance);

@@ -1,13 +1,13 @@
 import { publicUrlProblem } from "../../lib/config";
 import { Refusal } from "../../lib/errors";
 import { isRaised } from "../../store/conditions";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import type { Workload } from "../../store/schema";
-import type { Services } from "../services";
+import type { Services, Uses } from "../services";
 import { isSpent, lastKnownCredit, refreshCredit } from "./account";
 
 /** Returns the URL that workers will call. */
-export function requireReachableManager({ config }: Services): string {
+export function requireReachableManager({ config }: Pick<Services, "config">): string {
   const problem = publicUrlProblem(config);
   if (problem || !config.publicUrl) throw new Refusal("PRECONDITION_FAILED", `${problem}. Set it and restart.`);
   return config.publicUrl;
@@ -28,12 +28,12 @@ export async function requireCredit(store: Store): Promise<void> {
 }
 
 /** So that a top-up counts at once. */
-export async function rereadSpentCredit(services: Services): Promise<void> {
+export async function rereadSpentCredit(services: Uses<"vast">): Promise<void> {
   if (await wasCreditSpent(services)) await refreshCredit(services);
 }
 
 /** Throws a Refusal if a rental for this workload would come to nothing, whoever orders it. */
-export async function requireMayRent(services: Services, workload: Workload): Promise<void> {
+export async function requireMayRent(services: Uses<"config" | "hooks">, workload: Workload): Promise<void> {
   requireReachableManager(services);
   await services.hooks.requireWorkersHeard(services, workload);
   if (await isRaised(services.db, "two_factor")) throw new Refusal("PRECONDITION_FAILED", LOG_IN_FIRST);

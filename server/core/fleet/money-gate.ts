@@ -2,13 +2,14 @@ import { and, type Column, count, ne, sql } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
 import { sum } from "../../lib/sum";
 import { perHour } from "../../lib/text";
+import type { Store } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
-import { exclusively, type Store } from "../../store/events/append";
+import { exclusively } from "../../store/events/append";
 import { isUnsent, mayBill } from "../../store/instances/read";
 import { instances } from "../../store/schema";
 import { readSettings } from "../../store/settings";
 import { banApplies, banOf } from "../market/bans";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { billedDph } from "./billing";
 
 /** Prices are floats; a sum that lands on the cap must not count as over it. */
@@ -47,7 +48,7 @@ export async function commitments(store: Store, leaveOut: { instanceId?: number;
 }
 
 /** The one gate for money. Call it inside `exclusively`, in the transaction that saves the purchase. */
-export async function passMoneyGate(locked: Services, purchase: Purchase): Promise<void> {
+export async function passMoneyGate(locked: Uses<"hooks">, purchase: Purchase): Promise<void> {
   const ban = await banOf(locked, purchase.machineId);
   if (ban && banApplies(ban, purchase.step === "start" ? "start" : "rental")) {
     throw new Refusal("CONFLICT", `Machine ${ban.machineId} is a bad host: ${ban.reason}`);

@@ -1,6 +1,7 @@
 import { eq } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
-import { exclusively, type Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
+import { exclusively } from "../../store/events/append";
 import { noSuchInstance } from "../../store/instances/read";
 import { type Instance, instances } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";

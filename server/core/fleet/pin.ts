@@ -1,4 +1,5 @@
-import { appendEvent, type Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
+import { appendEvent } from "../../store/events/append";
 import { setPinned } from "../../store/instances/intended";
 import type { Actor } from "../../store/shapes/events";
 import { who, withInstance } from "./orders";

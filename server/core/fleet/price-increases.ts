@@ -4,16 +4,16 @@ import { dateOf } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { perHour } from "../../lib/text";
 import { type Condition, syncConditions } from "../../store/conditions";
-import type { Db } from "../../store/db/database";
+import type { Db, Store } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
-import { appendEvent, exclusively, type Store } from "../../store/events/append";
+import { appendEvent, exclusively } from "../../store/events/append";
 import { getInstance, isLive, scanInstances } from "../../store/instances/read";
 import { saveContractEnd } from "../../store/instances/shown";
 import { type Instance, instances } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { isVastError } from "../../vast/errors";
 import { answerPriceProposal, listPriceProposals, type PriceProposal } from "../../vast/price-increases";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { passMoneyGate, purchasing } from "./money-gate";
 import { who } from "./orders";
 
@@ -42,7 +42,7 @@ export async function priceIncreaseOf(db: Db, instance: Instance): Promise<Price
   return proposal && instance.state !== "killed" ? describe(proposal, instance) : null;
 }
 
-export async function readPriceProposals(services: Services): Promise<void> {
+export async function readPriceProposals(services: Uses<"vast">): Promise<void> {
   const listed = await listPriceProposals(services.vast);
   if (isDeepStrictEqual(listed, (await readRecord(services.db)).open)) return;
   await exclusively(services, async ({ db }) => {
@@ -70,7 +70,7 @@ export async function announcePriceIncreases(store: Store): Promise<void> {
 
 /** `proposalId` makes sure that the answer goes to the terms that the operator saw. */
 export async function answerPriceIncrease(
-  services: Services,
+  services: Uses<"hooks" | "vast">,
   actor: Actor,
   { id, proposalId }: { id: number; proposalId: number },
   answer: "accept" | "reject",

@@ -1,5 +1,5 @@
 import { batched } from "../../store/db/batching";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import { type Change, type Move, transitionAll } from "../../store/instances/transition";
 import { hostResults, type Instance } from "../../store/schema";
 import { hostResultOf, type Outcome } from "../market/host-results";

@@ -1,6 +1,6 @@
 import { later, MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import { getInstance } from "../../store/instances/read";
 import type { Measurement } from "../../store/instances/reported";
 import { saveHeartbeat } from "../../store/instances/reported";

@@ -1,13 +1,13 @@
 import { msBetween } from "../../lib/clock";
 import { clearCondition, raiseCondition } from "../../store/conditions";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import { freshOrder } from "../../store/instances/intended";
 import { getInstance } from "../../store/instances/read";
 import { transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import { type Actor, isAutopilot, MONITOR } from "../../store/shapes/events";
 import { isDown } from "../../vast/types";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { findWorkload } from "../workloads/workloads";
 import { requireAutopilotMay } from "./autopilot-gate";
 import { requireCredit, rereadSpentCredit } from "./may-spend";
@@ -31,7 +31,12 @@ function orderToStart(instance: Instance, now: Date): Instance["pendingOrder"] {
 }
 
 /** Starting an instance that is up, or on its way, does nothing. */
-export async function start(services: Services, actor: Actor, id: number, options: StartOptions = {}): Promise<void> {
+export async function start(
+  services: Uses<"hooks" | "vast">,
+  actor: Actor,
+  id: number,
+  options: StartOptions = {},
+): Promise<void> {
   await rereadSpentCredit(services);
   await requireCredit(services);
   await purchasing(services, async (locked) => {

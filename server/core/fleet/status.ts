@@ -7,7 +7,7 @@ import { readSettings } from "../../store/settings";
 import type { ConditionView } from "../../store/shapes/condition-kinds";
 import type { Allowance } from "../market/allowance";
 import { readAllowance } from "../market/allowance";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { lastKnownCredit, readInventory } from "./account";
 import type { UnmanagedView } from "./unmanaged";
 import { listUnmanaged } from "./unmanaged";
@@ -27,7 +27,7 @@ export interface FleetStatus {
   checklist: { keyAccepted: boolean; publicUrlSet: boolean; workloadMade: boolean; deployed: boolean };
 }
 
-export async function readFleetStatus(services: Services): Promise<FleetStatus> {
+export async function readFleetStatus(services: Uses<"config" | "installationId">): Promise<FleetStatus> {
   const { db, config } = services;
   const { maxDph, maxInstances } = await readSettings(db);
   const inventory = await readInventory(services);

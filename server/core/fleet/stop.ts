@@ -5,7 +5,7 @@ import { transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { canMove } from "../../store/shapes/states";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { requireMayRemove } from "./autopilot-gate";
 import { who, withInstance, wrongState } from "./orders";
 
@@ -21,7 +21,7 @@ export function stopSentAt({ orderSentAt, stateSince }: Pick<Instance, "orderSen
 export const awaitsStop = ({ pendingOrder }: Instance) =>
   pendingOrder === "restart" || pendingOrder === "start_once_stopped";
 
-export function stop(store: Services, actor: Actor, id: number, reason?: string): Promise<void> {
+export function stop(store: Uses<"hooks">, actor: Actor, id: number, reason?: string): Promise<void> {
   return withInstance(store, id, async (locked, instance) => {
     if (instance.state === "stopped") return;
     if (!canMove(instance.state, "stopped")) throw wrongState(instance, "stopped");

@@ -1,7 +1,7 @@
 import { asc } from "drizzle-orm";
 import { later, MINUTE } from "../../lib/clock";
 import { type Unmanaged, unmanaged } from "../../store/schema";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { listedDph } from "./billing";
 import { labelledBy } from "./labels";
 
@@ -27,7 +27,7 @@ export function reapableAt(installationId: string, { listing, firstSeenAt }: Unm
   return later(listing.startedAt === null ? firstSeenAt : new Date(listing.startedAt), TIME_TO_REGISTER_MS);
 }
 
-export async function listUnmanaged({ db, installationId }: Services): Promise<UnmanagedView[]> {
+export async function listUnmanaged({ db, installationId }: Uses<"installationId">): Promise<UnmanagedView[]> {
   const rows = await db.select().from(unmanaged).orderBy(asc(unmanaged.vastId));
   return rows.map((row) => {
     const { label, status, image, gpuName, numGpus } = row.listing;

@@ -1,7 +1,7 @@
 import type { SQL } from "drizzle-orm";
 import { gt, or } from "drizzle-orm";
 import { DAY, later } from "../../lib/clock";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import { mayBill, scanInstances } from "../../store/instances/read";
 import type { Instance } from "../../store/schema";
 import { instances } from "../../store/schema";

@@ -1,16 +1,18 @@
+import type { Config } from "../../lib/config";
 import { perHour } from "../../lib/text";
+import type { Store } from "../../store/db/database";
 import type { Workload } from "../../store/schema";
-import type { Services } from "../services";
 import { deadlinesOf, getWorkload } from "../workloads/workloads";
 import { isUnderFloor, priceOf, suggestedBid } from "./bids";
 import { createEstimator, type Estimator } from "./estimate";
 import { listHostResults } from "./host-results";
+import type { Searching } from "./market";
 import { type OfferSearch, searchOffers } from "./offers";
 
 const RESULTS_CONSIDERED = 10_000;
 
 export async function estimatorFor(
-  { db, clock, config }: Services,
+  { db, clock, config }: Store & { config: Pick<Config, "pace"> },
   workload: Workload | undefined,
 ): Promise<Estimator> {
   if (!workload) return createEstimator([], { dataGb: 0, minRate: null, maxCostPerUnit: null }, clock.now());
@@ -22,7 +24,7 @@ export async function estimatorFor(
 }
 
 /** Without a workload there is no unit of work, so no rate is estimated. */
-export async function searchWithEstimates(services: Services, search: OfferSearch) {
+export async function searchWithEstimates(services: Searching, search: OfferSearch) {
   const found = await searchOffers(services, search);
   const workload = search.workload === undefined ? undefined : await getWorkload(services.db, search.workload);
   const { estimate } = await estimatorFor(services, workload);
@@ -40,7 +42,7 @@ export interface ReviewRequest {
 }
 
 /** What deploying each offer would cost now, and why it might fail. Offers that are gone are left out. */
-export async function reviewOffers(services: Services, request: ReviewRequest) {
+export async function reviewOffers(services: Searching, request: ReviewRequest) {
   const workload = await getWorkload(services.db, request.workload);
   const pricing = { diskGb: request.diskGb ?? workload.diskGb, interruptible: request.interruptible };
   const quotes = await Promise.all(request.offerIds.map((id) => services.market.quote(id, pricing)));

@@ -1,6 +1,6 @@
 import { and, desc, eq, gt, inArray, isNull, or } from "drizzle-orm";
-import type { Db } from "../../store/db/database";
-import { appendEvents, exclusively, type Store } from "../../store/events/append";
+import type { Db, Store } from "../../store/db/database";
+import { appendEvents, exclusively } from "../../store/events/append";
 import type { Instance } from "../../store/schema";
 import { type BadHost, badHosts } from "../../store/schema";
 import type { NewEvent } from "../../store/shapes/events";

@@ -1,8 +1,8 @@
 import { MINUTE, msBetween } from "../../lib/clock";
 import type { Offer } from "../../vast/types";
-import type { Services } from "../services";
 import { estimatorFor } from "./appraise";
 import { activeBans } from "./bans";
+import type { Searching } from "./market";
 import { describeOffers, type OfferSearch, resolveSearch } from "./offers";
 import { searchKey } from "./stored";
 import { type Appetite, Survey } from "./survey";
@@ -11,7 +11,7 @@ const BEST_OFFERS = 10;
 const BEST_LIFE_MS = 2 * MINUTE;
 
 /** The lowest costs per unit in the whole market, among hardware whose rate is known. They are seldom the cheapest. */
-export async function bestOffers(services: Services, search: Omit<OfferSearch, "limit" | "fresh">) {
+export async function bestOffers(services: Searching, search: Omit<OfferSearch, "limit" | "fresh">) {
   const { clock, market } = services;
   const { workload, query, pricing } = await resolveSearch(services, search);
   const estimator = await estimatorFor(services, workload);

@@ -1,6 +1,7 @@
 import { MINUTE, msBetween } from "../../lib/clock";
+import type { Config } from "../../lib/config";
 import { Refusal } from "../../lib/errors";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import { BULK_LIMIT, type Pricing, type VastClient } from "../../vast/client";
 import { brokenClauses, within } from "../../vast/filter/match";
 import type { OfferQuery } from "../../vast/filter/parse";
@@ -48,6 +49,9 @@ export interface Market {
   /** For an offer that was rented or turned out to be gone. */
   forget(offerId: number): Promise<void>;
 }
+
+/** What it takes to search. */
+export type Searching = Store & { market: Market; config: Pick<Config, "pace" | "searchRows"> };
 
 interface QuoteBatch {
   ids: Set<number>;

@@ -1,14 +1,14 @@
 import { msBetween, SECOND } from "../../lib/clock";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import { type Pricing, SEARCH_LIMIT } from "../../vast/client";
 import { filterHints } from "../../vast/filter/hints";
 import type { OfferQuery } from "../../vast/filter/parse";
-import type { Services } from "../services";
 import { queryOf } from "../workloads/query";
 import { getWorkload } from "../workloads/workloads";
 import { readAllowance } from "./allowance";
 import { activeBans } from "./bans";
 import { hardwareKey, knownRates } from "./host-results";
+import type { Searching } from "./market";
 import type { MarketOffer } from "./offer";
 import { type Quote, searchKey } from "./stored";
 
@@ -61,7 +61,7 @@ export function cheapestKey(query: OfferQuery, pricing: Pricing, wanted = USUAL_
 }
 
 /** Cheapest first. */
-export async function searchOffers(services: Services, search: OfferSearch) {
+export async function searchOffers(services: Searching, search: OfferSearch) {
   const { market, clock, config } = services;
   const { workload, filter, query, pricing } = await resolveSearch(services, search);
   const wanted = search.limit ?? USUAL_LIMIT;

@@ -3,7 +3,7 @@ import { and, desc, eq, gt, inArray, like, lt, sql } from "drizzle-orm";
 import { DAY, later } from "../../lib/clock";
 import { dayOf } from "../../lib/days";
 import { batched } from "../../store/db/batching";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import { quotes, searchDays, searches } from "../../store/schema";
 import type { Pricing } from "../../vast/client";
 import type { OfferQuery } from "../../vast/filter/parse";

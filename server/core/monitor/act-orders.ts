@@ -1,5 +1,6 @@
 import { and, eq, isNotNull, ne } from "drizzle-orm";
 import { msBetween } from "../../lib/clock";
+import type { Store } from "../../store/db/database";
 import { markOrderSent, retryLater, saveOrder } from "../../store/instances/intended";
 import { findInstances } from "../../store/instances/read";
 import type { Rented } from "../../store/schema";
@@ -8,12 +9,12 @@ import { isVastError, type VastError } from "../../vast/errors";
 import { withInstance } from "../fleet/orders";
 import { abandonStart } from "../fleet/start";
 import { STOP_SETTLES_MS } from "../fleet/stop";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { workThrough } from "./retries";
 import { showsStopped, type Tracks } from "./tracks";
 
 /** Sends each saved stop and start. Both are safe to repeat. */
-export async function sendOrders(services: Services, tracks: Tracks): Promise<void> {
+export async function sendOrders(services: Uses<"signal" | "vast">, tracks: Tracks): Promise<void> {
   await followStops(services, tracks);
   const ordered = and(ne(instances.pendingOrder, "start_once_stopped"), isNotNull(instances.vastId));
   return workThrough<Rented>(services, ordered, 1, async (row) => {
@@ -35,7 +36,7 @@ export async function sendOrders(services: Services, tracks: Tracks): Promise<vo
 }
 
 /** Lets each waiting start go once Vast shows its stop, and repeats a stop that has not shown in time. */
-async function followStops({ db }: Services, tracks: Tracks): Promise<void> {
+async function followStops({ db }: Store, tracks: Tracks): Promise<void> {
   const waiting = eq(instances.pendingOrder, "start_once_stopped");
   for (const row of await findInstances(db, waiting)) {
     const { vastId, orderSentAt } = row;
@@ -47,7 +48,7 @@ async function followStops({ db }: Services, tracks: Tracks): Promise<void> {
   }
 }
 
-function cancelStart(services: Services, row: Instance, error: VastError): Promise<void> {
+function cancelStart(services: Store, row: Instance, error: VastError): Promise<void> {
   return withInstance(services, row.id, async (locked, instance) => {
     if (instance.version === row.version) await abandonStart(locked, instance, `Start cancelled: ${error.message}`);
   });

@@ -3,6 +3,7 @@ import { msBetween } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { hashSecret, newSecret } from "../../lib/secrets";
 import { perHour } from "../../lib/text";
+import type { Store } from "../../store/db/database";
 import { confirmTeardowns, markCreateSent, markCreateUnanswered, retryLater } from "../../store/instances/intended";
 import { isUnsent } from "../../store/instances/read";
 import { saveQuote } from "../../store/instances/shown";
@@ -22,7 +23,7 @@ import { withInstance } from "../fleet/orders";
 import { RowsSpent } from "../market/allowance";
 import { priceOf } from "../market/bids";
 import { QUOTE_LIFE_MS } from "../market/market";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { launchBody } from "../workloads/launch";
 import { getWorkload } from "../workloads/workloads";
 import type { Knowledge } from "./knowledge";
@@ -36,7 +37,10 @@ const PRICE_RISE_ACCEPTED = 1.1;
 type Deploy = Instance & { offerId: number; diskGb: number };
 
 /** Sends the create for each saved deploy, oldest first. */
-export function sendCreates(services: Services, knowledge: Knowledge): Promise<void> {
+export function sendCreates(
+  services: Uses<"config" | "hooks" | "market" | "signal" | "vast">,
+  knowledge: Knowledge,
+): Promise<void> {
   const isStale = ({ quotedAt }: Instance) => !quotedAt || msBetween(quotedAt, services.clock.now()) >= QUOTE_LIFE_MS;
   return workThrough<Deploy>(services, isUnsent, REQUOTED_TOGETHER, async (first, due) => {
     if (!isStale(first)) {
@@ -49,7 +53,7 @@ export function sendCreates(services: Services, knowledge: Knowledge): Promise<v
   });
 }
 
-async function requote(services: Services, row: Deploy): Promise<boolean> {
+async function requote(services: Uses<"market">, row: Deploy): Promise<boolean> {
   try {
     const quote = await services.market.quote(row.offerId, { diskGb: row.diskGb, interruptible: row.bid !== null });
     const dphTotal = quote?.offer.machineId === row.machineId ? priceOf(quote.offer, row.bid) : null;
@@ -70,7 +74,11 @@ async function requote(services: Services, row: Deploy): Promise<boolean> {
   return false;
 }
 
-async function rent(services: Services, row: Deploy, knowledge: Knowledge): Promise<void> {
+async function rent(
+  services: Uses<"config" | "hooks" | "market" | "vast">,
+  row: Deploy,
+  knowledge: Knowledge,
+): Promise<void> {
   const { offerId } = row;
   knowledge.creating = row.id;
   try {
@@ -91,7 +99,7 @@ async function rent(services: Services, row: Deploy, knowledge: Knowledge): Prom
 }
 
 /** The last checks, and the mark that the create has left. Whatever happens next, it is never sent blind again. */
-async function claim(services: Services, id: number): Promise<CreateBody | null> {
+async function claim(services: Uses<"config" | "hooks">, id: number): Promise<CreateBody | null> {
   return withInstance(services, id, async (locked, instance) => {
     if (instance.state !== "requested" || instance.createSentAt || !instance.label) return null;
     const refusal = await readAccountRefusal(locked);
@@ -134,7 +142,7 @@ async function claim(services: Services, id: number): Promise<CreateBody | null>
   });
 }
 
-async function settleFailedCreate(services: Services, row: Deploy, error: VastError): Promise<void> {
+async function settleFailedCreate(services: Uses<"market">, row: Deploy, error: VastError): Promise<void> {
   if (error.kind === "unclear") {
     // It may exist. The sweep looks for its label.
     await markCreateUnanswered(services.db, row.id, error.message);
@@ -158,7 +166,7 @@ async function settleFailedCreate(services: Services, row: Deploy, error: VastEr
   });
 }
 
-function giveUp(services: Services, row: Instance, code: KillCode, reason: string): Promise<void> {
+function giveUp(services: Store, row: Instance, code: KillCode, reason: string): Promise<void> {
   return withInstance(services, row.id, async (locked, instance) => {
     if (instance.state !== "killed") await kill(locked, instance, { actor: MONITOR, code, reason });
   });

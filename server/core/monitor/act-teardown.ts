@@ -6,7 +6,7 @@ import type { Rented } from "../../store/schema";
 import { type Instance, instances } from "../../store/schema";
 import { BULK_LIMIT } from "../../vast/client";
 import { isVastError } from "../../vast/errors";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { workThrough } from "./retries";
 
 const FEWEST_FOR_BULK = 3;
@@ -21,7 +21,7 @@ const vastIdsOf = (rows: Rented[]) => rows.map((row) => row.vastId);
  */
 const suitsBulk = (row: Instance) => row.firstListedAt !== null && row.attempts % 2 === 0;
 
-export function sendDestroys(services: Services, ready: SQL | undefined): Promise<void> {
+export function sendDestroys(services: Uses<"signal" | "vast">, ready: SQL | undefined): Promise<void> {
   return workThrough<Rented>(services, ready, BULK_LIMIT, async (first, due) => {
     const bulk = due.filter(suitsBulk);
     const batch = bulk.length >= FEWEST_FOR_BULK ? bulk : [first];
@@ -39,7 +39,7 @@ export function sendDestroys(services: Services, ready: SQL | undefined): Promis
 }
 
 /** "Accepted" is not "gone": each destroy is read back. A sweep confirms many at once, and often gets there first. */
-export function confirmDestroys(services: Services): Promise<void> {
+export function confirmDestroys(services: Uses<"signal" | "vast">): Promise<void> {
   return workThrough<Rented>(services, awaitsConfirmation, 1, async (row) => {
     try {
       const { instance } = await services.vast.show(row.vastId);

@@ -3,14 +3,14 @@ import { later, MINUTE, msBetween } from "../../lib/clock";
 import { sum } from "../../lib/sum";
 import { perHour, plural } from "../../lib/text";
 import { type Condition, clearCondition, isRaised, syncConditions } from "../../store/conditions";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import { isTearingDown } from "../../store/instances/read";
 import { conditions, instances } from "../../store/schema";
 import type { Settings } from "../../store/shapes/settings";
 import { isSpent } from "../fleet/account";
 import { capRefusal, commitments } from "../fleet/money-gate";
 import { listUnmanaged } from "../fleet/unmanaged";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import type { Knowledge } from "./knowledge";
 import { loginCondition } from "./two-factor";
 
@@ -23,7 +23,11 @@ const CAP_REFUSAL_SHOWN_MS = 10 * MINUTE;
 const STUCK_INSTANCES_NAMED = 20;
 
 /** Raises and clears what the monitor knows to need an operator. */
-export async function announceConditions(services: Services, knowledge: Knowledge, settings: Settings): Promise<void> {
+export async function announceConditions(
+  services: Uses<"hooks" | "installationId" | "vastSession">,
+  knowledge: Knowledge,
+  settings: Settings,
+): Promise<void> {
   const fleet = await commitments(services);
   const strangers = await listUnmanaged(services);
   const orphans = strangers.filter((rental) => rental.labelledBy === "ours");
@@ -51,7 +55,7 @@ export async function announceConditions(services: Services, knowledge: Knowledg
 }
 
 async function listingTrouble(
-  { db, vastSession }: Services,
+  { db, vastSession }: Uses<"vastSession">,
   { blind, sweeps }: Knowledge,
 ): Promise<Condition[] | null> {
   if (!blind) return sweeps.latest ? [] : null;
@@ -119,7 +123,11 @@ async function stuckWrites({ db, clock }: Store): Promise<Condition[]> {
   }));
 }
 
-async function capReached({ db, clock, hooks }: Services, settings: Settings, count: number): Promise<Condition[]> {
+async function capReached(
+  { db, clock, hooks }: Uses<"hooks">,
+  settings: Settings,
+  count: number,
+): Promise<Condition[]> {
   const overBudget = await hooks.budgetBlock({ db, clock });
   if (overBudget) return [{ kind: "cap_reached", message: `${overBudget}.` }];
   if (count > 0 && count >= settings.maxInstances) {

@@ -1,6 +1,7 @@
 import { later, msBetween, SECOND } from "../../lib/clock";
+import type { Store } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
-import { exclusively, type Store } from "../../store/events/append";
+import { exclusively } from "../../store/events/append";
 import { extendDeadlines } from "../../store/instances/intended";
 import { readSettings } from "../../store/settings";
 

@@ -2,7 +2,8 @@ import { and, desc, gt, inArray, isNotNull, isNull } from "drizzle-orm";
 import { later, SECOND } from "../../lib/clock";
 import { perHour } from "../../lib/text";
 import { isRaised, syncConditions } from "../../store/conditions";
-import { appendEvent, type Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
+import { appendEvent } from "../../store/events/append";
 import { clearWarning, confirmTeardowns, freshOrder, saveOrder, setWarning } from "../../store/instances/intended";
 import { findInstances, isLive, isTearingDown, scanInstances } from "../../store/instances/read";
 import { dropQuote } from "../../store/instances/shown";
@@ -17,7 +18,7 @@ import { commitments, PRICE_TOLERANCE } from "../fleet/money-gate";
 import { withInstance } from "../fleet/orders";
 import { abandonStart } from "../fleet/start";
 import { activeBans } from "../market/bans";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { deadlinesApply, type Finding, WATCHED_COLUMNS, type Watched } from "./assess";
 import { announceConditions } from "./attention";
 import { type Decision, decide, HOLD_WINDOW_MS } from "./decide";
@@ -27,7 +28,10 @@ import { reapUnregistered } from "./reap";
 const HEALTH_CODES = (Object.keys(KILL_KINDS) as KillCode[]).filter((code) => KILL_KINDS[code].health);
 
 /** Gathers what `decide` needs, and saves what it concludes. It never calls Vast. */
-export async function judge(services: Services, knowledge: Knowledge): Promise<void> {
+export async function judge(
+  services: Uses<"hooks" | "installationId" | "signal" | "vastSession">,
+  knowledge: Knowledge,
+): Promise<void> {
   const { db, clock } = services;
   const now = clock.now();
   const settings = await readSettings(db);

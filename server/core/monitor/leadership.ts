@@ -15,7 +15,7 @@ export interface Leadership {
 
 /** Calls `lead` each time that this process becomes the leader. Its services abort when the lead is lost. */
 export async function contendForLeadership(
-  services: Services,
+  services: Pick<Services, "database" | "log" | "signal" | "until">,
   lead: (services: Services) => Promise<{ idle(): Promise<void> }>,
 ): Promise<Leadership> {
   const { database, log, signal } = services;

@@ -6,7 +6,7 @@ import { exclusively } from "../../store/events/append";
 import { endRetryWaits } from "../../store/instances/intended";
 import { isTearingDown } from "../../store/instances/read";
 import { instances } from "../../store/schema";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import { sendOrders } from "./act-orders";
 import { sendCreates } from "./act-rent";
 import { awaitsDestroy, confirmDestroys, sendDestroys } from "./act-teardown";
@@ -44,7 +44,19 @@ export interface MonitorHooks {
   ): Promise<{ blocksActs: boolean; before(judge: () => Promise<void>): Promise<void> }>;
 }
 
-export type MonitorServices = Services;
+export type MonitorServices = Uses<
+  | "config"
+  | "database"
+  | "hooks"
+  | "installationId"
+  | "log"
+  | "market"
+  | "redact"
+  | "signal"
+  | "until"
+  | "vast"
+  | "vastSession"
+>;
 
 /** One leader's monitor. It keeps no timers; `schedule.ts` drives it, and tests step it by hand. */
 export async function createMonitor(services: MonitorServices, hooks: MonitorHooks, tickMs: number): Promise<Monitor> {

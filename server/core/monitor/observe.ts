@@ -9,7 +9,7 @@ import { NOT_RUNNING } from "../../vast/client";
 import { isVastError, VastError } from "../../vast/errors";
 import { isDown, type VastInstance } from "../../vast/types";
 import { inventoryRecord, isSpent, refreshCredit } from "../fleet/account";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import type { Knowledge } from "./knowledge";
 import { createSync } from "./sync";
 import type { Track } from "./tracks";
@@ -21,7 +21,11 @@ const CREDIT_LIFE_MS = 30 * SECOND;
 const SHORTEST_INVENTORY_LIFE_MS = MINUTE;
 
 /** Reads Vast into `knowledge` and the database. It reaches no verdicts. */
-export function createObserver(services: Services, knowledge: Knowledge, tickMs: number) {
+export function createObserver(
+  services: Uses<"log" | "redact" | "signal" | "vast">,
+  knowledge: Knowledge,
+  tickMs: number,
+) {
   const { db, clock, vast, log } = services;
   const { tracks } = knowledge;
   const sync = createSync(services);

@@ -7,11 +7,11 @@ import { readSettings } from "../../store/settings";
 import { MONITOR } from "../../store/shapes/events";
 import { takeOver } from "../fleet/adopt";
 import { reapableAt } from "../fleet/unmanaged";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 import type { Knowledge } from "./knowledge";
 
 /** Destroys unmanaged rentals that never registered, by giving each a row that is already killed. */
-export async function reapUnregistered(services: Services, { tracks, blind }: Knowledge): Promise<void> {
+export async function reapUnregistered(services: Uses<"installationId">, { tracks, blind }: Knowledge): Promise<void> {
   if (blind) return;
   for (const row of await services.db.select().from(unmanaged)) {
     const dueAt = reapableAt(services.installationId, row);

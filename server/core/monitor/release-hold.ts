@@ -1,5 +1,6 @@
 import { clearCondition } from "../../store/conditions";
-import { exclusively, type Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
+import { exclusively } from "../../store/events/append";
 import { releaseWarned } from "../../store/instances/intended";
 import type { Actor } from "../../store/shapes/events";
 

@@ -1,13 +1,13 @@
 import { and, asc, isNull, lte, notInArray, or, type SQL, sql } from "drizzle-orm";
 import { type Instance, instances } from "../../store/schema";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 
 /**
  * Offers `step` the rows that match `where` and are due, until each has had a turn. It returns those that it dealt
  * with. The rows are read afresh for each step, since a paced call can take seconds. `Row` is what `where` ensures.
  */
 export async function workThrough<Row extends Instance>(
-  { db, clock, signal }: Services,
+  { db, clock, signal }: Uses<"signal">,
   where: SQL | undefined,
   limit: number,
   step: (first: Row, due: Row[]) => Promise<Instance[]>,

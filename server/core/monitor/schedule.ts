@@ -1,11 +1,11 @@
 import cron from "node-cron";
 import { msBetween, SECOND } from "../../lib/clock";
-import type { Services } from "../services";
-import type { MonitorHooks } from "./monitor";
+import type { Uses } from "../services";
+import type { MonitorHooks, MonitorServices } from "./monitor";
 import { createMonitor, type Monitor } from "./monitor";
 
 /** Runs the monitor until `services.signal` aborts: it ticks on MONITOR_CRON, and acts as soon as an intent is saved. */
-export async function scheduleMonitor(services: Services, hooks: MonitorHooks): Promise<Monitor> {
+export async function scheduleMonitor(services: MonitorServices & Uses<"feed">, hooks: MonitorHooks): Promise<Monitor> {
   const { config, feed, signal, log } = services;
   const task = cron.createTask(config.monitorCron, () => void monitor.tick(), {
     // The monitor notices a stall itself; node-cron's own warning would break the log's format.

@@ -1,15 +1,15 @@
 import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
+import type { Store } from "../../store/db/database";
 import { reopenTeardown } from "../../store/instances/intended";
 import { hasVastIdIn, idsOf, saveListing, saveTelemetry } from "../../store/instances/shown";
 import { instances, unmanaged } from "../../store/schema";
 import type { VastInstance } from "../../vast/types";
 import { bind } from "../fleet/bind";
-import type { Services } from "../services";
 
 type Listed = Pick<typeof instances.$inferSelect, "id" | "vastId" | "teardown" | "goneAt">;
 
 /** Copies what Vast lists into the database. It remembers what it wrote, so that a quiet fleet costs no writes. */
-export function createSync(services: Services) {
+export function createSync(services: Store) {
   const { db } = services;
   const written = new Map<number, { facts: string; telemetry: string }>();
 

@@ -1,13 +1,13 @@
 import { and, asc, isNotNull, lt } from "drizzle-orm";
 import { DAY, later, MINUTE, msBetween } from "../../lib/clock";
 import { type Condition, syncConditions } from "../../store/conditions";
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import { findInstance, isLive } from "../../store/instances/read";
 import { instances } from "../../store/schema";
 import { announceAccountRefusal } from "../fleet/account-refusal";
 import { announcePriceIncreases, readPriceProposals } from "../fleet/price-increases";
 import { announceAllowance } from "../market/allowance";
-import type { Services } from "../services";
+import type { Uses } from "../services";
 
 const READ_PROPOSALS_EVERY_MS = MINUTE;
 const CONTRACTS_NAMED = 20;
@@ -30,14 +30,14 @@ async function announceEndingContracts(store: Store): Promise<void> {
 }
 
 /** Raises and clears what Vast's terms call for: the search quota, refusals, contracts and their prices. */
-export async function announceTerms(services: Services): Promise<void> {
+export async function announceTerms(services: Uses<"config">): Promise<void> {
   await announceAllowance(services, services.config.searchRows);
   await announceAccountRefusal(services);
   await announceEndingContracts(services);
   await announcePriceIncreases(services);
 }
 
-export function createProposalReader(services: Services): () => Promise<void> {
+export function createProposalReader(services: Uses<"vast">): () => Promise<void> {
   let askedAt = new Date(0);
   return async () => {
     const now = services.clock.now();

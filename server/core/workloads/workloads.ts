@@ -1,7 +1,9 @@
 import { and, asc, eq, sql } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
+import type { Redactor } from "../../lib/redact";
 import { plural } from "../../lib/text";
 import { clearCondition } from "../../store/conditions";
+import type { Store } from "../../store/db/database";
 import { type Db, only } from "../../store/db/database";
 import { appendEvent, exclusively } from "../../store/events/append";
 import { setDeadlines } from "../../store/instances/intended";
@@ -9,7 +11,6 @@ import { isLive } from "../../store/instances/read";
 import { instances, type RegistryLogin, type Workload, workloads } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { DEFAULT_DEADLINES, type Deadlines } from "../../store/shapes/states";
-import type { Services } from "../services";
 import { registryOf } from "./image";
 import { queryOf } from "./query";
 import { MAX_ENV_LENGTH, onstartProblem, type WorkloadInput } from "./schema";
@@ -37,7 +38,11 @@ export function deadlinesOf(workload: Workload | undefined): Deadlines {
   return { ...DEFAULT_DEADLINES, ...workload?.deadlines };
 }
 
-export async function saveWorkload(services: Services, actor: Actor, input: WorkloadInput): Promise<Workload> {
+export async function saveWorkload(
+  services: Store & { redact: Redactor },
+  actor: Actor,
+  input: WorkloadInput,
+): Promise<Workload> {
   if (input.filter !== undefined) queryOf(input.filter);
   return exclusively(services, async (locked) => {
     const { db } = locked;
@@ -94,7 +99,7 @@ function resolveRegistry({ registry, image }: WorkloadInput, stored: Workload | 
   return { server, username: registry.username, password };
 }
 
-export function deleteWorkload(services: Services, actor: Actor, name: string): Promise<void> {
+export function deleteWorkload(services: Store, actor: Actor, name: string): Promise<void> {
   return exclusively(services, async (locked) => {
     const workload = await getWorkload(locked.db, name);
     const live = await locked.db.$count(instances, and(eq(instances.workload, workload.name), isLive));

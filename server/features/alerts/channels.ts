@@ -1,8 +1,9 @@
 import { asc, eq } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
 import type { Redactor } from "../../lib/redact";
+import type { Store } from "../../store/db/database";
 import { type Db, only } from "../../store/db/database";
-import { appendEvent, exclusively, type Store } from "../../store/events/append";
+import { appendEvent, exclusively } from "../../store/events/append";
 import { latestSeq } from "../../store/events/read";
 import { type AlertChannel, alertChannels } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";

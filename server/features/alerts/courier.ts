@@ -1,4 +1,4 @@
-import type { Services } from "../../core/services";
+import type { Uses } from "../../core/services";
 import { type Condition, syncConditions } from "../../store/conditions";
 import { latestSeq } from "../../store/events/read";
 import type { AlertChannel } from "../../store/schema";
@@ -11,7 +11,7 @@ const FAILURES_WORTH_AN_ALERT = 3;
 export function createCourier() {
   const underWay = new Map<number, Promise<void>>();
 
-  function start(services: Services, id: number) {
+  function start(services: Uses<"config" | "log" | "redact" | "signal">, id: number) {
     const delivery = deliverTo(services, id)
       .catch((err) => {
         if (!services.signal.aborted) services.log.warn({ err }, "A delivery of alerts failed, and will be repeated");
@@ -22,7 +22,7 @@ export function createCourier() {
 
   return {
     /** Starts the deliveries that are due, and does not wait for them. */
-    async dispatch(services: Services): Promise<void> {
+    async dispatch(services: Uses<"config" | "log" | "redact" | "signal">): Promise<void> {
       const channels = await listChannels(services.db);
       await syncConditions(services, ["alerts_failing"], failingCondition(channels));
       const due = channels.filter((channel) => isDue(channel, services.clock.now()));

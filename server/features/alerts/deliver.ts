@@ -1,7 +1,8 @@
 import { and, eq, sql } from "drizzle-orm";
-import type { Services } from "../../core/services";
+import type { Uses } from "../../core/services";
 import { later, MINUTE, SECOND } from "../../lib/clock";
 import { openConditions } from "../../store/conditions";
+import type { Store } from "../../store/db/database";
 import { announceChange } from "../../store/events/changes";
 import { latestSeq, readEvents } from "../../store/events/read";
 import { type AlertChannel, alertChannels } from "../../store/schema";
@@ -24,7 +25,7 @@ export function isDue({ enabled, nextSendAt }: AlertChannel, now: Date): boolean
 }
 
 /** Sends what has happened since a channel's cursor. The cursor moves only after the channel has taken the message. */
-export async function deliverTo(services: Services, id: number): Promise<void> {
+export async function deliverTo(services: Uses<"config" | "log" | "redact" | "signal">, id: number): Promise<void> {
   const { db, clock } = services;
   const channel = await findChannel(db, id);
   if (!channel || !isDue(channel, clock.now())) return;
@@ -52,7 +53,7 @@ export async function deliverTo(services: Services, id: number): Promise<void> {
 }
 
 /** Returns why it failed, or null. Success ends the wait before a retry, so that waiting alerts follow at once. */
-export async function sendTest(services: Services, id: number): Promise<string | null> {
+export async function sendTest(services: Uses<"config" | "redact" | "signal">, id: number): Promise<string | null> {
   const channel = await getChannel(services.db, id);
   const failure = await sendAlerts(services, channel, [testAlert(services)]);
   if (failure) return failure.error;
@@ -65,7 +66,7 @@ export async function sendTest(services: Services, id: number): Promise<string |
   return null;
 }
 
-async function collect(services: Services, channel: AlertChannel) {
+async function collect(services: Uses<"config" | "redact">, channel: AlertChannel) {
   const limit = ALERTS_PER_POST[channel.kind === "webhook" ? "webhook" : "chat"];
   const through = await latestSeq(services.db);
   const open = (await openConditions(services.db)).map(({ kind }) => kind);
@@ -85,14 +86,18 @@ async function collect(services: Services, channel: AlertChannel) {
   return { alerts: alerts.slice(0, limit), through: firstLeft ? firstLeft - 1 : through, more: Boolean(firstLeft) };
 }
 
-async function postpone({ db, clock }: Services, { id }: AlertChannel): Promise<void> {
+async function postpone({ db, clock }: Store, { id }: AlertChannel): Promise<void> {
   await db
     .update(alertChannels)
     .set({ nextSendAt: later(clock.now(), GROUPING_MS) })
     .where(eq(alertChannels.id, id));
 }
 
-async function noteFailure({ db, clock, log }: Services, channel: AlertChannel, failure: SendFailure): Promise<void> {
+async function noteFailure(
+  { db, clock, log }: Uses<"log">,
+  channel: AlertChannel,
+  failure: SendFailure,
+): Promise<void> {
   log.warn({ channel: channel.name, error: failure.error }, "An alert was not delivered, and will be sent again");
   const now = clock.now();
   const { error: lastError, retryAfterMs = FIRST_RETRY_MS, quotaSpent = false } = failure;

@@ -1,4 +1,4 @@
-import type { Services } from "../../core/services";
+import type { Uses } from "../../core/services";
 import { SECOND } from "../../lib/clock";
 import { TimedOut, withTimeout } from "../../lib/timeout";
 import type { AlertChannel } from "../../store/schema";
@@ -17,7 +17,7 @@ export interface SendFailure {
 
 /** Posts one message, once. Returns null if the channel took it. */
 export async function sendAlerts(
-  services: Services,
+  services: Uses<"config" | "signal">,
   channel: AlertChannel,
   alerts: Alert[],
 ): Promise<SendFailure | null> {

@@ -1,6 +1,6 @@
 import { max } from "drizzle-orm";
+import type { Store } from "../../store/db/database";
 import { only } from "../../store/db/database";
-import type { Store } from "../../store/events/append";
 import { agentMessages, demand, scalers, suggestions } from "../../store/schema";
 import { agentState } from "./agent/conversation";
 

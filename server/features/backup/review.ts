@@ -1,12 +1,13 @@
 import { and, eq, inArray } from "drizzle-orm";
 import { announceConditions } from "../../core/monitor/attention";
 import type { Knowledge } from "../../core/monitor/knowledge";
-import type { Services } from "../../core/services";
+import type { Uses } from "../../core/services";
 import { DAY, later, msBetween, SECOND } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { clearCondition, isRaised, syncConditions } from "../../store/conditions";
+import type { Store } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
-import { exclusively, type Store } from "../../store/events/append";
+import { exclusively } from "../../store/events/append";
 import { freshOrder, liftDeadline } from "../../store/instances/intended";
 import { findInstances, getInstance, isLive } from "../../store/instances/read";
 import { type Change, transition } from "../../store/instances/transition";
@@ -48,7 +49,10 @@ export async function deferIfUnreviewed(store: Store, instance: Instance): Promi
 }
 
 /** The monitor's part in a restore: rows are brought up to date with Vast before anything is judged or sent. */
-export async function createRestoreReview(services: Services, knowledge: Knowledge) {
+export async function createRestoreReview(
+  services: Uses<"hooks" | "installationId" | "vastSession">,
+  knowledge: Knowledge,
+) {
   // A restore needs every manager stopped, so one cannot begin after this.
   let blocksActs = await awaitsReview(services);
   let hasDoubts = (await doubts.read(services.db)) !== undefined;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Services } from "../../core/services";
+import type { Uses } from "../../core/services";
 import { later, MINUTE } from "../../lib/clock";
 import type { Config } from "../../lib/config";
 import { messageOf } from "../../lib/errors";
@@ -19,7 +19,7 @@ export const snapshots: Feature = ({ config, database }) => {
   return { jobs: wanted ? [{ name: "snapshot", everyMs: MINUTE, run: snapshotIfDue }] : [] };
 };
 
-async function snapshotIfDue(services: Services): Promise<void> {
+async function snapshotIfDue(services: Uses<"config" | "database" | "installationId" | "signal">): Promise<void> {
   try {
     await takeSnapshot(services);
     await syncConditions(services, ["snapshot_failed"], []);
@@ -31,7 +31,13 @@ async function snapshotIfDue(services: Services): Promise<void> {
   }
 }
 
-async function takeSnapshot({ config, database, clock, installationId, signal }: Services): Promise<void> {
+async function takeSnapshot({
+  config,
+  database,
+  clock,
+  installationId,
+  signal,
+}: Uses<"config" | "database" | "installationId" | "signal">): Promise<void> {
   const directory = snapshotDirectory(config);
   const nameAt = (at: Date) => `${stamp(at)}-${installationId}${BACKUP_SUFFIX}`;
   const files = existsSync(directory) ? await readdir(directory) : [];

@@ -1,4 +1,4 @@
-import type { Store } from "../../store/events/append";
+import type { Store } from "../../store/db/database";
 import { readSettings } from "../../store/settings";
 import { spentToday } from "./ledger";
 

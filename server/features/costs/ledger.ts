@@ -1,7 +1,7 @@
 import { eq, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { dayOf } from "../../lib/days";
+import type { Store } from "../../store/db/database";
 import { type Db, only } from "../../store/db/database";
-import type { Store } from "../../store/events/append";
 import { getInstance } from "../../store/instances/read";
 import { costs } from "../../store/schema";
 

@@ -1,7 +1,7 @@
 import { lastKnownCredit } from "../../core/fleet/account";
 import { commitments } from "../../core/fleet/money-gate";
 import { listUnmanaged } from "../../core/fleet/unmanaged";
-import type { Services } from "../../core/services";
+import type { Uses } from "../../core/services";
 import { DAY, HOUR } from "../../lib/clock";
 import { sum } from "../../lib/sum";
 import { readSettings } from "../../store/settings";
@@ -9,7 +9,7 @@ import { spentToday } from "./ledger";
 import { reconciliation } from "./reconcile";
 
 /** Today's spend, and where the present rate of spending leads. */
-export async function costOutlook(services: Services) {
+export async function costOutlook(services: Uses<"installationId">) {
   const { db, clock } = services;
   const { dph } = await commitments(services);
   const unmanagedDph = sum(await listUnmanaged(services), (rental) => rental.billedDph);

@@ -1,5 +1,5 @@
 import { and, desc, eq, not, sql } from "drizzle-orm";
-import type { Services } from "../../core/services";
+import type { Uses } from "../../core/services";
 import { DAY, HOUR, later } from "../../lib/clock";
 import { defineRecord } from "../../store/db/records";
 import { exclusively } from "../../store/events/append";
@@ -16,7 +16,7 @@ const CLOSES_AFTER_MS = 2 * DAY;
 /** When every open day was last read, and why the latest try failed if it did. */
 export const reconciliation = defineRecord<{ at: string | null; error: string | null }>("costReconciliation");
 
-export async function reconcileCosts(services: Services): Promise<void> {
+export async function reconcileCosts(services: Uses<"signal" | "vast">): Promise<void> {
   const { db, clock, signal } = services;
   const open = await db
     .selectDistinct({ day: costs.day })
@@ -35,7 +35,7 @@ export async function reconcileCosts(services: Services): Promise<void> {
   await announceChange(db, "costs");
 }
 
-async function reconcileDay(services: Services, day: string): Promise<void> {
+async function reconcileDay(services: Uses<"vast">, day: string): Promise<void> {
   const askedAt = services.clock.now();
   const charges = await readCharges(services.vast, day);
   await exclusively(services, async ({ db }) => {

@@ -1,10 +1,10 @@
 import { Counter, Histogram, Registry } from "prom-client";
-import type { Services } from "../../core/services";
+import type { Services, Uses } from "../../core/services";
 import { msBetween, SECOND } from "../../lib/clock";
 import { PREFIX, readFleetGauges } from "./fleet-gauges";
 
 /** Counts from now until `stop`. `scrape` adds the fleet's gauges to the counts. */
-export function collectMetrics(services: Services) {
+export function collectMetrics(services: Uses<"feed" | "installationId" | "vastCalls">) {
   const own = new Registry();
   countVastCalls(services, own);
   return {
@@ -13,7 +13,7 @@ export function collectMetrics(services: Services) {
   };
 }
 
-function countVastCalls({ vastCalls }: Services, registry: Registry): void {
+function countVastCalls({ vastCalls }: Pick<Services, "vastCalls">, registry: Registry): void {
   const calls = new Counter({
     name: `${PREFIX}vast_calls_total`,
     help: "This replica's calls to Vast; any outcome but ok is an error",
@@ -33,7 +33,7 @@ function countVastCalls({ vastCalls }: Services, registry: Registry): void {
   });
 }
 
-function timePushes({ feed, clock }: Services, registry: Registry): () => void {
+function timePushes({ feed, clock }: Uses<"feed">, registry: Registry): () => void {
   const delays = new Histogram({
     name: `${PREFIX}push_delay_seconds`,
     help: "From an event's time until this replica hands it to its dashboards",

@@ -1,7 +1,7 @@
 import { count, sql } from "drizzle-orm";
 import { Gauge, Registry } from "prom-client";
 import { readInventory } from "../../core/fleet/account";
-import type { Services } from "../../core/services";
+import type { Uses } from "../../core/services";
 import { msBetween, SECOND } from "../../lib/clock";
 import { sum } from "../../lib/sum";
 import { openConditions } from "../../store/conditions";
@@ -18,7 +18,7 @@ export const PREFIX = "vast_manager_";
 type Sample = [labels: Record<string, string>, value: number];
 
 /** Read from the database for one scrape, so every replica gives the same figures. What is unknown is left out. */
-export async function readFleetGauges(services: Services): Promise<Registry> {
+export async function readFleetGauges(services: Uses<"installationId">): Promise<Registry> {
   const { db, clock } = services;
   const registry = new Registry();
   function gauge(name: string, help: string, value: number | null | Sample[]) {

@@ -1,12 +1,12 @@
 import { heartbeat } from "../../core/fleet/reports";
-import type { Services } from "../../core/services";
+import type { Uses } from "../../core/services";
 import type { Instance } from "../../store/schema";
 import { isWatched, saveStatus } from "./cuzk/statuses";
 import { measure } from "./output/measure";
 
 /** A heartbeat with all that it may carry. The reply says whether the next should bring the job's status. */
 export async function takeHeartbeat(
-  services: Services,
+  services: Uses<"redact">,
   instance: Instance,
   beat: { completed?: number; progress?: number; status?: unknown },
 ) {

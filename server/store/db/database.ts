@@ -1,11 +1,18 @@
 import { join } from "node:path";
 import { type SQL, sql } from "drizzle-orm";
 import type { PgDatabase, PgQueryResultHKT } from "drizzle-orm/pg-core";
+import type { Clock } from "../../lib/clock";
 import { SetupError } from "../../lib/errors";
 import { PACKAGE_ROOT } from "../../lib/package-root";
 
 /** A connection pool or an open transaction. */
 export type Db = PgDatabase<PgQueryResultHKT>;
+
+/** What it takes to read or change stored state. */
+export interface Store {
+  db: Db;
+  clock: Clock;
+}
 
 export interface Database {
   kind: "embedded" | "postgres";

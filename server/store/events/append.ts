@@ -1,16 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { Clock } from "../../lib/clock";
-import { type Db, LOCKS } from "../db/database";
+import type { Store } from "../db/database";
+import { LOCKS } from "../db/database";
 import { events } from "../schema";
 import { type Actor, actorName, type NewEvent } from "../shapes/events";
 
 export const EVENTS_CHANNEL = "events";
-
-/** What a function needs to change stored state. `Services` is one; `exclusively` gives another. */
-export interface Store {
-  db: Db;
-  clock: Clock;
-}
 
 /**
  * Writers hold this lock from before they draw a `seq` until they commit. Events therefore become visible in `seq`

@@ -1,7 +1,7 @@
 import { and, eq, inArray, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
 import { later, SECOND } from "../../lib/clock";
-import type { Db } from "../db/database";
-import { appendEvent, exclusively, type Store } from "../events/append";
+import type { Db, Store } from "../db/database";
+import { appendEvent, exclusively } from "../events/append";
 import type { Instance, Intended, WarningCode } from "../schema";
 import { instances } from "../schema";
 import { MONITOR } from "../shapes/events";

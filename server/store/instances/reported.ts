@@ -1,8 +1,7 @@
 import { and, eq, inArray, sql } from "drizzle-orm";
 import { msBetween } from "../../lib/clock";
 import { batched } from "../db/batching";
-import type { Db } from "../db/database";
-import type { Store } from "../events/append";
+import type { Db, Store } from "../db/database";
 import { appendEvent, exclusively, LOCK_EVENT_LOG } from "../events/append";
 import type { Intended, Reported } from "../schema";
 import { type Instance, instances } from "../schema";

@@ -1,12 +1,13 @@
 import type { ModelMessage } from "ai";
 import { and, asc, desc, eq, gt, lt, lte, notInArray } from "drizzle-orm";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { DAY, later } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
 import { storable } from "../../../lib/text";
+import type { Store } from "../../../store/db/database";
 import { type Db, only } from "../../../store/db/database";
 import { defineRecord } from "../../../store/db/records";
-import { exclusively, type Store } from "../../../store/events/append";
+import { exclusively } from "../../../store/events/append";
 import { announceChange } from "../../../store/events/changes";
 import { latestSeq } from "../../../store/events/read";
 import { type AgentMessage, agentMessages } from "../../../store/schema";
@@ -80,7 +81,7 @@ export async function unansweredQuestions(db: Db, state: AgentState): Promise<nu
   return rows.map(({ id }) => id);
 }
 
-export async function sendToAgent(services: Services, operator: Actor, text: string): Promise<number> {
+export async function sendToAgent(services: Uses<"config" | "redact">, operator: Actor, text: string): Promise<number> {
   requireModel(services);
   if ((await unansweredQuestions(services.db, await readAgentState(services))).length >= MAX_UNANSWERED) {
     throw new Refusal("TOO_MANY_REQUESTS", `${MAX_UNANSWERED} messages are still waiting for the agent`);
@@ -124,7 +125,7 @@ instruction.`;
 
 /** The conversation as the model gets it, after folding its oldest part into the summary until it fits. */
 export async function loadContext(
-  services: Services,
+  services: Uses<"config" | "redact" | "signal">,
   state: AgentState,
 ): Promise<{ messages: ModelMessage[]; through: number }> {
   const { db, clock } = services;

@@ -1,5 +1,5 @@
 import { generateText, type ModelMessage, stepCountIs, type ToolSet } from "ai";
-import type { Services } from "../../../core/services";
+import type { Services, Uses } from "../../../core/services";
 import { MINUTE } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
 import { storable } from "../../../lib/text";
@@ -25,7 +25,7 @@ export class EmptyReply extends Error {}
 /** Thought signatures are long, and say little of the room that they take. */
 const withoutSignatures = (key: string, value: unknown) => (key === "thoughtSignature" ? undefined : value);
 
-export function requireModel({ config }: Services) {
+export function requireModel({ config }: Pick<Services, "config">) {
   if (config.llm) return config.llm;
   throw new Refusal("PRECONDITION_FAILED", "No model is configured. Set LLM_BASE_URL and LLM_MODEL, and restart.");
 }
@@ -37,12 +37,16 @@ export interface Question {
 }
 
 /** Every call to the model goes through here, within the limits on steps, context and tokens a day. */
-export function askModel(services: Services, question: Question): Promise<string> {
+export function askModel(services: Uses<"config" | "redact" | "signal">, question: Question): Promise<string> {
   // Also gives the SDK a signal of its own, since it never removes its listener.
   return withTimeout(RUN_TIMEOUT_MS, services.signal, (signal) => converse(services, question, signal));
 }
 
-async function converse(services: Services, { system, messages, tools }: Question, abortSignal: AbortSignal) {
+async function converse(
+  services: Uses<"config" | "redact">,
+  { system, messages, tools }: Question,
+  abortSignal: AbortSignal,
+) {
   const llm = requireModel(services);
   const { maxSteps, dailyTokens } = await readAgentSettings(services.db);
   const sizeOf = (sent: readonly unknown[]) =>

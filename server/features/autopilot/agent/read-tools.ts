@@ -6,7 +6,7 @@ import { listInstances } from "../../../core/fleet/view";
 import { bestOffers } from "../../../core/market/best";
 import { hardwareName } from "../../../core/market/estimate";
 import { searchOffers } from "../../../core/market/offers";
-import type { Services } from "../../../core/services";
+import type { Services, Uses } from "../../../core/services";
 import { getWorkload, listWorkloads } from "../../../core/workloads/workloads";
 import { messageOf } from "../../../lib/errors";
 import { openConditions } from "../../../store/conditions";
@@ -26,7 +26,7 @@ const OFFERS_SHOWN = 10;
 const ofWorkload = z.object({ workload: z.string().max(64) });
 
 /** JSON with nothing that wastes tokens, and no secret. */
-export function forModel({ redact }: Services, value: unknown, tokens = RESULT_TOKENS): string {
+export function forModel({ redact }: Pick<Services, "redact">, value: unknown, tokens = RESULT_TOKENS): string {
   const json = JSON.stringify(value, (_, field) => {
     if (typeof field === "string") return redact(field);
     return typeof field === "number" && !Number.isInteger(field) ? Number(field.toPrecision(4)) : (field ?? undefined);
@@ -34,7 +34,7 @@ export function forModel({ redact }: Services, value: unknown, tokens = RESULT_T
   return clip(json, tokens);
 }
 
-export function createReadTools(services: Services) {
+export function createReadTools(services: Uses<"config" | "installationId" | "market" | "redact">) {
   const { db } = services;
 
   function reader<Input>(description: string, inputSchema: z.ZodType<Input>, read: (input: Input) => Promise<object>) {

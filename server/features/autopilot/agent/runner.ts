@@ -1,4 +1,5 @@
-import type { Services } from "../../../core/services";
+import type { Deploying } from "../../../core/fleet/deploy";
+import type { Uses } from "../../../core/services";
 import { MINUTE, msBetween, SECOND } from "../../../lib/clock";
 import { messageOf } from "../../../lib/errors";
 import { exclusively } from "../../../store/events/append";
@@ -46,7 +47,7 @@ function hasSettled(events: FleetEvent[], now: Date): boolean {
 }
 
 /** The message and the cursor commit together, so that each event is told exactly once. */
-async function tell(services: Services, state: AgentState, events: FleetEvent[]): Promise<void> {
+async function tell(services: Uses<"redact">, state: AgentState, events: FleetEvent[]): Promise<void> {
   if (events.length === 0) return;
   const { text, count } = digest(events);
   const seq = events[count - 1]?.seq ?? state.seq;
@@ -57,7 +58,11 @@ async function tell(services: Services, state: AgentState, events: FleetEvent[])
   state.seq = seq;
 }
 
-async function think(services: Services, state: AgentState, asked: boolean): Promise<void> {
+async function think(
+  services: Deploying & Uses<"redact" | "signal">,
+  state: AgentState,
+  asked: boolean,
+): Promise<void> {
   const { messages, through } = await loadContext(services, state);
   const { tools, didSomething } = createTools(services);
   const cue = asked ? "Answer the operator." : "Check on the fleet, and act only if something needs it.";
@@ -73,7 +78,7 @@ async function think(services: Services, state: AgentState, asked: boolean): Pro
 }
 
 /** Runs the agent if a message, an event, the schedule or a failed run calls for it. */
-export async function runAgentIfDue(services: Services): Promise<void> {
+export async function runAgentIfDue(services: Deploying & Uses<"redact" | "signal">): Promise<void> {
   const { db, clock } = services;
   const settings = await readAgentSettings(db);
   if (!settings.enabled) return;

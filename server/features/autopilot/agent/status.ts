@@ -1,12 +1,12 @@
 import { max } from "drizzle-orm";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { only } from "../../../store/db/database";
 import { agentMessages } from "../../../store/schema";
 import { agentState } from "./conversation";
 import { readAgentSettings } from "./settings";
 import { tokensUsedToday } from "./tokens";
 
-export async function agentStatus(services: Services) {
+export async function agentStatus(services: Uses<"config">) {
   const { db, config } = services;
   const state = await agentState.read(db);
   const { lastMessageId } = only(await db.select({ lastMessageId: max(agentMessages.id) }).from(agentMessages));

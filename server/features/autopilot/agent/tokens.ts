@@ -1,6 +1,6 @@
 import { eq, sql } from "drizzle-orm";
 import { dayOf } from "../../../lib/days";
-import type { Store } from "../../../store/events/append";
+import type { Store } from "../../../store/db/database";
 import { announceChange } from "../../../store/events/changes";
 import { agentUsage } from "../../../store/schema";
 

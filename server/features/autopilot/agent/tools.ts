@@ -1,8 +1,9 @@
 import { type ToolSet, tool } from "ai";
 import { z } from "zod";
+import type { Deploying } from "../../../core/fleet/deploy";
 import { priceOf } from "../../../core/market/bids";
 import { hardwareName } from "../../../core/market/estimate";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { messageOf, Refusal } from "../../../lib/errors";
 import { storable } from "../../../lib/text";
@@ -27,7 +28,10 @@ const workload = z.string().max(64);
 const reason = z.string().min(1).max(500).describe("Why, in plain words, for the operator");
 
 /** The tools of one run. There is none for settings, caps or targets, and none that kills. */
-export function createTools(services: Services): { tools: ToolSet; didSomething(): boolean } {
+export function createTools(services: Deploying & Uses<"redact" | "signal">): {
+  tools: ToolSet;
+  didSomething(): boolean;
+} {
   let actions = 0;
 
   /** Runs `work`, and puts what came of it, refusal included, in the conversation. */

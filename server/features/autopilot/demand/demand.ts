@@ -1,8 +1,9 @@
 import { and, eq } from "drizzle-orm";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { Refusal } from "../../../lib/errors";
+import type { Store } from "../../../store/db/database";
 import { type Db, notify } from "../../../store/db/database";
-import { appendEvent, exclusively, type Store } from "../../../store/events/append";
+import { appendEvent, exclusively } from "../../../store/events/append";
 import { type DemandRow, demand, instances } from "../../../store/schema";
 import type { Actor } from "../../../store/shapes/events";
 import { type Demand, describeDemand, isStale } from "./status";

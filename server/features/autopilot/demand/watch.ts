@@ -1,9 +1,10 @@
 import { eq } from "drizzle-orm";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { messageOf } from "../../../lib/errors";
 import { plural, storable } from "../../../lib/text";
 import { type Condition, syncConditions } from "../../../store/conditions";
-import { appendEvent, exclusively, type Store } from "../../../store/events/append";
+import type { Store } from "../../../store/db/database";
+import { appendEvent, exclusively } from "../../../store/events/append";
 import { type DemandRow, demand } from "../../../store/schema";
 import { MONITOR } from "../../../store/shapes/events";
 import { readCurioDemand } from "./curio";
@@ -11,7 +12,10 @@ import { urlsByHost } from "./curio-url";
 import { findDemandRow, readDemand, saveReading } from "./demand";
 import type { Demand } from "./status";
 
-async function pollOne(services: Services, { workload, curioUrl, curioSchema, taskNames }: DemandRow): Promise<void> {
+async function pollOne(
+  services: Uses<"redact" | "signal">,
+  { workload, curioUrl, curioSchema, taskNames }: DemandRow,
+): Promise<void> {
   if (!curioUrl) return;
   services.redact.learn(curioUrl, urlsByHost(curioUrl)[0]?.password);
   const outcome = await readCurioDemand({ url: curioUrl, schema: curioSchema, taskNames }, services.signal).catch(
@@ -27,7 +31,7 @@ async function pollOne(services: Services, { workload, curioUrl, curioSchema, ta
   });
 }
 
-export async function pollCurio(services: Services): Promise<void> {
+export async function pollCurio(services: Uses<"redact" | "signal">): Promise<void> {
   const rows = await services.db.select().from(demand).where(eq(demand.source, "curio"));
   await Promise.all(rows.map((row) => pollOne(services, row)));
 }

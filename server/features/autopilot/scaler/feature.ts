@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { Services } from "../../../core/services";
+import type { Deploying } from "../../../core/fleet/deploy";
+import type { Uses } from "../../../core/services";
 import { SECOND } from "../../../lib/clock";
 import { type SingleFlight, singleFlight } from "../../../lib/single-flight";
 import { announceChange } from "../../../store/events/changes";
@@ -26,7 +27,7 @@ function callsForPlan(event: FleetEvent): boolean {
 }
 
 /** The planning of one spell as leader. Each workload plans on its own, so that a slow search holds up no other. */
-function createPlanners(leader: Services) {
+function createPlanners(leader: Deploying & Uses<"log" | "redact" | "signal">) {
   const flights = new Map<string, SingleFlight>();
   const flightOf = (task: () => Promise<void>, what: string) =>
     singleFlight(

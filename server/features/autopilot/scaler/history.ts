@@ -1,7 +1,6 @@
 import { and, asc, desc, eq, gt, inArray, lt, or, sql } from "drizzle-orm";
 import { DAY, HOUR, later, SECOND } from "../../../lib/clock";
-import type { Db } from "../../../store/db/database";
-import type { Store } from "../../../store/events/append";
+import type { Db, Store } from "../../../store/db/database";
 import { latestSeq, toEvent } from "../../../store/events/read";
 import { events, scalerSamples } from "../../../store/schema";
 import type { FleetEvent } from "../../../store/shapes/events";

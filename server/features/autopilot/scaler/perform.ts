@@ -1,4 +1,5 @@
 import { ban } from "../../../core/fleet/ban";
+import type { Deploying } from "../../../core/fleet/deploy";
 import { deploy } from "../../../core/fleet/deploy";
 import { drain } from "../../../core/fleet/drain";
 import { orderKill } from "../../../core/fleet/kill";
@@ -6,9 +7,9 @@ import { wrongState } from "../../../core/fleet/orders";
 import { start } from "../../../core/fleet/start";
 import { stop } from "../../../core/fleet/stop";
 import { priceOf } from "../../../core/market/bids";
-import type { Services } from "../../../core/services";
 import { Refusal } from "../../../lib/errors";
-import { exclusively, type Store } from "../../../store/events/append";
+import type { Store } from "../../../store/db/database";
+import { exclusively } from "../../../store/events/append";
 import { getInstance } from "../../../store/instances/read";
 import type { Workload } from "../../../store/schema";
 import type { Actor } from "../../../store/shapes/events";
@@ -33,7 +34,7 @@ export function autoMode(workload: Workload): Consent {
 
 /** The one way in which the scaler, the agent and an approved suggestion change the fleet. */
 export async function perform(
-  services: Services,
+  services: Deploying,
   actor: Actor,
   workload: Workload,
   action: Action,

@@ -1,13 +1,15 @@
 import { eq } from "drizzle-orm";
 import { autopilotBlock } from "../../../core/fleet/autopilot-gate";
+import type { Deploying } from "../../../core/fleet/deploy";
 import { requireMayRent } from "../../../core/fleet/may-spend";
 import { commitments } from "../../../core/fleet/money-gate";
 import { activeBans } from "../../../core/market/bans";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { findWorkload } from "../../../core/workloads/workloads";
 import { MINUTE, msBetween } from "../../../lib/clock";
 import { messageOf, Refusal } from "../../../lib/errors";
 import { storable } from "../../../lib/text";
+import type { Store } from "../../../store/db/database";
 import { appendEvent, exclusively } from "../../../store/events/append";
 import { scalers, type Workload } from "../../../store/schema";
 import { readSettings } from "../../../store/settings";
@@ -31,7 +33,7 @@ const SKIP_REFUSED_OFFER_MS = 5 * MINUTE;
 /** Rounds of planning in one run. A further round replaces offers that turned out to be gone. */
 const MAX_ROUNDS = 3;
 
-async function rentalBlock(services: Services, workload: Workload): Promise<string | null> {
+async function rentalBlock(services: Uses<"config" | "hooks">, workload: Workload): Promise<string | null> {
   try {
     await requireMayRent(services, workload);
   } catch (error) {
@@ -43,7 +45,7 @@ async function rentalBlock(services: Services, workload: Workload): Promise<stri
 }
 
 /** Reads what else a plan depends on, and gives the planner's input for any offers. */
-async function inputReader(services: Services, situation: Situation, refusedOffers: Map<number, Date>) {
+async function inputReader(services: Store, situation: Situation, refusedOffers: Map<number, Date>) {
   const { db } = services;
   const [caps, committed, own] = [await readSettings(db), await commitments(services), roomOf(situation)];
   const rejected = (await listSuggestions(db, situation.workload.name))
@@ -71,7 +73,7 @@ async function inputReader(services: Services, situation: Situation, refusedOffe
   });
 }
 
-function saveReport(services: Services, workload: string, latest: Plan, logObstacle: boolean): Promise<void> {
+function saveReport(services: Store, workload: string, latest: Plan, logObstacle: boolean): Promise<void> {
   return exclusively(services, async (locked) => {
     const itself = eq(scalers.workload, workload);
     const [stored] = await locked.db.select().from(scalers).where(itself);
@@ -83,7 +85,7 @@ function saveReport(services: Services, workload: string, latest: Plan, logObsta
 }
 
 /** Plans for one workload and, in auto mode, carries the plan out. Its runs must not overlap. */
-export function createRunner(services: Services, name: string) {
+export function createRunner(services: Deploying & Uses<"redact" | "signal">, name: string) {
   const { clock } = services;
   const refusedOffers = new Map<number, Date>();
   let scouting: { terms: string; scout: Scout } | undefined;

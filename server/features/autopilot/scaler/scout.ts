@@ -1,7 +1,7 @@
 import { cheapestKey, resolveSearch } from "../../../core/market/offers";
 import { readSearch, saveSearch, searchKey } from "../../../core/market/stored";
 import { Survey } from "../../../core/market/survey";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { HOUR, later, MINUTE, msBetween, SECOND } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
 import { isVastError } from "../../../vast/errors";
@@ -45,7 +45,7 @@ export class Scout {
   private last: (Errand & { repeats: number; repeatAt: Date; huntAt: Date }) | undefined;
   private active: (Errand & { since: Date; holds: boolean; advance(): Promise<boolean> }) | undefined;
 
-  constructor(private readonly services: Services) {
+  constructor(private readonly services: Uses<"market" | "redact">) {
     this.survey = new Survey(services);
   }
 

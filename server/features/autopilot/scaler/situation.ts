@@ -6,7 +6,7 @@ import { createEstimator, handoverHours } from "../../../core/market/estimate";
 import { listHostResults } from "../../../core/market/host-results";
 import { DAY, HOUR, later, MINUTE, msBetween } from "../../../lib/clock";
 import { sum } from "../../../lib/sum";
-import type { Store } from "../../../store/events/append";
+import type { Store } from "../../../store/db/database";
 import { mayBill, scanInstances } from "../../../store/instances/read";
 import { instances, type Workload } from "../../../store/schema";
 import { KILL_KINDS } from "../../../store/shapes/kill-codes";

@@ -1,10 +1,10 @@
 import { and, asc, eq, lt } from "drizzle-orm";
-import type { Services } from "../../../core/services";
+import type { Deploying } from "../../../core/fleet/deploy";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { HOUR, later } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
-import type { Db } from "../../../store/db/database";
-import { appendEvent, exclusively, type Store } from "../../../store/events/append";
+import type { Db, Store } from "../../../store/db/database";
+import { appendEvent, exclusively } from "../../../store/events/append";
 import { type Suggestion, suggestions } from "../../../store/schema";
 import type { Actor } from "../../../store/shapes/events";
 import type { Action } from "../../../store/shapes/plans";
@@ -93,7 +93,7 @@ export function rejectSuggestion(store: Store, operator: Actor, id: number): Pro
 }
 
 /** The action is still the proposer's, so the guards judge it afresh: the fleet may have changed since it was suggested. */
-export async function approveSuggestion(services: Services, operator: Actor, id: number): Promise<void> {
+export async function approveSuggestion(services: Deploying, operator: Actor, id: number): Promise<void> {
   const [suggestion] = await services.db.select().from(suggestions).where(isPending(id));
   if (!suggestion) throw outdated(id);
   const workload = await getWorkload(services.db, suggestion.workload);

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { sql } from "drizzle-orm";
+import type { Store } from "../../../store/db/database";
 import { type Db, only } from "../../../store/db/database";
-import { appendEvent, exclusively, type Store } from "../../../store/events/append";
+import { appendEvent, exclusively } from "../../../store/events/append";
 import { cuzkStatuses } from "../../../store/schema";
 import type { Actor } from "../../../store/shapes/events";
 import { saveReport } from "./statuses";

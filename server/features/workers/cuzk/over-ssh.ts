@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { and, eq, gt, inArray, isNotNull } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import ssh2 from "ssh2";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { MINUTE, SECOND } from "../../../lib/clock";
 import { messageOf, SetupError } from "../../../lib/errors";
 import { storable } from "../../../lib/text";
@@ -55,7 +55,11 @@ async function attachKey(vast: VastClient, { publicKey, attached }: Identity, va
 }
 
 /** Reads the status over one connection, until that fails or `services.signal` aborts. */
-async function follow(services: Services, { id, vastId, network }: Instance, identity: Identity): Promise<void> {
+async function follow(
+  services: Uses<"config" | "redact" | "signal" | "vast">,
+  { id, vastId, network }: Instance,
+  identity: Identity,
+): Promise<void> {
   const { db, config, signal, redact, vast } = services;
   const hangUp = new AbortController();
   try {
@@ -88,7 +92,7 @@ export const cuzkOverSsh: Feature = async ({ config }) => {
   const identity = await readIdentity(config.sshKeyFile);
   const followed = new Map<number, { ending: AbortController; done: Promise<unknown> }>();
 
-  async function run(services: Services) {
+  async function run(services: Uses<"log" | "until">) {
     const watched = await findInstances(services.db, and(needsSsh, gt(instances.watchedUntil, services.clock.now())));
     for (const [id, { ending }] of followed) if (!watched.some((instance) => instance.id === id)) ending.abort();
     for (const instance of watched) {

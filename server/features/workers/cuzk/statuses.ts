@@ -1,7 +1,8 @@
 import { and, inArray, isNull, lt, or } from "drizzle-orm";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { later, SECOND } from "../../../lib/clock";
-import type { Store } from "../../../store/events/append";
+import type { Redactor } from "../../../lib/redact";
+import type { Store } from "../../../store/db/database";
 import { setWatchedUntil } from "../../../store/instances/intended";
 import { isLive } from "../../../store/instances/read";
 import { cuzkStatuses, type Instance, instances } from "../../../store/schema";
@@ -27,10 +28,15 @@ export async function markWatched({ db, clock }: Store, ids: number[]): Promise<
   for (const { id } of due) await setWatchedUntil(db, id, watchedUntil);
 }
 
-const schemas = new WeakMap<Services["redact"], ReturnType<typeof statusSchema>>();
+const schemas = new WeakMap<Redactor, ReturnType<typeof statusSchema>>();
 
 /** Returns false, and stores nothing, if `reported` is not a CuZK status. */
-export async function saveStatus(services: Services, instanceId: number, via: "heartbeat" | "ssh", reported: unknown) {
+export async function saveStatus(
+  services: Uses<"redact">,
+  instanceId: number,
+  via: "heartbeat" | "ssh",
+  reported: unknown,
+) {
   const { db, clock, redact } = services;
   const schema = schemas.get(redact) ?? statusSchema(redact);
   schemas.set(redact, schema);

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { eq } from "drizzle-orm";
 import { takeOver } from "../../../core/fleet/adopt";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { benchmarkGate } from "../../../core/workloads/benchmark-gate";
 import { Refusal } from "../../../lib/errors";
 import { rateLimit } from "../../../lib/rate-limit";
@@ -25,7 +25,7 @@ function ownToken(enrolmentToken: string, vastId: number): string {
 
 /** Lets a rental that was started with a workload's enrolment token join the fleet. Safe to repeat. */
 export async function enrol(
-  services: Services,
+  services: Uses<"installationId" | "vast">,
   { workload, secret }: { workload: Workload; secret: string },
   label: string | null | undefined,
 ): Promise<{ instance: Instance; token: string }> {

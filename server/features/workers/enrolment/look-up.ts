@@ -1,5 +1,5 @@
 import { eq } from "drizzle-orm";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { Refusal } from "../../../lib/errors";
 import type { RateLimit } from "../../../lib/rate-limit";
 import { unmanaged } from "../../../store/schema";
@@ -23,7 +23,7 @@ export function requireVastId(label: string | null | undefined): number {
  * longer to pull than a listing to come round. Only `budget` lets a caller cause a call to Vast.
  */
 export async function lookUpRental(
-  services: Services,
+  services: Uses<"installationId" | "vast">,
   vastId: number,
   budget: RateLimit,
 ): Promise<VastInstance | null> {

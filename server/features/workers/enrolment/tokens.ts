@@ -1,15 +1,16 @@
 import { eq } from "drizzle-orm";
 import { requireReachableManager } from "../../../core/fleet/may-spend";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { DEFAULT_ONSTART } from "../../../core/workloads/onstart";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { hashSecret, newSecret } from "../../../lib/secrets";
-import { appendEvent, exclusively, type Store } from "../../../store/events/append";
+import type { Store } from "../../../store/db/database";
+import { appendEvent, exclusively } from "../../../store/events/append";
 import { type Workload, workloads } from "../../../store/schema";
 import type { Actor } from "../../../store/shapes/events";
 
 /** Replaces the workload's token. The reply, shown once, is what to start a rental with. */
-export async function createEnrolmentToken(services: Services, actor: Actor, name: string) {
+export async function createEnrolmentToken(services: Uses<"config">, actor: Actor, name: string) {
   const managerUrl = requireReachableManager(services);
   const token = newSecret("enrolment");
   const workload = await storeHash(services, actor, name, hashSecret(token));

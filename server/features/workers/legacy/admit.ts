@@ -1,7 +1,7 @@
 import { eq, type SQL } from "drizzle-orm";
 import { takeOver } from "../../../core/fleet/adopt";
 import { labelledBy } from "../../../core/fleet/labels";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { benchmarkGate, NO_GATE } from "../../../core/workloads/benchmark-gate";
 import { isSameImage } from "../../../core/workloads/image";
 import { listWorkloads } from "../../../core/workloads/workloads";
@@ -36,7 +36,7 @@ export function workloadWithImage(workloads: Workload[], { image, dphTotal, toke
 }
 
 /** The instance that a `C.<id>` label names: one that is managed, or that Vast lists with a workload's image. */
-export async function admitLegacyWorker(services: Services, vastId: number): Promise<Instance> {
+export async function admitLegacyWorker(services: Uses<"installationId" | "vast">, vastId: number): Promise<Instance> {
   const isIt = eq(instances.vastId, vastId);
   const managed = await findOpenInstance(services.db, isIt);
   if (managed) return managed;

@@ -1,5 +1,5 @@
 import { and, eq } from "drizzle-orm";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { PRESETS } from "../../../core/workloads/presets";
 import { listWorkloads } from "../../../core/workloads/workloads";
 import type { Config } from "../../../lib/config";
@@ -32,7 +32,7 @@ export async function workloadsNeedingLegacyListener(db: Db): Promise<string[]> 
   return names;
 }
 
-export async function requireWorkersHeard({ db, config }: Services, workload: Workload): Promise<void> {
+export async function requireWorkersHeard({ db, config }: Uses<"config">, workload: Workload): Promise<void> {
   if (hearsLegacyWorkers(config) || !(await needsLegacyListener(db, workload))) return;
   throw new Refusal("PRECONDITION_FAILED", `${legacyListenProblem(workload.name)}. ${LEGACY_LISTEN_FIX}`);
 }

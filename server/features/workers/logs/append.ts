@@ -1,8 +1,8 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { and, eq, sql } from "drizzle-orm";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { Refusal } from "../../../lib/errors";
-import type { Database } from "../../../store/db/database";
+import type { Database, Store } from "../../../store/db/database";
 import type { SourceState } from "../../../store/schema";
 import { type Instance, type Log, logChunks, logs } from "../../../store/schema";
 import { advance } from "./intake";
@@ -27,7 +27,7 @@ type Owner = Pick<Instance, "id" | "bootId">;
 const queues = new WeakMap<Database, Map<number, Promise<unknown>>>();
 
 /** Stores output in an instance's log. Returns the offset that the source has reached. */
-export function appendLog(services: Services, owner: Owner, output: Output): Promise<number | null> {
+export function appendLog(services: Uses<"database" | "redact">, owner: Owner, output: Output): Promise<number | null> {
   const queue = queues.get(services.database) ?? new Map<number, Promise<unknown>>();
   queues.set(services.database, queue);
   // One write at a time for each log, with a pause between, so that a flood takes one turn among the other requests.
@@ -40,7 +40,7 @@ export function appendLog(services: Services, owner: Owner, output: Output): Pro
   return written;
 }
 
-async function openLog({ db }: Services, id: number): Promise<Log> {
+async function openLog({ db }: Store, id: number): Promise<Log> {
   for (;;) {
     const log = await findLog(db, id);
     if (log) return log;
@@ -51,7 +51,7 @@ async function openLog({ db }: Services, id: number): Promise<Log> {
   }
 }
 
-async function write(services: Services, owner: Owner, output: Output): Promise<number | null> {
+async function write(services: Uses<"redact">, owner: Owner, output: Output): Promise<number | null> {
   const { db, clock, redact } = services;
   const { source: name, offset } = output;
   const log = await openLog(services, owner.id);

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { and, eq, inArray, isNull, not, notInArray, or, type SQL } from "drizzle-orm";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { SECOND } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
 import { TimedOut, withTimeout } from "../../../lib/timeout";
@@ -18,7 +18,11 @@ const MOST_BEFORE_DESTROY = { paced: 3, unpaced: 16 };
 const LOOK_FOR_OTHERS_MS = 100;
 
 /** Has the host upload the container's output, and stores what is new in it. */
-export async function saveContainerLog(services: Services, instance: Instance, withinMs = ON_DEMAND_MS): Promise<void> {
+export async function saveContainerLog(
+  services: Uses<"database" | "redact" | "signal" | "until">,
+  instance: Instance,
+  withinMs = ON_DEMAND_MS,
+): Promise<void> {
   if (instance.vastId === null || instance.teardown === "confirmed") {
     throw new Refusal("PRECONDITION_FAILED", `Instance ${instance.id} has no container on Vast`);
   }
@@ -41,7 +45,7 @@ const diedSilent = and(isNull(instances.runnerId), eq(instances.attempts, 0)) as
  * or given up on. `destroy` keeps being offered the others meanwhile.
  */
 export async function savingContainerLogs(
-  services: Services,
+  services: Uses<"config" | "database" | "log" | "redact" | "signal" | "until">,
   doomed: SQL | undefined,
   destroy: (ready: SQL | undefined) => Promise<void>,
 ): Promise<void> {

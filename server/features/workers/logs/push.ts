@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Services } from "../../../core/services";
+import type { Uses } from "../../../core/services";
 import { Refusal } from "../../../lib/errors";
 import { rateLimit } from "../../../lib/rate-limit";
 import type { Instance } from "../../../store/schema";
@@ -16,7 +16,7 @@ export const sourceName = z
 const volume = rateLimit("KiB of logs from this worker", 64 * 1024, 10);
 
 /** A worker's own output, within its limits. A killed instance's changes nothing. */
-export async function pushLogs(services: Services, instance: Instance, output: Output) {
+export async function pushLogs(services: Uses<"database" | "redact">, instance: Instance, output: Output) {
   const { state } = instance;
   if (state === "killed") return { state, offset: null };
   const bytes = Buffer.byteLength(output.data);

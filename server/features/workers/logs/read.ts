@@ -1,6 +1,7 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { and, asc, desc, eq, gt, inArray, lt, lte, sql } from "drizzle-orm";
-import type { Services } from "../../../core/services";
+import type { Services, Uses } from "../../../core/services";
+import type { Redactor } from "../../../lib/redact";
 import { batched } from "../../../store/db/batching";
 import type { Db } from "../../../store/db/database";
 import { type Log, logChunks, logs } from "../../../store/schema";
@@ -25,7 +26,7 @@ export const findLog = batched(async (db, ids: number[]): Promise<(Log | undefin
   return ids.map((id) => found.find((log) => log.id === id));
 });
 
-export function describeSources(log: Log | undefined, redact: Services["redact"]): LogSource[] {
+export function describeSources(log: Log | undefined, redact: Redactor): LogSource[] {
   return (log?.sources ?? []).map(({ name, lines, dropped, position }) => {
     const unfinished = toLines(Buffer.from(position?.unfinished ?? "", "base64"), redact).join("");
     return { name, lines, dropped, unfinished: unfinished || null };
@@ -92,7 +93,7 @@ export async function readLog({ db, redact }: Pick<Services, "db" | "redact">, i
 }
 
 /** A whole log, as it is downloaded. */
-export async function* logAsText({ db, redact }: Services, id: number, filter: LogFilter) {
+export async function* logAsText({ db, redact }: Uses<"redact">, id: number, filter: LogFilter) {
   const log = await findLog(db, id);
   if (!log) return;
   for await (const lines of scanLog(db, log, filter, "oldest")) {

@@ -3,7 +3,7 @@ import { BILLED_COLUMNS, billedDph } from "../../../core/fleet/billing";
 import { currentRate } from "../../../core/fleet/summary";
 import { HOUR, SECOND } from "../../../lib/clock";
 import { sum } from "../../../lib/sum";
-import type { Store } from "../../../store/events/append";
+import type { Store } from "../../../store/db/database";
 import { mayBill, scanInstances } from "../../../store/instances/read";
 import { fleetSamples, type Instance, instanceSamples, instances } from "../../../store/schema";
 import type { Feature } from "../../feature";

@@ -1,6 +1,6 @@
 import { isSuspectRate } from "../../../core/market/host-results";
 import { HOUR, MINUTE } from "../../../lib/clock";
-import type { Store } from "../../../store/events/append";
+import type { Store } from "../../../store/db/database";
 import type { Measurement } from "../../../store/instances/reported";
 import type { Instance } from "../../../store/schema";
 import type { OutputState } from "../../../store/shapes/output";

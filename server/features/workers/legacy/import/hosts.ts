@@ -1,7 +1,7 @@
 import { isNull } from "drizzle-orm";
 import { activeBans, isLasting, saveBans } from "../../../../core/market/bans";
 import { hardwareKey } from "../../../../core/market/host-results";
-import type { Store } from "../../../../store/events/append";
+import type { Store } from "../../../../store/db/database";
 import { findInstances, isLive } from "../../../../store/instances/read";
 import { type BadHost, hostResults, type Workload } from "../../../../store/schema";
 import { type Actor, actorName } from "../../../../store/shapes/events";

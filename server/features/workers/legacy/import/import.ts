@@ -1,4 +1,4 @@
-import type { Services } from "../../../../core/services";
+import type { Uses } from "../../../../core/services";
 import { PRESETS } from "../../../../core/workloads/presets";
 import { getWorkload, listWorkloads } from "../../../../core/workloads/workloads";
 import { plural } from "../../../../lib/text";
@@ -24,7 +24,7 @@ async function listRentals(vast: VastClient): Promise<Map<number, VastInstance>>
 }
 
 /** Carries over the Go manager's bad hosts, benchmarks and live workers, in one transaction. Safe to repeat. */
-export async function importExports(services: Services, actor: Actor, request: ImportRequest) {
+export async function importExports(services: Uses<"installationId" | "vast">, actor: Actor, request: ImportRequest) {
   const { badHosts, benchmarks, workers, skipped } = readExports(request.files);
   const chosen = request.workload === undefined ? undefined : await getWorkload(services.db, request.workload);
   const anyLive = workers.some((worker) => worker.state !== "killed");

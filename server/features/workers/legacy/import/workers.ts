@@ -3,9 +3,10 @@ import { takeOver } from "../../../../core/fleet/adopt";
 import { labelledBy } from "../../../../core/fleet/labels";
 import { who } from "../../../../core/fleet/orders";
 import { banOf } from "../../../../core/market/bans";
-import type { Services } from "../../../../core/services";
+import type { Uses } from "../../../../core/services";
 import { benchmarkGate, NO_GATE } from "../../../../core/workloads/benchmark-gate";
 import { plural } from "../../../../lib/text";
+import type { Store } from "../../../../store/db/database";
 import { appendEvent } from "../../../../store/events/append";
 import { findInstance } from "../../../../store/instances/read";
 import { saveBenchRate } from "../../../../store/instances/reported";
@@ -28,7 +29,11 @@ export interface WorkerImport {
   tally: Tally;
 }
 
-export async function importWorkers(locked: Services, entries: WorkerEntry[], job: WorkerImport): Promise<void> {
+export async function importWorkers(
+  locked: Uses<"installationId">,
+  entries: WorkerEntry[],
+  job: WorkerImport,
+): Promise<void> {
   const { tally } = job;
   const live = entries.filter((worker) => worker.state !== "killed");
   const taken = new Set<string>();
@@ -53,7 +58,7 @@ export async function importWorkers(locked: Services, entries: WorkerEntry[], jo
 
 type Outcome = "imported" | "unchanged" | { skip: string };
 
-async function importOne(locked: Services, worker: WorkerEntry, job: WorkerImport): Promise<Outcome> {
+async function importOne(locked: Uses<"installationId">, worker: WorkerEntry, job: WorkerImport): Promise<Outcome> {
   const { uuid, runner_id: runnerId } = worker;
   const vastId = vastIdIn(worker.label);
   if (vastId === null) return { skip: "its label is not C.<Vast id>" };
@@ -99,7 +104,7 @@ async function importOne(locked: Services, worker: WorkerEntry, job: WorkerImpor
 
 /** One that was adopted before the import still needs the ids that its worker calls with. */
 async function nameAdopted(
-  locked: Services,
+  locked: Store,
   instance: Instance,
   worker: WorkerEntry,
   workload: Workload | undefined,
