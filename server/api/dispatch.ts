@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { nodeHTTPRequestHandler } from "@trpc/server/adapters/node-http";
-import type { Services } from "../core/services";
+import type { Services } from "../core/fleet/services";
 import { Refusal } from "../lib/errors";
 import type { Access } from "./auth/access";
 import type { Caller } from "./auth/callers";

@@ -7,7 +7,7 @@ import { readJson, sendJson } from "../api/http/bodies";
 import { closeServer, listen } from "../api/http/listen";
 import type { Route } from "../api/http/requests";
 import { listenerFor } from "../api/http/requests";
-import type { Services } from "../core/services";
+import type { Services } from "../core/fleet/services";
 import { dump } from "../features/backup/dump";
 import { MINUTE } from "../lib/clock";
 import type { Config } from "../lib/config";

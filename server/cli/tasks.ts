@@ -4,7 +4,7 @@ import type { Person } from "../api/auth/callers";
 import { issueSignInLink } from "../api/auth/passes";
 import { type AppRouter, appRouter } from "../api/routers";
 import { bootsOfTrial, expectTrial } from "../api/routes/trial-witness";
-import type { Services } from "../core/services";
+import type { Services } from "../core/fleet/services";
 import { workloadsNeedingLegacyListener } from "../features/workers/legacy/report-problem";
 import { HOUR } from "../lib/clock";
 import { Refusal } from "../lib/errors";

@@ -1,4 +1,4 @@
-import type { Uses } from "../core/services";
+import type { Uses } from "../core/fleet/services";
 import { countRunningWorkers, readDemand, reportDemand } from "../features/autopilot/demand/demand";
 import { configureScaler, readPolicy } from "../features/autopilot/scaler/policy";
 import { MINUTE, msBetween, SECOND } from "../lib/clock";

@@ -1,4 +1,4 @@
-import type { Uses } from "../core/services";
+import type { Uses } from "../core/fleet/services";
 import { MINUTE } from "../lib/clock";
 import type { Simulator } from "../simulator";
 import { DEMO_LOGIN_CODE } from "../vast/login-methods";

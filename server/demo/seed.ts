@@ -1,8 +1,8 @@
 import type { Deploying } from "../core/fleet/deploy";
 import { deploy } from "../core/fleet/deploy";
 import { kill } from "../core/fleet/kill";
+import type { Uses } from "../core/fleet/services";
 import { searchOffers } from "../core/market/offers";
-import type { Uses } from "../core/services";
 import { benchmarkGate, NO_GATE } from "../core/workloads/benchmark-gate";
 import { PRESETS } from "../core/workloads/presets";
 import { findWorkload, saveWorkload } from "../core/workloads/workloads";

@@ -2,13 +2,13 @@ import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { and, eq, inArray, lt, lte, max, notExists, type SQL, sql } from "drizzle-orm";
 import type { PgColumn, PgTable } from "drizzle-orm/pg-core";
 import { pruneMarket } from "../core/market/stored";
+import type { Feature, Job } from "../core/monitor/jobs";
 import { DAY, HOUR, later, MINUTE } from "../lib/clock";
 import type { Store } from "../store/db/database";
 import { type Db, only } from "../store/db/database";
 import { prunedThrough } from "../store/events/read";
 import { badHosts, events, instances, passes } from "../store/schema";
 import { readSettings } from "../store/settings";
-import type { Feature, Job } from "./feature";
 
 const BATCH = 1_000;
 

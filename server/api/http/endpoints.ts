@@ -1,5 +1,5 @@
 import type { Socket } from "socket.io";
-import type { Services } from "../../core/services";
+import type { Services } from "../../core/fleet/services";
 import type { Access } from "../auth/access";
 import type { Person } from "../auth/callers";
 import type { Route } from "./requests";

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import * as reports from "../../core/fleet/reports";
-import type { Uses } from "../../core/services";
+import type { Uses } from "../../core/fleet/services";
 import { rate } from "../../core/workloads/schema";
 import { deferIfUnreviewed } from "../../features/backup/review";
 import { requireVastId } from "../../features/workers/enrolment/look-up";

@@ -1,5 +1,5 @@
 import type { Server, Socket } from "socket.io";
-import type { Uses } from "../../core/services";
+import type { Uses } from "../../core/fleet/services";
 import { prunedThrough, readEvents } from "../../store/events/read";
 
 const ROOM = "events";

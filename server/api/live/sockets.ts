@@ -1,7 +1,7 @@
 import type { Server as HttpServer } from "node:http";
 import { Server, type Socket } from "socket.io";
 import { z } from "zod";
-import type { Uses } from "../../core/services";
+import type { Uses } from "../../core/fleet/services";
 import { Refusal } from "../../lib/errors";
 import { rateLimit } from "../../lib/rate-limit";
 import { READERS } from "../../store/shapes/roles";

@@ -1,5 +1,5 @@
 import type { Socket } from "socket.io";
-import type { Services } from "../../core/services";
+import type { Services } from "../../core/fleet/services";
 import { rowId } from "../../lib/inputs";
 import { singleFlight } from "../../lib/single-flight";
 import type { Endpoints } from "../http/endpoints";

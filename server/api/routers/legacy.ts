@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { workloadName } from "../../core/workloads/schema";
-import { importExports } from "../../features/workers/legacy/import/import";
+import { importExports } from "../../features/workers/import/import";
 import { plainText } from "../../lib/inputs";
 import { operatorProcedure, router } from "./trpc";
 

@@ -1,7 +1,7 @@
 import { initTRPC, TRPCError } from "@trpc/server";
 import { z } from "zod";
 import { LOG_IN_FIRST } from "../../core/fleet/may-spend";
-import type { Services } from "../../core/services";
+import type { Services } from "../../core/fleet/services";
 import { deferIfUnreviewed } from "../../features/backup/review";
 import { INTERNAL_FAILURE, Refusal } from "../../lib/errors";
 import { describeIssues } from "../../lib/inputs";

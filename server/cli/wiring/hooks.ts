@@ -1,5 +1,5 @@
+import type { Hooks } from "../../core/fleet/services";
 import type { MonitorHooks } from "../../core/monitor/monitor";
-import type { Hooks } from "../../core/services";
 import { guardRemoval } from "../../features/autopilot/scaler/guard";
 import { createRestoreReview } from "../../features/backup/review";
 import { budgetBlock } from "../../features/costs/budget";

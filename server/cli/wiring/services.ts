@@ -1,6 +1,6 @@
 import { EventEmitter, setMaxListeners } from "node:events";
+import type { Services } from "../../core/fleet/services";
 import { createMarket } from "../../core/market/market";
-import type { Services } from "../../core/services";
 import { learnWorkloadSecrets } from "../../core/workloads/secrets";
 import { type Clock, systemClock } from "../../lib/clock";
 import type { Config } from "../../lib/config";

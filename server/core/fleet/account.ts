@@ -1,6 +1,6 @@
 import type { Db, Store } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
-import type { Uses } from "../services";
+import type { Uses } from "./services";
 
 /** What the leader last learned of the account, kept where every replica can read it. Times are ISO 8601. */
 export const inventoryRecord = defineRecord<{

@@ -8,10 +8,10 @@ import { admit, type Newcomer } from "../../store/instances/transition";
 import { type Instance, instances, unmanaged, type Workload } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { isDown, type VastInstance } from "../../vast/types";
-import type { Uses } from "../services";
 import { deadlinesOf, getWorkload } from "../workloads/workloads";
 import { labelledBy } from "./labels";
 import { who } from "./orders";
+import type { Uses } from "./services";
 
 function bidOf({ isBid, dphTotal, dphStorage }: VastInstance): number | null {
   return isBid && dphTotal !== null && dphStorage !== null ? dphTotal - dphStorage : null;

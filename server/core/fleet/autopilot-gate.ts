@@ -5,9 +5,9 @@ import type { Instance, Workload } from "../../store/schema";
 import type { ConditionKind } from "../../store/shapes/condition-kinds";
 import type { Actor } from "../../store/shapes/events";
 import { isAutopilot } from "../../store/shapes/events";
-import type { Uses } from "../services";
 import { readInventory } from "./account";
 import { readAccountRefusal, retryAt } from "./account-refusal";
+import type { Uses } from "./services";
 
 const STOPPING_BOTH = { hold: "Kills are on hold", restored: "A restore is being checked against Vast" };
 const STOPPED_BY: Record<Act, Partial<Record<ConditionKind, string>>> = {

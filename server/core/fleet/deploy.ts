@@ -12,7 +12,6 @@ import { brokenClauses } from "../../vast/filter/match";
 import type { Hardware, Offer } from "../../vast/types";
 import { isUnderFloor, priceOf } from "../market/bids";
 import type { Quote } from "../market/stored";
-import type { Uses } from "../services";
 import { benchmarkGate } from "../workloads/benchmark-gate";
 import { queryOf } from "../workloads/query";
 import { deadlinesOf, getWorkload } from "../workloads/workloads";
@@ -20,6 +19,7 @@ import { requireAutopilotMay } from "./autopilot-gate";
 import { labelFor } from "./labels";
 import { requireMayRent, rereadSpentCredit } from "./may-spend";
 import { PRICE_TOLERANCE, passMoneyGate, purchasing } from "./money-gate";
+import type { Uses } from "./services";
 
 /** What it takes to deploy. */
 export type Deploying = Uses<"config" | "hooks" | "installationId" | "market" | "vast">;

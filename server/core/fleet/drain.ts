@@ -1,9 +1,9 @@
 import { transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
-import type { Uses } from "../services";
 import { requireMayRemove } from "./autopilot-gate";
 import { who, withInstance, wrongState } from "./orders";
+import type { Uses } from "./services";
 
 /** It registered on the Go manager's routes, which have no call by which a running worker learns its state. */
 export const isDeafToDrain = ({ runnerId, tokenUsed }: Instance) => runnerId !== null && !tokenUsed;

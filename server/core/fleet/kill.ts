@@ -4,10 +4,10 @@ import { type Change, transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
-import type { Uses } from "../services";
 import { requireMayRemove } from "./autopilot-gate";
 import { settleFailure } from "./failures";
 import { who, withInstance } from "./orders";
+import type { Uses } from "./services";
 
 export interface Kill {
   actor: Actor;

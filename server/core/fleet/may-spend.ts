@@ -3,8 +3,8 @@ import { Refusal } from "../../lib/errors";
 import { isRaised } from "../../store/conditions";
 import type { Store } from "../../store/db/database";
 import type { Workload } from "../../store/schema";
-import type { Services, Uses } from "../services";
 import { isSpent, lastKnownCredit, refreshCredit } from "./account";
+import type { Services, Uses } from "./services";
 
 /** Returns the URL that workers will call. */
 export function requireReachableManager({ config }: Pick<Services, "config">): string {

@@ -9,8 +9,8 @@ import { isUnsent, mayBill } from "../../store/instances/read";
 import { instances } from "../../store/schema";
 import { readSettings } from "../../store/settings";
 import { banApplies, banOf } from "../market/bans";
-import type { Uses } from "../services";
 import { billedDph } from "./billing";
+import type { Uses } from "./services";
 
 /** Prices are floats; a sum that lands on the cap must not count as over it. */
 export const PRICE_TOLERANCE = 1e-9;

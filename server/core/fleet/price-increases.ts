@@ -13,9 +13,9 @@ import { type Instance, instances } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { isVastError } from "../../vast/errors";
 import { answerPriceProposal, listPriceProposals, type PriceProposal } from "../../vast/price-increases";
-import type { Uses } from "../services";
 import { passMoneyGate, purchasing } from "./money-gate";
 import { who } from "./orders";
+import type { Uses } from "./services";
 
 /** A list that was read while an answer was on its way must not bring the proposal back. */
 const ANSWERS_REMEMBERED = 50;

@@ -7,12 +7,12 @@ import { transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import { type Actor, isAutopilot, MONITOR } from "../../store/shapes/events";
 import { isDown } from "../../vast/types";
-import type { Uses } from "../services";
 import { findWorkload } from "../workloads/workloads";
 import { requireAutopilotMay } from "./autopilot-gate";
 import { requireCredit, rereadSpentCredit } from "./may-spend";
 import { passMoneyGate, purchasing } from "./money-gate";
 import { who, wrongState } from "./orders";
+import type { Uses } from "./services";
 import { STOP_SETTLES_MS, stopSentAt } from "./stop";
 
 export interface StartOptions {

@@ -7,8 +7,8 @@ import { readSettings } from "../../store/settings";
 import type { ConditionView } from "../../store/shapes/condition-kinds";
 import type { Allowance } from "../market/allowance";
 import { readAllowance } from "../market/allowance";
-import type { Uses } from "../services";
 import { lastKnownCredit, readInventory } from "./account";
+import type { Uses } from "./services";
 import type { UnmanagedView } from "./unmanaged";
 import { listUnmanaged } from "./unmanaged";
 

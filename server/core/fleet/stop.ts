@@ -5,9 +5,9 @@ import { transition } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import type { Actor } from "../../store/shapes/events";
 import { canMove } from "../../store/shapes/states";
-import type { Uses } from "../services";
 import { requireMayRemove } from "./autopilot-gate";
 import { who, withInstance, wrongState } from "./orders";
+import type { Uses } from "./services";
 
 /** A stop can take about a minute to show at Vast. After this long it counts as lost. */
 export const STOP_SETTLES_MS = 90 * SECOND;

@@ -1,9 +1,9 @@
 import { asc } from "drizzle-orm";
 import { later, MINUTE } from "../../lib/clock";
 import { type Unmanaged, unmanaged } from "../../store/schema";
-import type { Uses } from "../services";
 import { listedDph } from "./billing";
 import { labelledBy } from "./labels";
+import type { Uses } from "./services";
 
 const TIME_TO_REGISTER_MS = 15 * MINUTE;
 

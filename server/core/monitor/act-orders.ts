@@ -7,9 +7,9 @@ import type { Rented } from "../../store/schema";
 import { type Instance, instances } from "../../store/schema";
 import { isVastError, type VastError } from "../../vast/errors";
 import { withInstance } from "../fleet/orders";
+import type { Uses } from "../fleet/services";
 import { abandonStart } from "../fleet/start";
 import { STOP_SETTLES_MS } from "../fleet/stop";
-import type { Uses } from "../services";
 import { workThrough } from "./retries";
 import { showsStopped, type Tracks } from "./tracks";
 

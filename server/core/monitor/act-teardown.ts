@@ -6,7 +6,7 @@ import type { Rented } from "../../store/schema";
 import { type Instance, instances } from "../../store/schema";
 import { BULK_LIMIT } from "../../vast/client";
 import { isVastError } from "../../vast/errors";
-import type { Uses } from "../services";
+import type { Uses } from "../fleet/services";
 import { workThrough } from "./retries";
 
 const FEWEST_FOR_BULK = 3;

@@ -9,8 +9,8 @@ import { conditions, instances } from "../../store/schema";
 import type { Settings } from "../../store/shapes/settings";
 import { isSpent } from "../fleet/account";
 import { capRefusal, commitments } from "../fleet/money-gate";
+import type { Uses } from "../fleet/services";
 import { listUnmanaged } from "../fleet/unmanaged";
-import type { Uses } from "../services";
 import type { Knowledge } from "./knowledge";
 import { loginCondition } from "./two-factor";
 

@@ -1,7 +1,7 @@
 import { SECOND } from "../../lib/clock";
 import { messageOf } from "../../lib/errors";
 import { singleFlight } from "../../lib/single-flight";
-import type { Services } from "../services";
+import type { Services } from "../fleet/services";
 
 const CLAIM_EVERY_MS = 2 * SECOND;
 /** Shorter than the silence after which PostgreSQL frees the lock, so a cut-off leader stops before another starts. */

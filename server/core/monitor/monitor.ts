@@ -6,7 +6,7 @@ import { exclusively } from "../../store/events/append";
 import { endRetryWaits } from "../../store/instances/intended";
 import { isTearingDown } from "../../store/instances/read";
 import { instances } from "../../store/schema";
-import type { Uses } from "../services";
+import type { Uses } from "../fleet/services";
 import { sendOrders } from "./act-orders";
 import { sendCreates } from "./act-rent";
 import { awaitsDestroy, confirmDestroys, sendDestroys } from "./act-teardown";

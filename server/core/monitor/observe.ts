@@ -9,7 +9,7 @@ import { NOT_RUNNING } from "../../vast/client";
 import { isVastError, VastError } from "../../vast/errors";
 import { isDown, type VastInstance } from "../../vast/types";
 import { inventoryRecord, isSpent, refreshCredit } from "../fleet/account";
-import type { Uses } from "../services";
+import type { Uses } from "../fleet/services";
 import type { Knowledge } from "./knowledge";
 import { createSync } from "./sync";
 import type { Track } from "./tracks";

@@ -6,8 +6,8 @@ import { instances, unmanaged } from "../../store/schema";
 import { readSettings } from "../../store/settings";
 import { MONITOR } from "../../store/shapes/events";
 import { takeOver } from "../fleet/adopt";
+import type { Uses } from "../fleet/services";
 import { reapableAt } from "../fleet/unmanaged";
-import type { Uses } from "../services";
 import type { Knowledge } from "./knowledge";
 
 /** Destroys unmanaged rentals that never registered, by giving each a row that is already killed. */

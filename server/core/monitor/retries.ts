@@ -1,6 +1,6 @@
 import { and, asc, isNull, lte, notInArray, or, type SQL, sql } from "drizzle-orm";
 import { type Instance, instances } from "../../store/schema";
-import type { Uses } from "../services";
+import type { Uses } from "../fleet/services";
 
 /**
  * Offers `step` the rows that match `where` and are due, until each has had a turn. It returns those that it dealt

@@ -1,6 +1,6 @@
 import cron from "node-cron";
 import { msBetween, SECOND } from "../../lib/clock";
-import type { Uses } from "../services";
+import type { Uses } from "../fleet/services";
 import type { MonitorHooks, MonitorServices } from "./monitor";
 import { createMonitor, type Monitor } from "./monitor";
 

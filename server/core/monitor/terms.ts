@@ -6,8 +6,8 @@ import { findInstance, isLive } from "../../store/instances/read";
 import { instances } from "../../store/schema";
 import { announceAccountRefusal } from "../fleet/account-refusal";
 import { announcePriceIncreases, readPriceProposals } from "../fleet/price-increases";
+import type { Uses } from "../fleet/services";
 import { announceAllowance } from "../market/allowance";
-import type { Uses } from "../services";
 
 const READ_PROPOSALS_EVERY_MS = MINUTE;
 const CONTRACTS_NAMED = 20;

@@ -1,4 +1,4 @@
-import type { Services } from "../../core/services";
+import type { Services } from "../../core/fleet/services";
 import { storable } from "../../lib/text";
 import type { AlertChannel } from "../../store/schema";
 import { CONDITION_KINDS, type ConditionKind } from "../../store/shapes/condition-kinds";

@@ -1,4 +1,4 @@
-import type { Uses } from "../../core/services";
+import type { Uses } from "../../core/fleet/services";
 import { type Condition, syncConditions } from "../../store/conditions";
 import { latestSeq } from "../../store/events/read";
 import type { AlertChannel } from "../../store/schema";

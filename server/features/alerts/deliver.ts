@@ -1,5 +1,5 @@
 import { and, eq, sql } from "drizzle-orm";
-import type { Uses } from "../../core/services";
+import type { Uses } from "../../core/fleet/services";
 import { later, MINUTE, SECOND } from "../../lib/clock";
 import { openConditions } from "../../store/conditions";
 import type { Store } from "../../store/db/database";

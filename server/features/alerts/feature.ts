@@ -1,5 +1,5 @@
+import type { Feature } from "../../core/monitor/jobs";
 import { SECOND } from "../../lib/clock";
-import type { Feature } from "../feature";
 import { isAlertable } from "./alert";
 import { learnChannelSecrets } from "./channels";
 import { createCourier } from "./courier";

@@ -1,4 +1,4 @@
-import type { Uses } from "../../core/services";
+import type { Uses } from "../../core/fleet/services";
 import { SECOND } from "../../lib/clock";
 import { TimedOut, withTimeout } from "../../lib/timeout";
 import type { AlertChannel } from "../../store/schema";

@@ -1,7 +1,7 @@
 import { and, eq, inArray } from "drizzle-orm";
+import type { Uses } from "../../core/fleet/services";
 import { announceConditions } from "../../core/monitor/attention";
 import type { Knowledge } from "../../core/monitor/knowledge";
-import type { Uses } from "../../core/services";
 import { DAY, later, msBetween, SECOND } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { clearCondition, isRaised, syncConditions } from "../../store/conditions";

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Uses } from "../../core/services";
+import type { Uses } from "../../core/fleet/services";
+import type { Feature } from "../../core/monitor/jobs";
 import { later, MINUTE } from "../../lib/clock";
 import type { Config } from "../../lib/config";
 import { messageOf } from "../../lib/errors";
 import { syncConditions } from "../../store/conditions";
-import type { Feature } from "../feature";
 import { dump } from "./dump";
 import { BACKUP_SUFFIX } from "./format";
 import { saveBackup, stamp, UNFINISHED_SUFFIX } from "./save";

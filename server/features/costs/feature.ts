@@ -1,5 +1,5 @@
+import type { Feature } from "../../core/monitor/jobs";
 import { MINUTE, SECOND } from "../../lib/clock";
-import type { Feature } from "../feature";
 import { accrueCosts } from "./accrue";
 import { reconcileCosts } from "./reconcile";
 

@@ -1,7 +1,7 @@
 import { lastKnownCredit } from "../../core/fleet/account";
 import { commitments } from "../../core/fleet/money-gate";
+import type { Uses } from "../../core/fleet/services";
 import { listUnmanaged } from "../../core/fleet/unmanaged";
-import type { Uses } from "../../core/services";
 import { DAY, HOUR } from "../../lib/clock";
 import { sum } from "../../lib/sum";
 import { readSettings } from "../../store/settings";

@@ -1,5 +1,5 @@
 import { and, desc, eq, not, sql } from "drizzle-orm";
-import type { Uses } from "../../core/services";
+import type { Uses } from "../../core/fleet/services";
 import { DAY, HOUR, later } from "../../lib/clock";
 import { defineRecord } from "../../store/db/records";
 import { exclusively } from "../../store/events/append";

@@ -1,5 +1,5 @@
 import { Counter, Histogram, Registry } from "prom-client";
-import type { Services, Uses } from "../../core/services";
+import type { Services, Uses } from "../../core/fleet/services";
 import { msBetween, SECOND } from "../../lib/clock";
 import { PREFIX, readFleetGauges } from "./fleet-gauges";
 

@@ -1,7 +1,7 @@
 import { count, sql } from "drizzle-orm";
 import { Gauge, Registry } from "prom-client";
 import { readInventory } from "../../core/fleet/account";
-import type { Uses } from "../../core/services";
+import type { Uses } from "../../core/fleet/services";
 import { msBetween, SECOND } from "../../lib/clock";
 import { sum } from "../../lib/sum";
 import { openConditions } from "../../store/conditions";

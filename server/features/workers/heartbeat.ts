@@ -1,5 +1,5 @@
 import { heartbeat } from "../../core/fleet/reports";
-import type { Uses } from "../../core/services";
+import type { Uses } from "../../core/fleet/services";
 import type { Instance } from "../../store/schema";
 import { isWatched, saveStatus } from "./cuzk/statuses";
 import { measure } from "./output/measure";

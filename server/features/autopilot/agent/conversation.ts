@@ -1,6 +1,6 @@
 import type { ModelMessage } from "ai";
 import { and, asc, desc, eq, gt, lt, lte, notInArray } from "drizzle-orm";
-import type { Uses } from "../../../core/services";
+import type { Uses } from "../../../core/fleet/services";
 import { DAY, later } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
 import { storable } from "../../../lib/text";

@@ -1,5 +1,5 @@
+import type { Uses } from "../../../core/fleet/services";
 import { toDetail } from "../../../core/fleet/view";
-import type { Uses } from "../../../core/services";
 import { messageOf, Refusal } from "../../../lib/errors";
 import { readEvents } from "../../../store/events/read";
 import { getInstance } from "../../../store/instances/read";

@@ -1,5 +1,5 @@
+import type { Feature } from "../../../core/monitor/jobs";
 import { SECOND } from "../../../lib/clock";
-import type { Feature } from "../../feature";
 import { runAgentIfDue } from "./runner";
 
 /** A job of its own, so that a slow or failing model holds up neither the monitor nor the scaler. */

@@ -1,5 +1,5 @@
 import { generateText, type ModelMessage, stepCountIs, type ToolSet } from "ai";
-import type { Services, Uses } from "../../../core/services";
+import type { Services, Uses } from "../../../core/fleet/services";
 import { MINUTE } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
 import { storable } from "../../../lib/text";

@@ -1,12 +1,12 @@
 import { tool } from "ai";
 import { z } from "zod";
 import { readInventory } from "../../../core/fleet/account";
+import type { Services, Uses } from "../../../core/fleet/services";
 import { summarize } from "../../../core/fleet/summary";
 import { listInstances } from "../../../core/fleet/view";
 import { bestOffers } from "../../../core/market/best";
 import { hardwareName } from "../../../core/market/estimate";
 import { searchOffers } from "../../../core/market/offers";
-import type { Services, Uses } from "../../../core/services";
 import { getWorkload, listWorkloads } from "../../../core/workloads/workloads";
 import { messageOf } from "../../../lib/errors";
 import { openConditions } from "../../../store/conditions";

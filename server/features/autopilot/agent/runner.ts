@@ -1,5 +1,5 @@
 import type { Deploying } from "../../../core/fleet/deploy";
-import type { Uses } from "../../../core/services";
+import type { Uses } from "../../../core/fleet/services";
 import { MINUTE, msBetween, SECOND } from "../../../lib/clock";
 import { messageOf } from "../../../lib/errors";
 import { exclusively } from "../../../store/events/append";

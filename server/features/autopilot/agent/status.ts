@@ -1,5 +1,5 @@
 import { max } from "drizzle-orm";
-import type { Uses } from "../../../core/services";
+import type { Uses } from "../../../core/fleet/services";
 import { only } from "../../../store/db/database";
 import { agentMessages } from "../../../store/schema";
 import { agentState } from "./conversation";

@@ -1,9 +1,9 @@
 import { type ToolSet, tool } from "ai";
 import { z } from "zod";
 import type { Deploying } from "../../../core/fleet/deploy";
+import type { Uses } from "../../../core/fleet/services";
 import { priceOf } from "../../../core/market/bids";
 import { hardwareName } from "../../../core/market/estimate";
-import type { Uses } from "../../../core/services";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { messageOf, Refusal } from "../../../lib/errors";
 import { storable } from "../../../lib/text";

@@ -1,5 +1,5 @@
 import { eq } from "drizzle-orm";
-import type { Uses } from "../../../core/services";
+import type { Uses } from "../../../core/fleet/services";
 import { messageOf } from "../../../lib/errors";
 import { plural, storable } from "../../../lib/text";
 import { type Condition, syncConditions } from "../../../store/conditions";

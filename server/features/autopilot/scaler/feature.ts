@@ -1,13 +1,13 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Deploying } from "../../../core/fleet/deploy";
-import type { Uses } from "../../../core/services";
+import type { Uses } from "../../../core/fleet/services";
+import type { Feature } from "../../../core/monitor/jobs";
 import { SECOND } from "../../../lib/clock";
 import { type SingleFlight, singleFlight } from "../../../lib/single-flight";
 import { announceChange } from "../../../store/events/changes";
 import { demand, scalers } from "../../../store/schema";
 import type { FleetEvent } from "../../../store/shapes/events";
 import { BOOTING_STATES } from "../../../store/shapes/states";
-import type { Feature } from "../../feature";
 import { DEMAND_CHANNEL } from "../demand/demand";
 import { announceDemand, pollCurio } from "../demand/watch";
 import { createRunner } from "./runner";

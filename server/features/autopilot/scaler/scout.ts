@@ -1,7 +1,7 @@
+import type { Uses } from "../../../core/fleet/services";
 import { cheapestKey, resolveSearch } from "../../../core/market/offers";
 import { readSearch, saveSearch, searchKey } from "../../../core/market/stored";
 import { Survey } from "../../../core/market/survey";
-import type { Uses } from "../../../core/services";
 import { HOUR, later, MINUTE, msBetween, SECOND } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
 import { isVastError } from "../../../vast/errors";

@@ -1,5 +1,5 @@
 import { and, inArray, isNull, lt, or } from "drizzle-orm";
-import type { Uses } from "../../../core/services";
+import type { Uses } from "../../../core/fleet/services";
 import { later, SECOND } from "../../../lib/clock";
 import type { Redactor } from "../../../lib/redact";
 import type { Store } from "../../../store/db/database";

@@ -1,5 +1,5 @@
 import { eq } from "drizzle-orm";
-import type { Uses } from "../../../core/services";
+import type { Uses } from "../../../core/fleet/services";
 import { Refusal } from "../../../lib/errors";
 import type { RateLimit } from "../../../lib/rate-limit";
 import { unmanaged } from "../../../store/schema";

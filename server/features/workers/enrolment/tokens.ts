@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import { requireReachableManager } from "../../../core/fleet/may-spend";
-import type { Uses } from "../../../core/services";
+import type { Uses } from "../../../core/fleet/services";
 import { DEFAULT_ONSTART } from "../../../core/workloads/onstart";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { hashSecret, newSecret } from "../../../lib/secrets";

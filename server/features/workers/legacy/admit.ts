@@ -1,7 +1,7 @@
 import { eq, type SQL } from "drizzle-orm";
 import { takeOver } from "../../../core/fleet/adopt";
 import { labelledBy } from "../../../core/fleet/labels";
-import type { Uses } from "../../../core/services";
+import type { Uses } from "../../../core/fleet/services";
 import { benchmarkGate, NO_GATE } from "../../../core/workloads/benchmark-gate";
 import { isSameImage } from "../../../core/workloads/image";
 import { listWorkloads } from "../../../core/workloads/workloads";

@@ -1,6 +1,7 @@
 import { eq } from "drizzle-orm";
 import { isDeafToDrain } from "../../../core/fleet/drain";
 import { kill } from "../../../core/fleet/kill";
+import type { Feature } from "../../../core/monitor/jobs";
 import { msBetween, SECOND } from "../../../lib/clock";
 import type { Store } from "../../../store/db/database";
 import { exclusively } from "../../../store/events/append";
@@ -8,7 +9,6 @@ import { findInstances } from "../../../store/instances/read";
 import { type Instance, instances } from "../../../store/schema";
 import type { CuzkStatus } from "../../../store/shapes/cuzk-status";
 import { MONITOR } from "../../../store/shapes/events";
-import type { Feature } from "../../feature";
 import { markWatched, readReports } from "../cuzk/statuses";
 
 /** An older status may be from before the daemon took another proof. */

@@ -1,5 +1,5 @@
 import { and, eq } from "drizzle-orm";
-import type { Uses } from "../../../core/services";
+import type { Uses } from "../../../core/fleet/services";
 import { PRESETS } from "../../../core/workloads/presets";
 import { listWorkloads } from "../../../core/workloads/workloads";
 import type { Config } from "../../../lib/config";

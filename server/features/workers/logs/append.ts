@@ -1,6 +1,6 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { and, eq, sql } from "drizzle-orm";
-import type { Uses } from "../../../core/services";
+import type { Uses } from "../../../core/fleet/services";
 import { Refusal } from "../../../lib/errors";
 import type { Database, Store } from "../../../store/db/database";
 import type { SourceState } from "../../../store/schema";

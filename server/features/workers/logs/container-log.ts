@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { and, eq, inArray, isNull, not, notInArray, or, type SQL } from "drizzle-orm";
-import type { Uses } from "../../../core/services";
+import type { Uses } from "../../../core/fleet/services";
 import { SECOND } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
 import { TimedOut, withTimeout } from "../../../lib/timeout";

@@ -1,5 +1,5 @@
+import type { Feature } from "../../../core/monitor/jobs";
 import { singleFlight } from "../../../lib/single-flight";
-import type { Feature } from "../../feature";
 import { appendLog } from "./append";
 import { MANAGER_LOG } from "./protocol";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Uses } from "../../../core/services";
+import type { Uses } from "../../../core/fleet/services";
 import { Refusal } from "../../../lib/errors";
 import { rateLimit } from "../../../lib/rate-limit";
 import type { Instance } from "../../../store/schema";

@@ -1,6 +1,6 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { and, asc, desc, eq, gt, inArray, lt, lte, sql } from "drizzle-orm";
-import type { Services, Uses } from "../../../core/services";
+import type { Services, Uses } from "../../../core/fleet/services";
 import type { Redactor } from "../../../lib/redact";
 import { batched } from "../../../store/db/batching";
 import type { Db } from "../../../store/db/database";

@@ -1,12 +1,12 @@
 import { and, asc, eq, notInArray, sql } from "drizzle-orm";
 import { BILLED_COLUMNS, billedDph } from "../../../core/fleet/billing";
 import { currentRate } from "../../../core/fleet/summary";
+import type { Feature } from "../../../core/monitor/jobs";
 import { HOUR, SECOND } from "../../../lib/clock";
 import { sum } from "../../../lib/sum";
 import type { Store } from "../../../store/db/database";
 import { mayBill, scanInstances } from "../../../store/instances/read";
 import { fleetSamples, type Instance, instanceSamples, instances } from "../../../store/schema";
-import type { Feature } from "../../feature";
 
 const FINEST = { stepSeconds: 15, slots: 240 };
 const COARSEST = { stepSeconds: 3_600, slots: 720 };

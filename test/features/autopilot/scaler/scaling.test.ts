@@ -1,8 +1,8 @@
 import { eq } from "drizzle-orm";
 import { describe, expect, it } from "vitest";
 import { QUOTE_LIFE_MS } from "../../../../server/core/market/market";
+import { runJobs } from "../../../../server/core/monitor/jobs";
 import { scaler } from "../../../../server/features/autopilot/scaler/feature";
-import { runJobs } from "../../../../server/features/feature";
 import { HOUR } from "../../../../server/lib/clock";
 import { instances } from "../../../../server/store/schema";
 import { WORKLOAD } from "../../../support/fleet";

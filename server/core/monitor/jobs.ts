@@ -1,6 +1,6 @@
-import type { Services } from "../core/services";
-import { singleFlight } from "../lib/single-flight";
-import type { FleetEvent } from "../store/shapes/events";
+import { singleFlight } from "../../lib/single-flight";
+import type { FleetEvent } from "../../store/shapes/events";
+import type { Services } from "../fleet/services";
 
 /** Recurring work that only the leading replica does. It runs at once, then on its timer, and never overlaps itself. */
 export interface Job {

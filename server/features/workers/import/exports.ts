@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { Refusal } from "../../../../lib/errors";
-import { describeIssues } from "../../../../lib/inputs";
-import { storable } from "../../../../lib/text";
+import { Refusal } from "../../../lib/errors";
+import { describeIssues } from "../../../lib/inputs";
+import { storable } from "../../../lib/text";
 
 const MAX_ENTRIES = 20_000;
 

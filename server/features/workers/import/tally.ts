@@ -1,4 +1,4 @@
-import { plural } from "../../../../lib/text";
+import { plural } from "../../../lib/text";
 import type { Skipped } from "./exports";
 
 const KINDS = { badHosts: "Bad hosts", benchmarks: "Benchmarks", workers: "Live workers" };

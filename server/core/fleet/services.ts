@@ -1,14 +1,14 @@
 import type { Logger } from "pino";
-import type { Config } from "../lib/config";
-import type { LogLines } from "../lib/log";
-import type { Redactor } from "../lib/redact";
-import type { Database, Store } from "../store/db/database";
-import type { EventFeed } from "../store/events/feed";
-import type { Instance, Workload } from "../store/schema";
-import type { VastClient } from "../vast/client";
-import type { VastSession } from "../vast/session";
-import type { VastCalls } from "../vast/transport";
-import type { Market } from "./market/market";
+import type { Config } from "../../lib/config";
+import type { LogLines } from "../../lib/log";
+import type { Redactor } from "../../lib/redact";
+import type { Database, Store } from "../../store/db/database";
+import type { EventFeed } from "../../store/events/feed";
+import type { Instance, Workload } from "../../store/schema";
+import type { VastClient } from "../../vast/client";
+import type { VastSession } from "../../vast/session";
+import type { VastCalls } from "../../vast/transport";
+import type { Market } from "../market/market";
 
 /** Where features have a say in the core's decisions. The entry plugs them in. */
 export interface Hooks {
