@@ -6,7 +6,12 @@ const config: NextConfig = {
   // The address that the manager prints. Next allows only localhost by itself.
   allowedDevOrigins: ["127.0.0.1"],
   agentRules: false,
-  experimental: { agentUpgrade: false },
+  experimental: {
+    agentUpgrade: false,
+    // Most builds start from a fresh checkout, and nothing reads the maps of the pages' server code.
+    turbopackFileSystemCacheForBuild: false,
+    turbopackSourceMaps: false,
+  },
   // `npm run typecheck` does this; repeating it would double the time an install takes.
   typescript: { ignoreBuildErrors: true },
 };

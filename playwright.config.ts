@@ -4,7 +4,8 @@ import { DESKTOP, LAUNCH_OPTIONS, PHONE } from "./test/browser/support/chromium"
 export default defineConfig({
   testDir: "test/browser",
   testMatch: "*.spec.ts",
-  workers: 1,
+  workers: 2,
+  fullyParallel: true,
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
   timeout: 180_000,

@@ -1,5 +1,5 @@
 import type { Request, WebSocketRoute } from "@playwright/test";
-import { expect, OUTAGE_ERRORS, test } from "./support";
+import { expect, OUTAGE_ERRORS, test, withOwnProcess } from "./support";
 import { connection, region, row } from "./support/locators";
 
 test("says that it is stale while the connection is down, then catches up", async ({
@@ -41,31 +41,29 @@ test("says that it is stale while the connection is down, then catches up", asyn
   await expect(row(page, added.id)).toContainText("Running");
 });
 
-test("outlasts a restart of the manager, and sends no order late @desktop", async ({
-  page,
-  fleet,
-  manager,
-  consoleErrors,
-}) => {
-  consoleErrors.allow(OUTAGE_ERRORS);
-  const { id } = await fleet.run();
-  await page.goto("/");
-  await page.getByRole("button", { name: `Actions for #${id}` }).click();
-  await page.getByRole("menuitem", { name: "Kill" }).click();
-  const confirm = page.getByRole("button", { name: `Kill instance #${id}` });
-  await expect(confirm).toBeVisible();
+withOwnProcess(
+  "outlasts a restart of the manager, and sends no order late @desktop",
+  async ({ page, fleet, manager, consoleErrors }) => {
+    consoleErrors.allow(OUTAGE_ERRORS);
+    const { id } = await fleet.run();
+    await page.goto("/");
+    await page.getByRole("button", { name: `Actions for #${id}` }).click();
+    await page.getByRole("menuitem", { name: "Kill" }).click();
+    const confirm = page.getByRole("button", { name: `Kill instance #${id}` });
+    await expect(confirm).toBeVisible();
 
-  await manager.stop();
-  await confirm.click();
-  await expect(page.getByRole("dialog")).toContainText("The manager cannot be reached");
-  await page.getByRole("button", { name: "Cancel" }).click();
-  await expect(connection(page)).toHaveText("Offline");
+    await manager.stop();
+    await confirm.click();
+    await expect(page.getByRole("dialog")).toContainText("The manager cannot be reached");
+    await page.getByRole("button", { name: "Cancel" }).click();
+    await expect(connection(page)).toHaveText("Offline");
 
-  await manager.start();
-  const added = await fleet.deploy();
-  await expect(row(page, added.id)).toContainText("Loading");
-  await expect(row(page, id)).toContainText("Running");
-});
+    await manager.start();
+    const added = await fleet.deploy();
+    await expect(row(page, added.id)).toContainText("Loading");
+    await expect(row(page, id)).toContainText("Running");
+  },
+);
 
 test("waits for a dialog's code through a lost signal @desktop", async ({ page, context, fleet, consoleErrors }) => {
   consoleErrors.allow(OUTAGE_ERRORS);

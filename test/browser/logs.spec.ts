@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { cuzkStatus } from "../../server/simulator/workers/cuzk-status";
-import { expect, OUTAGE_ERRORS, test } from "./support";
+import { expect, OUTAGE_ERRORS, test, withOwnProcess } from "./support";
 import { region, stat } from "./support/locators";
 import { button, expectUsable } from "./support/pages";
 
@@ -33,33 +33,31 @@ test("tails, filters, searches, pauses and downloads a log, with markup as text"
   expect(await text(await (await download).createReadStream())).toMatch(/^.*proof 1 failed\n.*proof 2 done\n$/);
 });
 
-test("keeps to the end through a flood and an outage, and pages back @desktop", async ({
-  page,
-  fleet,
-  manager,
-  consoleErrors,
-}) => {
-  consoleErrors.allow(OUTAGE_ERRORS);
-  const { id, worker } = await fleet.run();
-  await page.goto(`/instances/${id}`);
-  await expect(page.getByText("The worker has sent no output")).toBeVisible();
-  const flood = Array.from({ length: 5_000 }, (_, index) => `line ${index + 1}\n`).join("");
-  await worker.pushLogs.mutate({ source: "run", text: flood });
-  await page.getByRole("log").scrollIntoViewIfNeeded();
-  const lines = linesOf(page);
-  await expect(lines.getByText("line 5000")).toBeInViewport();
+withOwnProcess(
+  "keeps to the end through a flood and an outage, and pages back @desktop",
+  async ({ page, fleet, manager, consoleErrors }) => {
+    consoleErrors.allow(OUTAGE_ERRORS);
+    const { id, worker } = await fleet.run();
+    await page.goto(`/instances/${id}`);
+    await expect(page.getByText("The worker has sent no output")).toBeVisible();
+    const flood = Array.from({ length: 5_000 }, (_, index) => `line ${index + 1}\n`).join("");
+    await worker.pushLogs.mutate({ source: "run", text: flood });
+    await page.getByRole("log").scrollIntoViewIfNeeded();
+    const lines = linesOf(page);
+    await expect(lines.getByText("line 5000")).toBeInViewport();
 
-  await manager.stop();
-  await manager.start();
-  await worker.pushLogs.mutate({ source: "run", text: "line 5001\n" });
-  await expect(lines.getByText("line 5001")).toBeInViewport();
+    await manager.stop();
+    await manager.start();
+    await worker.pushLogs.mutate({ source: "run", text: "line 5001\n" });
+    await expect(lines.getByText("line 5001")).toBeInViewport();
 
-  const before = await lines.count();
-  await button(page, "Show earlier lines").click();
-  await expect(lines).toHaveCount(before + 300);
-  const numbers = (await lines.allTextContents()).map((line) => Number(line.split(" ").at(-1)));
-  expect(numbers).toEqual(numbers.map((_, index) => 5_002 - numbers.length + index));
-});
+    const before = await lines.count();
+    await button(page, "Show earlier lines").click();
+    await expect(lines).toHaveCount(before + 300);
+    const numbers = (await lines.allTextContents()).map((line) => Number(line.split(" ").at(-1)));
+    expect(numbers).toEqual(numbers.map((_, index) => 5_002 - numbers.length + index));
+  },
+);
 
 test("fetches the container's log of a worker that never registered @desktop", async ({ page, fleet, sim }) => {
   const { id, vastId } = await fleet.deploy();

@@ -1,12 +1,12 @@
 import { expect } from "@playwright/test";
 import type { OfferSpec, Simulator } from "../../../server/simulator";
 import type { State } from "../../../server/store/shapes/states";
-import type { Manager } from "./manager";
+import type { ManagerAccess } from "./manager";
 
 export const WORKLOAD = { name: "prover", image: "example/prover:1", unit: "proofs", minRate: 10 };
 
 /** Sets a fleet up through the public API, and plays its workers. */
-export function fleetDriver(manager: Manager, sim: Simulator) {
+export function fleetDriver(manager: ManagerAccess, sim: Simulator) {
   const view = async (id: number) =>
     (await manager.api.instances.list.query({})).instances.find((row) => row.id === id);
 

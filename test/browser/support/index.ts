@@ -1,7 +1,9 @@
 import { type BrowserContext, test as base, expect, type Page } from "@playwright/test";
 import { type Simulator, type SimulatorOptions, startSimulator } from "../../../server/simulator";
+import { createPostgresDatabase, POSTGRES_URL } from "../../support/postgres";
 import { fleetDriver } from "./fleet";
-import { type Manager, startManager } from "./manager";
+import { type Manager, type ManagerAccess, startManager } from "./manager";
+import { startSharedProcess } from "./shared-process";
 
 export { expectAccessible, expectTouchTargets } from "./checks";
 export { WORKLOAD } from "./fleet";
@@ -16,7 +18,7 @@ interface Fixtures {
   managerEnv: Record<string, string>;
   sim: Simulator;
   /** A fresh manager for each test, on `sim`. */
-  manager: Manager;
+  manager: ManagerAccess;
   fleet: ReturnType<typeof fleetDriver>;
   /** Any console error fails the test, unless `allow` has been given a pattern for it. */
   consoleErrors: { allow(pattern: RegExp): void; watch(context: BrowserContext): void };
@@ -24,27 +26,24 @@ interface Fixtures {
   openBrowser: (token?: string | null) => Promise<Page>;
 }
 
-async function signIn(context: BrowserContext, { url }: Manager, token: string) {
+async function signIn(context: BrowserContext, { url }: ManagerAccess, token: string) {
   const reply = await context.request.post(`${url}/auth/sign-in`, { data: { token }, headers: { origin: url } });
   await expect(reply).toBeOK();
 }
 
 /** Its `page` is signed in as an operator. */
-export const test = base.extend<Fixtures, { template: string }>({
+export const test = base.extend<Fixtures, { sharedProcess: Awaited<ReturnType<typeof startSharedProcess>> }>({
   simOptions: [{}, { option: true }],
   managerEnv: [{}, { option: true }],
 
-  template: [
+  sharedProcess: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
     async ({}, use) => {
-      const sim = await startSimulator({ machines: 0 });
-      const manager = await startManager({ sim });
-      await manager.stop();
-      await sim.close();
-      await use(manager.dataDir);
-      await manager.close();
+      const shared = await startSharedProcess();
+      await use(shared);
+      await shared.close();
     },
-    { scope: "worker", timeout: 120_000 },
+    { scope: "worker" },
   ],
 
   async sim({ simOptions }, use) {
@@ -53,8 +52,8 @@ export const test = base.extend<Fixtures, { template: string }>({
     await sim.close();
   },
 
-  async manager({ sim, managerEnv, template }, use) {
-    const manager = await startManager({ sim, env: managerEnv, template });
+  async manager({ sim, managerEnv, sharedProcess }, use) {
+    const manager = await sharedProcess.startManager({ sim, env: managerEnv });
     await use(manager);
     await manager.close();
   },
@@ -95,5 +94,16 @@ export const test = base.extend<Fixtures, { template: string }>({
       return context.newPage();
     });
     for (const context of contexts) await context.close();
+  },
+});
+
+/** For a test that restarts the manager, or follows the built command from end to end. */
+export const withOwnProcess = test.extend<{ manager: Manager }>({
+  async manager({ sim }, use) {
+    const database = POSTGRES_URL ? await createPostgresDatabase() : undefined;
+    const manager = await startManager({ sim, env: database && { DATABASE_URL: database.url } });
+    await use(manager);
+    await manager.close();
+    await database?.drop();
   },
 });

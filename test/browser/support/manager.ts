@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cp, mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,17 +15,15 @@ const ADMIN_TOKEN = "browser-test-admin-token";
 
 export interface ManagerOptions {
   /** Without one, the manager runs its demo. */
-  sim?: Simulator;
+  sim?: Pick<Simulator, "apiKey" | "url">;
   env?: Record<string, string>;
-  /** A data directory to start from, which saves creating the database. */
-  template?: string;
 }
+export type ManagerAccess = ReturnType<typeof accessTo>;
 export type Manager = Awaited<ReturnType<typeof startManager>>;
 
-/** Runs the built manager (`npm run build`) as a process of its own, as an operator would. */
-export async function startManager({ sim, env, template }: ManagerOptions = {}) {
+/** A free address and an empty data directory, and the variables that start a manager there. */
+export async function findPlace({ sim, env }: ManagerOptions) {
   const dataDir = await mkdtemp(join(tmpdir(), "vast-manager-browser-"));
-  if (template) await cp(template, dataDir, { recursive: true });
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const vast = sim && {
@@ -35,28 +33,26 @@ export async function startManager({ sim, env, template }: ManagerOptions = {}) 
     PUBLIC_URL: url,
     MONITOR_CRON: "* * * * * *",
   };
-  const variables = {
-    NODE_ENV: "production",
-    PORT: String(port),
-    DATA_DIR: dataDir,
-    ADMIN_TOKEN,
-    ...vast,
-    ...env,
-  } as const;
+  const variables = { NODE_ENV: "production", PORT: String(port), DATA_DIR: dataDir, ADMIN_TOKEN, ...vast, ...env };
+  return { url, dataDir, variables };
+}
 
+export function accessTo(url: string) {
   const clientFor = (token: string) =>
     createTRPCClient<AppRouter>({
       links: [httpLink({ url: `${url}/api/trpc`, headers: { authorization: `Bearer ${token}` } })],
     });
+  /** `api` calls as an operator. */
+  return { url, token: ADMIN_TOKEN, api: clientFor(ADMIN_TOKEN), clientFor };
+}
 
+/** Runs the built manager (`npm run build`) as a process of its own, as an operator would. */
+export async function startManager(options: ManagerOptions = {}) {
+  const { url, dataDir, variables } = await findPlace(options);
   let running = await launch(url, dataDir, variables);
   return {
-    url,
+    ...accessTo(url),
     dataDir,
-    token: ADMIN_TOKEN,
-    /** Calls as an operator. */
-    api: clientFor(ADMIN_TOKEN),
-    clientFor,
     pid: () => running.pid,
     stop: () => running.stop(),
     /** After `stop`, on the same port and data. */

@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
 import { expectAccessible, expectTouchTargets } from "./checks";
-import type { Manager } from "./manager";
+import type { ManagerAccess } from "./manager";
 
 export const button = (page: Page, name: string | RegExp) => page.getByRole("button", { name, exact: true });
 
@@ -13,5 +13,5 @@ export async function expectUsable(page: Page) {
   if ((page.viewportSize()?.width ?? 0) < 768) await expectTouchTargets(page);
 }
 
-export const viewerToken = async (manager: Manager) =>
+export const viewerToken = async (manager: ManagerAccess) =>
   (await manager.api.tokens.create.mutate({ name: "watcher", role: "viewer" })).token;
