@@ -1,5 +1,5 @@
 import { defineConfig } from "@playwright/test";
-import { DESKTOP, LAUNCH_OPTIONS, PHONE } from "./test/browser/support/chromium";
+import { DESKTOP, LIGHT_LAUNCH_OPTIONS, PHONE } from "./test/browser/support/chromium";
 
 export default defineConfig({
   testDir: "test/browser",
@@ -10,7 +10,12 @@ export default defineConfig({
   reporter: "list",
   timeout: 180_000,
   expect: { timeout: 60_000 },
-  use: { launchOptions: LAUNCH_OPTIONS, actionTimeout: 30_000, screenshot: "only-on-failure" },
+  use: {
+    launchOptions: LIGHT_LAUNCH_OPTIONS,
+    contextOptions: { reducedMotion: "reduce" },
+    actionTimeout: 30_000,
+    screenshot: "only-on-failure",
+  },
   // A test runs at both sizes unless it is tagged for one.
   projects: [
     { name: "desktop", use: DESKTOP, grepInvert: /@phone/ },
