@@ -1,8 +1,10 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { PACKAGE_ROOT } from "../../../server/lib/package-root";
+import { createPostgresDatabase, POSTGRES_URL } from "../../support/postgres";
 import { accessTo, type ManagerOptions } from "./manager";
 
 /**
@@ -10,12 +12,20 @@ import { accessTo, type ManagerOptions } from "./manager";
  * Loading the code and opening the embedded database cost more than most tests do.
  */
 export async function startSharedProcess() {
-  // Bundled as the command is, since that loads far faster than the sources do.
-  const outfile = join(PACKAGE_ROOT, "test-results", `shared-process-${process.pid}.mjs`);
-  const entryPoints = [join(import.meta.dirname, "shared-process-main.ts")];
-  const alias = { next: join(import.meta.dirname, "shared-next.ts") };
-  await build({ entryPoints, outfile, alias, bundle: true, platform: "node", format: "esm", packages: "external" });
-  const child = fork(outfile, {
+  const directory = join(PACKAGE_ROOT, "test-results", `shared-process-${process.pid}`);
+  const outfile = join(directory, "main.mjs");
+  await build({
+    entryPoints: [join(import.meta.dirname, "shared-process-main.ts")],
+    outfile,
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    alias: { next: join(import.meta.dirname, "shared-next.ts") },
+    external: ["@electric-sql/pglite", "fs-native-extensions", "ssh2"],
+    banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+  });
+  const postgres = POSTGRES_URL ? await createPostgresDatabase() : undefined;
+  const child = fork(outfile, [JSON.stringify({ DATA_DIR: directory, DATABASE_URL: postgres?.url })], {
     execArgv: ["--unhandled-rejections=warn"],
     env: { ...process.env, NODE_ENV: "production" },
     stdio: ["ignore", "ignore", "inherit", "ipc"],
@@ -37,6 +47,8 @@ export async function startSharedProcess() {
     async close() {
       child.kill();
       await exited;
+      await postgres?.drop();
+      await rm(directory, { recursive: true });
     },
   };
 }
