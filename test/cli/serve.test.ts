@@ -13,7 +13,7 @@ test("serve reads .env, answers until SIGTERM, and then exits cleanly", async ()
       .map(([name, value]) => `${name}=${value}\n`)
       .join(""),
   );
-  const manager = await startManagerProcess({ ADMIN_TOKEN }, { cwd, initdb: true });
+  const manager = await startManagerProcess({ ADMIN_TOKEN }, { cwd });
 
   expect(await manager.api.query("fleet.status")).toMatchObject({ demo: false });
   expect(await manager.stop()).toMatchObject({ code: 0, stderr: "" });

@@ -21,7 +21,7 @@ const spare = [];
 
 async function open(url) {
   if (!url) {
-    const client = await PGlite.create({ loadDataDir: await openAsBlob(inject("blankEmbedded").archive) });
+    const client = await PGlite.create({ loadDataDir: await openAsBlob(inject("blankArchive")) });
     return { ...(await wrapEmbedded(client)), subscribe: (channel, onNotify) => client.listen(channel, onNotify) };
   }
   const database = await openPostgres(url);

@@ -11,6 +11,7 @@ import { startSimulator } from "../../server/simulator";
 import { apiClient, connectDashboard } from "./client";
 import { virtualClock } from "./clock";
 import { emptyDatabase } from "./database";
+import { repeatOnlyIfNeeded } from "./statement-log";
 
 export const ADMIN_TOKEN = "the-operator-token-for-tests";
 export const WORKLOAD = "render";
@@ -70,6 +71,8 @@ export async function startFleet({
     await database.close();
     await rm(dataDir, { recursive: true, force: true });
   });
+  // In real time there is a leader's lock, which only PostgreSQL has.
+  if (!realTime) repeatOnlyIfNeeded(database);
   await boot();
 
   const as = (token) => apiClient(() => manager.url, token);

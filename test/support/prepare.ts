@@ -10,11 +10,23 @@ import { dropPostgresDatabases, POSTGRES_URL } from "./postgres";
 // Inside the package, so that the bundle finds its dependencies and the migrations.
 const CACHE = join(PACKAGE_ROOT, ".cache");
 
+// The check of the packed package starts from nothing, with the real `initdb`.
+const copyInsteadOfInitdb = {
+  name: "copy instead of initdb",
+  setup({ onResolve }) {
+    const path = join(PACKAGE_ROOT, "test/support/copied-pglite.ts");
+    onResolve({ filter: /^@electric-sql\/pglite$/ }, ({ importer }) =>
+      importer.endsWith("embedded.ts") ? { path } : null,
+    );
+  },
+};
+
 /** Runs once before the tests, and makes what each would otherwise make for itself. */
 export default async function prepare(project) {
   await mkdir(CACHE, { recursive: true });
   const directory = await mkdtemp(join(CACHE, "run-"));
   const cli = join(directory, "cli.js");
+  const blank = await blankEmbedded();
   const bundle = () =>
     build({
       entryPoints: [join(PACKAGE_ROOT, "server", "main.ts")],
@@ -24,12 +36,14 @@ export default async function prepare(project) {
       // The rest is bundled, because Node takes longer to find a thousand modules than to run them.
       external: ["@electric-sql/pglite", "fs-native-extensions", "next", "ssh2"],
       banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+      define: { BLANK_DIRECTORY: JSON.stringify(blank.directory) },
+      plugins: [copyInsteadOfInitdb],
       outfile: cli,
     });
-  const [blank] = await Promise.all([blankEmbedded(), bundle()]);
+  await bundle();
   project.onTestsRerun(bundle);
   project.provide("cli", cli);
-  project.provide("blankEmbedded", blank);
+  project.provide("blankArchive", blank.archive);
   const run = `test_${randomBytes(4).toString("hex")}`;
   project.provide("run", run);
   return () => Promise.all([rm(directory, { recursive: true }), POSTGRES_URL && dropPostgresDatabases(run)]);

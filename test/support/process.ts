@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdtempSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,13 +12,6 @@ export function tempDirectory() {
   const directory = mkdtempSync(join(tmpdir(), "vast-manager-"));
   onTestFinished(() => rm(directory, { recursive: true, force: true }));
   return directory;
-}
-
-/** Spares the first command in `env.DATA_DIR` its `initdb`. It still runs the migrations. */
-export function skipInitdb({ DATA_DIR, DATABASE_URL }, name = "live") {
-  const directory = join(DATA_DIR, name);
-  if (DATABASE_URL || existsSync(directory)) return;
-  cpSync(inject("blankEmbedded").directory, directory, { recursive: true });
 }
 
 /** The variables of a live manager on the simulator `vast`, with a data directory of its own. */
@@ -65,8 +58,7 @@ export function runCli(args, env = {}, { cwd } = {}) {
  * The real manager in a process of its own, without pages, killed when the test ends. `stop("SIGKILL")` crashes it;
  * start another with the same `env` to restart it. For workers to reach it, fix PORT and PUBLIC_URL.
  */
-export async function startManagerProcess(env, { command = "serve", cwd, initdb = false } = {}) {
-  if (!initdb) skipInitdb(env);
+export async function startManagerProcess(env, { command = "serve", cwd } = {}) {
   const running = spawnCli([command, "--no-dashboard"], env, cwd);
   const url = await new Promise((resolve, reject) => {
     running.child.stdout.on("data", function watch() {
