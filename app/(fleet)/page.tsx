@@ -36,9 +36,7 @@ export default function FleetPage() {
           title="Fleet"
           badges={
             status?.inventory.sweptAt && (
-              <span className="text-muted text-xs">
-                Checked with Vast <RelativeTime at={status.inventory.sweptAt} />
-              </span>
+              <RelativeTime lead="Checked with Vast" at={status.inventory.sweptAt} className="text-muted text-xs" />
             )
           }
           actions={

@@ -8,19 +8,19 @@ import { useInstances } from "@/app/_lib/live";
 import { trpc } from "@/app/_lib/trpc";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
 import { Field } from "@/app/ui/field";
-import { Input } from "@/app/ui/input";
+import { TextField } from "@/app/ui/input";
 import { Notice } from "@/app/ui/notice";
 import { Select } from "@/app/ui/select";
 import { type MachineList, readMachineList } from "./machine-list";
 import { MachineListField } from "./machine-list-field";
 
 const SPANS = [
-  ["Until it is lifted", ""],
-  ["1 hour", "1"],
-  ["1 day", "24"],
-  ["1 week", "168"],
-  ["30 days", "720"],
-];
+  ["", "Until it is lifted"],
+  ["1", "1 hour"],
+  ["24", "1 day"],
+  ["168", "1 week"],
+  ["720", "30 days"],
+] as const;
 
 /** Bans one machine, or with no `machineId` a pasted or uploaded list. */
 export function BanDialog({ machineId, onClose }: { machineId?: number; onClose: () => void }) {
@@ -43,14 +43,14 @@ export function BanDialog({ machineId, onClose }: { machineId?: number; onClose:
       machines: list.machines.map((machine) => ({ ...machine, reason: machine.reason ?? reason })),
       hours: hours ? Number(hours) : undefined,
     });
-    toast.success(`Banned ${what}${killed.length > 0 ? `, and killed ${plural(killed.length, "worker")}` : ""}`);
+    toast.success(`Banned ${what}${killed.length > 0 ? `, and killed ${plural(killed.length, "instance")}` : ""}`);
   }
 
   return (
     <ConfirmDialog
       danger
       title={machineId === undefined ? "Ban machines" : `Ban machine ${machineId}`}
-      description="A ban blocks new rentals and kills our workers there."
+      description="A ban blocks new rentals and kills our instances there."
       confirmLabel={ids.size === 0 ? "Ban" : `Ban ${what}${doomed.length > 0 ? ` and kill ${doomed.length}` : ""}`}
       disabled={ids.size === 0 || !instances}
       onConfirm={confirm}
@@ -58,9 +58,9 @@ export function BanDialog({ machineId, onClose }: { machineId?: number; onClose:
     >
       {machineId === undefined && <MachineListField text={text} list={list} onChange={setText} />}
       {doomed.length > 0 ? (
-        <Notice tone="danger" title={`This kills ${plural(doomed.length, "worker")}.`}>
+        <Notice tone="danger" title={`This kills ${plural(doomed.length, "instance")}.`}>
           Disks and work in progress are lost.
-          <ul aria-label="Workers to be killed" className="mt-2 flex flex-col gap-1">
+          <ul aria-label="Instances to be killed" className="mt-2 flex flex-col gap-1">
             {doomed.map((instance) => (
               <li key={instance.id} className="flex flex-wrap items-center gap-x-2">
                 <span className="font-medium">#{instance.id}</span>
@@ -76,28 +76,19 @@ export function BanDialog({ machineId, onClose }: { machineId?: number; onClose:
         </Notice>
       ) : (
         ids.size > 0 &&
-        instances && <Notice tone="ok">No worker of ours is on {ids.size === 1 ? "it" : "them"}.</Notice>
+        instances && <Notice tone="ok">No instance of ours is on {ids.size === 1 ? "it" : "them"}.</Notice>
       )}
       <div className="grid gap-3 sm:grid-cols-[1fr_10rem]">
-        <Field
+        <TextField
           label="Reason"
           hint={list.machines.some((machine) => machine.reason) && "For rows that give none of their own."}
-        >
-          <Input
-            value={reason}
-            maxLength={500}
-            placeholder="Optional"
-            onChange={(event) => setReason(event.target.value)}
-          />
-        </Field>
+          value={reason}
+          maxLength={500}
+          placeholder="Optional"
+          onChange={setReason}
+        />
         <Field label="Lasts">
-          <Select value={hours} onChange={(event) => setHours(event.target.value)}>
-            {SPANS.map(([label, value]) => (
-              <option key={value} value={value}>
-                {label}
-              </option>
-            ))}
-          </Select>
+          <Select value={hours} options={SPANS} onChange={setHours} />
         </Field>
       </div>
     </ConfirmDialog>

@@ -42,7 +42,7 @@ export function MachineListField({ text, list, onChange }: MachineListFieldProps
           spellCheck={false}
           placeholder="10234, 18877"
           className="font-mono"
-          onChange={(event) => change(event.target.value)}
+          onChange={change}
         />
       </Field>
       <Button icon={Upload} onClick={() => picker.current?.click()} className="md:self-start">

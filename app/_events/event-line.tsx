@@ -11,8 +11,7 @@ import {
   Settings,
   TriangleAlert,
 } from "lucide-react";
-import Link from "next/link";
-import { instancePath } from "@/app/_instance/instance";
+import { InstanceLink } from "@/app/_instance/instance-link";
 import { STATE_LOOKS } from "@/app/_instance/state-badge";
 import { capitalize } from "@/app/_lib/format";
 import { RelativeTime } from "@/app/ui/relative-time";
@@ -35,7 +34,14 @@ const SCALER_LABELS = {
   waiting: "Autopilot is waiting",
 };
 
-export function eventLook(event: FleetEvent): { label: string; icon: LucideIcon; tone: Tone } {
+type Look = { label: string; icon: LucideIcon; tone: Tone };
+const look = (label: string, icon: LucideIcon, warn = false): Look => ({
+  label,
+  icon,
+  tone: warn ? "warn" : "neutral",
+});
+
+export function eventLook(event: FleetEvent): Look {
   switch (event.type) {
     case "transition":
       return STATE_LOOKS[event.to];
@@ -49,35 +55,19 @@ export function eventLook(event: FleetEvent): { label: string; icon: LucideIcon;
       return { label: title, icon: TriangleAlert, tone: severity === "critical" ? "danger" : "warn" };
     }
     case "host":
-      return {
-        label: `Machine ${event.machineId} ${event.action}`,
-        icon: Ban,
-        tone: event.action === "banned" ? "warn" : "neutral",
-      };
+      return look(`Machine ${event.machineId} ${event.action}`, Ban, event.action === "banned");
     case "workload":
-      return {
-        label: `Workload ${event.workload} ${event.action}`,
-        icon: Boxes,
-        tone: event.action === "paused" ? "warn" : "neutral",
-      };
+      return look(`Workload ${event.workload} ${event.action}`, Boxes, event.action === "paused");
     case "demand":
-      return { label: DEMAND_LABELS[event.action], icon: Inbox, tone: event.action === "unknown" ? "warn" : "neutral" };
+      return look(DEMAND_LABELS[event.action], Inbox, event.action === "unknown");
     case "scaler":
-      return {
-        label: SCALER_LABELS[event.action],
-        icon: Bot,
-        tone: event.action === "refused" || event.action === "waiting" ? "warn" : "neutral",
-      };
+      return look(SCALER_LABELS[event.action], Bot, event.action === "refused" || event.action === "waiting");
     case "settings":
-      return { label: "Settings changed", icon: Settings, tone: "neutral" };
+      return look("Settings changed", Settings);
     case "token":
-      return { label: "Access", icon: KeyRound, tone: "neutral" };
+      return look("Access", KeyRound);
     default:
-      return {
-        label: capitalize(event.type.replaceAll("_", " ")),
-        icon: Info,
-        tone: "neutral",
-      };
+      return look(capitalize(event.type.replaceAll("_", " ")), Info);
   }
 }
 
@@ -93,11 +83,7 @@ export function EventLine({ event, compact }: { event: FleetEvent; compact?: boo
       <Icon className={clsx("mt-0.75 size-3.5", TONE_TEXT[tone])} />
       <div className="min-w-0 grow">
         <div className="flex items-baseline gap-1.5">
-          {instanceId && (
-            <Link href={instancePath(instanceId)} prefetch={false} className="font-medium after:absolute after:inset-0">
-              #{instanceId}
-            </Link>
-          )}
+          {instanceId && <InstanceLink id={instanceId} className="font-medium after:absolute after:inset-0" />}
           <span className={clsx("normal-nums", compact ? "truncate" : "wrap-anywhere", !instanceId && "font-medium")}>
             {label}
           </span>

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { useState } from "react";
 import { Field } from "@/app/ui/field";
-import { Input } from "@/app/ui/input";
+import { TextField } from "@/app/ui/input";
 import { NumberField } from "@/app/ui/number-field";
 import { Textarea } from "@/app/ui/textarea";
 import { filterHints } from "@/server/vast/filter/hints";
@@ -27,7 +27,7 @@ export function FilterEditor({ filter, onChange, onEnter }: FilterProps & { onEn
           autoCapitalize="none"
           placeholder="Every offer. To narrow it: num_gpus>=2 dph<=0.9"
           className="field-sizing-content max-h-48 min-h-11 font-mono md:min-h-8 md:text-xs md:leading-5"
-          onChange={(event) => onChange(event.target.value)}
+          onChange={onChange}
           onKeyDown={(event) => {
             if (!onEnter || event.key !== "Enter" || event.shiftKey) return;
             event.preventDefault();
@@ -68,14 +68,7 @@ function FilterControl({ control, filter, onChange }: FilterProps & { control: C
       className={clsx("min-w-0", control.field === "gpu_name" && "@2xl:col-span-2 @max-md:col-span-2")}
     >
       {kind === "list" ? (
-        <Field label={label}>
-          <Input
-            value={value}
-            placeholder={placeholder}
-            maxLength={300}
-            onChange={(event) => change(event.target.value)}
-          />
-        </Field>
+        <TextField label={label} value={value} placeholder={placeholder} maxLength={300} onChange={change} />
       ) : (
         <NumberField label={label} unit={unit} value={value} placeholder="Any" onChange={change} />
       )}

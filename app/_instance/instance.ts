@@ -10,7 +10,7 @@ export const isGone = ({ state, teardown }: InstanceView) => state === "killed" 
 export const isUp = ({ state }: InstanceView) => state !== "killed" && state !== "stopped" && state !== "requested";
 
 export const gpuLabel = ({ gpuName, numGpus }: Pick<InstanceView, "gpuName" | "numGpus">) =>
-  gpuName ? `${numGpus ?? 1}× ${gpuName}` : NONE;
+  gpuName && numGpus ? `${numGpus}× ${gpuName}` : gpuName || NONE;
 
 export function costPerUnit(instance: InstanceView): number | null {
   const rate = currentRate(instance);

@@ -4,7 +4,6 @@ import { gpuLabel } from "@/app/_instance/instance";
 import { formatDph, plural } from "@/app/_lib/format";
 import { useInstances } from "@/app/_lib/live";
 import { api, errorCode } from "@/app/_lib/trpc";
-import { Button } from "@/app/ui/button";
 import { Dialog } from "@/app/ui/dialog";
 import { Notice } from "@/app/ui/notice";
 import { orderEffects } from "./order-effects";
@@ -48,22 +47,14 @@ export default function OrderDialog({ order, ids, onDone }: OrderRequest) {
     <Dialog
       title={`${label} ${subject}?`}
       onClose={close}
-      onSubmit={send}
-      footer={
-        <>
-          <Button onClick={close} disabled={!!sending}>
-            Cancel
-          </Button>
-          <Button
-            type="submit"
-            variant={order === "kill" ? "danger" : "primary"}
-            loading={!!sending}
-            disabled={targets.length === 0}
-          >
-            {sending && targets.length > 1 ? `${sending.sent} of ${targets.length}` : `${label} ${subject}`}
-          </Button>
-        </>
-      }
+      submit={{
+        label: sending && targets.length > 1 ? `${sending.sent} of ${targets.length}` : `${label} ${subject}`,
+        run: send,
+        danger: order === "kill",
+        loading: !!sending,
+        disabled: targets.length === 0,
+        locked: !!sending,
+      }}
     >
       {failures.length > 0 && (
         <div role="alert">

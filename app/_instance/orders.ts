@@ -1,5 +1,6 @@
 import { Hourglass, Pause, Play, Trash2 } from "lucide-react";
-import { createStore } from "@/app/_lib/store";
+import { create } from "zustand";
+
 import type { InstanceView } from "@/server/core/fleet/view";
 import { canMove } from "@/server/store/shapes/states";
 
@@ -19,8 +20,6 @@ export interface OrderRequest {
 }
 
 // The shell shows the dialog, so that it outlives the row or palette that asked for it.
-const store = createStore<{ request: OrderRequest | null }>({ request: null });
-
-export const useOrderRequest = () => store.useSelector(({ request }) => request);
-export const askToConfirm = (request: OrderRequest) => store.set({ request });
-export const closeOrderRequest = () => store.set({ request: null });
+export const useOrderRequest = create<OrderRequest | null>(() => null);
+export const askToConfirm = (request: OrderRequest) => useOrderRequest.setState(request, true);
+export const closeOrderRequest = () => useOrderRequest.setState(null, true);

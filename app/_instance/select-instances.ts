@@ -36,11 +36,7 @@ export const DEFAULT_ORDER: Sort = { key: "state", descending: false };
 export function sortInstances(instances: readonly InstanceView[], { key, descending }: Sort): InstanceView[] {
   const { value } = SORTS.find((sort) => sort.key === key) ?? SORTS[0];
   const diedAt = ({ killedAt }: InstanceView) => (killedAt ? Date.parse(killedAt) : 0);
-  const newestFirst = sortBy(
-    sortBy(instances, ({ id }) => id, true),
-    diedAt,
-    true,
-  );
+  const newestFirst = instances.toSorted((a, b) => diedAt(b) - diedAt(a) || b.id - a.id);
   return sortBy(newestFirst, value, descending);
 }
 

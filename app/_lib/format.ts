@@ -32,7 +32,7 @@ export const formatDph = (dph: Maybe, decimals = 3) => withUnit(formatMoney(dph,
 
 /** "42.5/h", or "42.5 proofs/h" with a unit. */
 export const formatRate = (rate: Maybe, unit?: string | null) =>
-  withUnit(formatNumber(rate, (rate ?? 0) < 1000 ? 1 : 0), unit ? ` ${unit}/h` : "/h");
+  withUnit(formatNumber(rate, rate && rate >= 1000 ? 0 : 1), unit ? ` ${unit}/h` : "/h");
 
 /** "$0.0081", with more decimals when the unit is so cheap that four would show nothing. */
 export function formatCostPerUnit(cost: Maybe): string {
@@ -93,3 +93,7 @@ const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSig
 
 /** For a chart's axis: "0.45", "120", "1.5K". */
 export const formatTick = (value: number) => compact.format(value);
+
+/** "24 GB", from a value that is `per` times as large. */
+export const formatAmount = (value: Maybe, unit: string, per = 1) =>
+  withUnit(formatNumber(value && value / per), ` ${unit}`);

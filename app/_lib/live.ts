@@ -1,12 +1,13 @@
 import type { Query } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { io, type Socket } from "socket.io-client";
+import { create } from "zustand";
 import type { ClientMessages, ConnectRefusal, ServerMessages } from "@/server/api/live/protocol";
 import type { FleetStatus } from "@/server/core/fleet/status";
 import type { InstanceView } from "@/server/core/fleet/view";
 import type { FleetEvent } from "@/server/store/shapes/events";
 import { applyPatch, telemetryPatch } from "./fleet-patch";
-import { createStore } from "./store";
+
 import { goToSignIn, queryClient } from "./trpc";
 import { syncClock } from "./use-now";
 
@@ -22,13 +23,13 @@ interface LiveState {
   status: FleetStatus | undefined;
 }
 
-const store = createStore<LiveState>({
+/** A selector must return a part of the state or a primitive, not a new object. */
+export const useLive = create<LiveState>(() => ({
   connection: "connecting",
   lostAt: null,
   instances: undefined,
   status: undefined,
-});
-export const useLive = store.useSelector;
+}));
 
 /** Every managed instance that is live or was killed in the last day. Undefined until the first snapshot. */
 export const useInstances = () => useLive((live) => live.instances);
@@ -64,8 +65,8 @@ function restartFrom(seq: number) {
 }
 
 function markStale() {
-  const { connection, lostAt } = store.get();
-  store.set({ connection: "stale", lostAt: connection === "live" ? Date.now() : lostAt });
+  const { connection, lostAt } = useLive.getState();
+  useLive.setState({ connection: "stale", lostAt: connection === "live" ? Date.now() : lostAt });
   // Socket.IO retries by itself, except when the server turned it away.
   if (!socket.active) setTimeout(() => socket.connect(), RETRY_MS);
 }
@@ -86,22 +87,22 @@ socket.on("events", (events) => {
 });
 socket.on("fleet:snapshot", ({ seq, now, instances, status }) => {
   syncClock(now);
-  const before = store.get();
-  store.set({ connection: "live", lostAt: null, instances, status });
+  const before = useLive.getState();
+  useLive.setState({ connection: "live", lostAt: null, instances, status });
   if (!before.instances) restartFrom(cursor ?? seq);
   if (before.connection === "stale") void queryClient.refetchQueries({ type: "active", predicate: hasFailed });
 });
 socket.on("fleet:patch", (patch) => {
-  const { instances } = store.get();
-  if (instances) store.set({ instances: applyPatch(instances, patch) });
+  const { instances } = useLive.getState();
+  if (instances) useLive.setState({ instances: applyPatch(instances, patch) });
 });
 socket.on("fleet:telemetry", (rows) => {
-  const { instances } = store.get();
-  if (instances) store.set({ instances: applyPatch(instances, telemetryPatch(rows)) });
+  const { instances } = useLive.getState();
+  if (instances) useLive.setState({ instances: applyPatch(instances, telemetryPatch(rows)) });
 });
 socket.on("fleet:status", (changed) => {
-  const { status } = store.get();
-  if (status) store.set({ status: { ...status, ...changed } });
+  const { status } = useLive.getState();
+  if (status) useLive.setState({ status: { ...status, ...changed } });
 });
 
 /** Renews the connection when the device wakes or comes back online. */

@@ -22,10 +22,10 @@ export function readNumber(text: string, schema?: ZodType): { value?: number; er
 }
 
 /** For a stored value: an empty field clears it if the schema allows null, and is otherwise an error. */
-export function readEntry(text: string, schema: ZodType): { value?: number | null; error?: string } {
+export function readEntry(text: string, schema?: ZodType): { value?: number | null; error?: string } {
   const reading = readNumber(text, schema);
   if (reading.value !== undefined || reading.error) return reading;
-  return schema.safeParse(null).success ? { value: null } : { error: "Enter a number" };
+  return schema?.safeParse(null).success ? { value: null } : { error: "Enter a number" };
 }
 
 export const numberText = (value: number | null | undefined) => (value == null ? "" : String(value));

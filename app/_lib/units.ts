@@ -3,11 +3,15 @@ import { useCallback } from "react";
 import { useRefreshOn } from "./events";
 import { trpc } from "./trpc";
 
+export function useWorkloads() {
+  useRefreshOn(["workload"], trpc.workloads.list.queryFilter());
+  return useQuery(trpc.workloads.list.queryOptions());
+}
+
 export type UnitOf = (workload: string | null) => string;
 
 /** Looks up what a workload produces, such as "proofs". */
 export function useUnits(): UnitOf {
-  const { data } = useQuery(trpc.workloads.list.queryOptions());
-  useRefreshOn(["workload"], trpc.workloads.list.queryFilter());
+  const { data } = useWorkloads();
   return useCallback((workload) => data?.workloads.find(({ name }) => name === workload)?.unit ?? "units", [data]);
 }

@@ -15,10 +15,10 @@ export type Range = (typeof RANGES)[number]["value"];
 
 /** Stored history, carried on from the live `current` values (null once there are none), so that nothing polls. */
 export function useLiveHistory<Point extends { at: string }>(
-  query: { data: { points: Point[] } | undefined; refetch: () => unknown },
+  query: { data: { points: Point[] } | undefined; error: { message: string } | null; refetch: () => unknown },
   current: Omit<NoInfer<Point>, "at"> | null,
   hours: number,
-): Point[] | undefined {
+) {
   const [trail, setTrail] = useState<Point[]>([]);
   const isLive = useLive(({ connection }) => connection === "live");
   const beat = useClock((now) => Math.ceil(now / SAMPLE_MS) * SAMPLE_MS);
@@ -36,11 +36,12 @@ export function useLiveHistory<Point extends { at: string }>(
   }, [beat, isLive]);
 
   const stored = query.data?.points;
-  return useMemo(() => {
+  const data = useMemo(() => {
     if (!stored) return undefined;
     const storedUntil = stored.at(-1)?.at ?? "";
     const points = [...stored, ...trail.filter(({ at }) => at > storedUntil)];
     const from = Date.parse(points.at(-1)?.at ?? "") - hours * 3_600_000;
     return points.filter(({ at }) => Date.parse(at) >= from);
   }, [stored, trail, hours]);
+  return { data, error: query.error, refetch: query.refetch };
 }

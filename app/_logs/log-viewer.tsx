@@ -5,7 +5,7 @@ import { type ReactNode, useRef, useState } from "react";
 import { plural } from "@/app/_lib/format";
 import { api } from "@/app/_lib/trpc";
 import { useSettled } from "@/app/_lib/use-settled";
-import { Button, DownloadLink } from "@/app/ui/button";
+import { Button, ButtonLink } from "@/app/ui/button";
 import { EmptyState } from "@/app/ui/empty-state";
 import { SearchInput } from "@/app/ui/input";
 import { QueryState } from "@/app/ui/query-state";
@@ -63,24 +63,20 @@ export function LogViewer({ id, emptyHint, className }: LogViewerProps) {
     <>
       <Tabs label="Log sources" options={tabs} value={source} onChange={setSource} className="px-1.5" />
       <div className="flex items-center gap-2 border-b p-3 md:py-2">
-        <SearchInput
-          label="Search the log"
-          value={typed}
-          onChange={(event) => setTyped(event.target.value)}
-          className="grow md:max-w-72"
-        />
+        <SearchInput label="Search the log" value={typed} onChange={setTyped} className="grow md:max-w-72" />
         <span className="ml-auto text-muted text-xs max-md:sr-only">
           {held && (hasNew ? "Paused, with new lines" : "Paused")}
         </span>
         <Button icon={held ? Play : Pause} onClick={() => (held ? resume() : holdView("button"))}>
           <span className="max-md:sr-only">{held ? "Resume" : "Pause"}</span>
         </Button>
-        <DownloadLink
+        <ButtonLink
+          download
           icon={Download}
           href={`/api/logs/download?${new URLSearchParams({ id: String(id), source, search: filter.search ?? "" })}`}
         >
           <span className="max-md:sr-only">Download</span>
-        </DownloadLink>
+        </ButtonLink>
       </div>
       <QueryState
         query={{ ...log, data: view }}

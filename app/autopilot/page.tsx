@@ -34,15 +34,10 @@ export default function AutopilotPage() {
             <Select
               aria-label="Workload"
               value={shown.workload}
-              onChange={(event) => choose(event.target.value)}
+              options={all.map(({ workload, mode }) => [workload, `${workload} (${mode})`])}
+              onChange={choose}
               className="w-56"
-            >
-              {all.map(({ workload, mode }) => (
-                <option key={workload} value={workload}>
-                  {workload} ({mode})
-                </option>
-              ))}
-            </Select>
+            />
           )
         }
       />

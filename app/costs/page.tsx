@@ -5,7 +5,8 @@ import { parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
 import { useRefreshOn, useRefreshOnChange } from "@/app/_lib/events";
 import { useSession } from "@/app/_lib/session";
 import { trpc } from "@/app/_lib/trpc";
-import { DownloadLink } from "@/app/ui/button";
+import { useWorkloads } from "@/app/_lib/units";
+import { ButtonLink } from "@/app/ui/button";
 import { PageHeader } from "@/app/ui/page-header";
 import { QueryState } from "@/app/ui/query-state";
 import { Segmented } from "@/app/ui/segmented";
@@ -26,7 +27,7 @@ export default function CostsPage() {
   const report = useQuery(
     trpc.costs.report.queryOptions({ days, workload: workload || undefined }, { placeholderData: keepPreviousData }),
   );
-  const saved = useQuery(trpc.workloads.list.queryOptions()).data?.workloads ?? [];
+  const saved = useWorkloads().data?.workloads ?? [];
   useRefreshOn(["settings"], trpc.costs.pathFilter());
   useRefreshOnChange("costs", trpc.costs.outlook.queryFilter());
   useRefreshOnChange("costs", trpc.costs.report.queryFilter(), REPORT_GAP_MS_PER_DAY * Number(days));
@@ -51,19 +52,18 @@ export default function CostsPage() {
         <Select
           aria-label="Workload"
           value={workload}
-          onChange={(event) => setFilters({ workload: event.target.value })}
+          options={[["", "All workloads"], ...[...names].flatMap((name) => name || []).sort()]}
+          onChange={(workload) => setFilters({ workload })}
           className="w-44 max-md:grow"
-        >
-          <option value="">All workloads</option>
-          {[...names].sort().map((name) => name && <option key={name}>{name}</option>)}
-        </Select>
-        <DownloadLink
+        />
+        <ButtonLink
+          download
           icon={Download}
           className="ml-auto"
           href={`/api/costs.csv?${new URLSearchParams({ days, workload })}`}
         >
           Export CSV
-        </DownloadLink>
+        </ButtonLink>
       </div>
       <QueryState query={report}>{(data) => <Report report={data} />}</QueryState>
     </>

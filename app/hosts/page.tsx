@@ -61,7 +61,7 @@ export default function HostsPage() {
             ]}
           />
           <div className="border-b p-3 max-md:w-full md:w-72 md:p-2">
-            <SearchInput label="Search hosts" value={q} onChange={(event) => setParams({ q: event.target.value })} />
+            <SearchInput label="Search machines" value={q} onChange={(q) => setParams({ q })} />
           </div>
         </div>
         <QueryState query={bans}>

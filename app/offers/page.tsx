@@ -1,15 +1,12 @@
 "use client";
-import { useQuery } from "@tanstack/react-query";
-import { useRefreshOn } from "@/app/_lib/events";
-import { trpc } from "@/app/_lib/trpc";
+import { useWorkloads } from "@/app/_lib/units";
 import { PageHeader } from "@/app/ui/page-header";
 import { QueryState } from "@/app/ui/query-state";
 import { Allowance } from "./_components/allowance";
 import { Market } from "./_components/market";
 
 export default function OffersPage() {
-  const workloads = useQuery(trpc.workloads.list.queryOptions());
-  useRefreshOn(["workload"], trpc.workloads.list.queryFilter());
+  const workloads = useWorkloads();
   return (
     <>
       <PageHeader title="Offers" actions={<Allowance />} />

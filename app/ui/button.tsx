@@ -23,6 +23,7 @@ function buttonClass({ variant = "secondary", size = "md" }: ButtonLook) {
   );
 }
 
+type ButtonLinkProps = ComponentProps<"a"> & ButtonLook & { href: string; prefetch?: boolean };
 export type ButtonProps = ComponentProps<"button"> & ButtonLook & { loading?: boolean };
 
 export function Button({ variant, size, icon: Icon, loading, disabled, className, children, ...props }: ButtonProps) {
@@ -39,35 +40,13 @@ export function Button({ variant, size, icon: Icon, loading, disabled, className
   );
 }
 
-export function ButtonLink({
-  variant,
-  size,
-  icon: Icon,
-  className,
-  children,
-  ...props
-}: ComponentProps<typeof Link> & ButtonLook) {
+export function ButtonLink({ variant, size, icon: Icon, className, children, ...props }: ButtonLinkProps) {
+  // Next's link would try to open a file as a page.
+  const Anchor = props.download ? "a" : Link;
   return (
-    <Link className={clsx(buttonClass({ variant, size }), className)} {...props}>
+    <Anchor className={clsx(buttonClass({ variant, size }), className)} {...props}>
       {Icon && <Icon />}
       {children}
-    </Link>
-  );
-}
-
-/** A plain link, since Next's would try to open the file as a page. */
-export function DownloadLink({
-  variant,
-  size,
-  icon: Icon,
-  className,
-  children,
-  ...props
-}: ComponentProps<"a"> & ButtonLook) {
-  return (
-    <a download className={clsx(buttonClass({ variant, size }), className)} {...props}>
-      {Icon && <Icon />}
-      {children}
-    </a>
+    </Anchor>
   );
 }

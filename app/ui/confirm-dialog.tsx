@@ -1,10 +1,9 @@
 "use client";
 import { useState } from "react";
-import { Button } from "./button";
 import { Dialog } from "./dialog";
 import type { DialogProps } from "./dialog-window";
 
-type ConfirmDialogProps = Omit<DialogProps, "footer" | "onSubmit"> & {
+type ConfirmDialogProps = Omit<DialogProps, "footer" | "submit"> & {
   confirmLabel: string;
   danger?: boolean;
   disabled?: boolean;
@@ -27,18 +26,5 @@ export function ConfirmDialog({ confirmLabel, danger, disabled, onConfirm, ...pr
     }
   }
 
-  return (
-    <Dialog
-      {...props}
-      onSubmit={confirm}
-      footer={
-        <>
-          <Button onClick={props.onClose}>Cancel</Button>
-          <Button type="submit" variant={danger ? "danger" : "primary"} loading={busy} disabled={disabled}>
-            {confirmLabel}
-          </Button>
-        </>
-      }
-    />
-  );
+  return <Dialog {...props} submit={{ label: confirmLabel, run: confirm, loading: busy, danger, disabled }} />;
 }

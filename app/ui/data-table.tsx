@@ -23,6 +23,22 @@ export type Column<Row> = {
   className?: string;
 };
 
+/** Makers of the usual columns, for one type of row. */
+export const columnsOf = <Row,>() => ({
+  /** Sortable, and aligned right. `show` is given the value that it sorts by. */
+  figure<Value extends SortValue>(
+    key: string,
+    header: string,
+    sortValue: (row: Row) => Value,
+    show: (value: Value, row: Row) => ReactNode,
+  ): Column<Row> {
+    return { key, header, sortValue, align: "right", cell: (row) => show(sortValue(row), row) };
+  },
+  actions(cell: Column<Row>["cell"], className?: string): Column<Row> {
+    return { key: "actions", header: "Actions", card: "actions", align: "right", cell, className };
+  },
+});
+
 type DataTableProps<Row> = {
   label: string;
   columns: readonly Column<Row>[];

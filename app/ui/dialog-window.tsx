@@ -3,6 +3,8 @@ import clsx from "clsx";
 import { X } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { type ReactNode, useState } from "react";
+import { Button } from "./button";
+import { Form } from "./form";
 import { IconButton } from "./icon-button";
 
 export type DialogProps = {
@@ -12,15 +14,50 @@ export type DialogProps = {
   description?: ReactNode;
   /** Buttons, kept in view while the body scrolls. */
   footer?: ReactNode;
-  /** Makes body and footer one form, so that Enter or a `type="submit"` button calls this. */
-  onSubmit?: () => void;
+  /** Ends the footer with a button that closes the dialog. */
+  done?: boolean;
+  /** Makes the dialog a form, with Cancel and this button as its footer. `locked` disables Cancel. */
+  submit?: {
+    label: string;
+    run: () => void;
+    danger?: boolean;
+    loading?: boolean;
+    disabled?: boolean;
+    locked?: boolean;
+  };
   size?: "md" | "lg";
   children?: ReactNode;
 };
 
-export default function DialogWindow({ onClose, title, description, footer, onSubmit, size, children }: DialogProps) {
+export default function DialogWindow({
+  onClose,
+  title,
+  description,
+  footer,
+  done,
+  submit,
+  size,
+  children,
+}: DialogProps) {
   const [opener] = useState(() => document.activeElement as HTMLElement | null);
-  const Body = onSubmit ? "form" : "div";
+  const Body = submit ? Form : "div";
+  const buttons = submit ? (
+    <>
+      <Button onClick={onClose} disabled={submit.locked}>
+        Cancel
+      </Button>
+      <Button
+        type="submit"
+        variant={submit.danger ? "danger" : "primary"}
+        loading={submit.loading}
+        disabled={submit.disabled}
+      >
+        {submit.label}
+      </Button>
+    </>
+  ) : (
+    footer
+  );
   return (
     <Dialog.Root open onOpenChange={onClose}>
       <Dialog.Portal>
@@ -37,18 +74,17 @@ export default function DialogWindow({ onClose, title, description, footer, onSu
               <Dialog.Title className="font-semibold text-[15px]">{title}</Dialog.Title>
               {description && <Dialog.Description className="mt-1 text-muted">{description}</Dialog.Description>}
             </div>
-            <Body
-              className="flex min-h-0 flex-col"
-              onSubmit={(event) => {
-                if (!onSubmit) return;
-                event.preventDefault();
-                event.stopPropagation();
-                onSubmit();
-              }}
-            >
+            <Body className="flex min-h-0 flex-col" onSubmit={submit?.run}>
               {children && <div className="flex flex-col gap-4 overflow-y-auto px-5 pt-0.5 pb-5">{children}</div>}
-              {footer && (
-                <div className="flex flex-wrap justify-end gap-2 border-t px-5 py-3 max-md:*:grow">{footer}</div>
+              {(buttons || done) && (
+                <div className="flex flex-wrap justify-end gap-2 border-t px-5 py-3 max-md:*:grow">
+                  {buttons}
+                  {done && (
+                    <Button variant="primary" onClick={onClose}>
+                      Done
+                    </Button>
+                  )}
+                </div>
               )}
             </Body>
             <IconButton

@@ -7,7 +7,13 @@ const FieldContext = createContext<{ id?: string; "aria-describedby"?: string; "
 /** The attributes that tie a control to the Field around it. */
 export const useFieldProps = () => use(FieldContext);
 
-type FieldProps = { label: ReactNode; hint?: ReactNode; error?: ReactNode; className?: string; children: ReactNode };
+export type FieldProps = {
+  label: ReactNode;
+  hint?: ReactNode;
+  error?: ReactNode;
+  className?: string;
+  children: ReactNode;
+};
 
 /** Labels the one Input, Textarea or Select inside it. An error takes the place of the hint. */
 export function Field({ label, hint, error, className, children }: FieldProps) {

@@ -1,17 +1,12 @@
-import type { ReactNode } from "react";
-import { Field } from "./field";
+import { Field, type FieldProps } from "./field";
 import { Input } from "./input";
 
-type NumberFieldProps = {
-  label: string;
+type NumberFieldProps = Omit<FieldProps, "children"> & {
   /** Shown inside the box, after the number. */
   unit?: string;
   value: string;
   onChange: (text: string) => void;
   placeholder?: string;
-  hint?: ReactNode;
-  error?: ReactNode;
-  className?: string;
 };
 
 /** Holds text, for `readNumber`: a native number box reports what it cannot read as empty, and changes on scroll. */
@@ -31,9 +26,7 @@ export function NumberField({ label, unit, value, onChange, placeholder, ...fiel
           inputMode="decimal"
           autoComplete="off"
           maxLength={24}
-          value={value}
-          placeholder={placeholder}
-          onChange={(event) => onChange(event.target.value)}
+          {...{ value, placeholder, onChange }}
           style={unit ? { paddingRight: `${Math.min(unit.length, 12) + 2}ch` } : undefined}
         />
         <span

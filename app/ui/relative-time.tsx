@@ -2,13 +2,15 @@
 import { formatDateTime, formatDuration, formatRelative, NONE } from "@/app/_lib/format";
 import { useClock } from "@/app/_lib/use-now";
 
-/** "5m ago" or "in 3h", kept current, with the exact time on hover. */
-export function RelativeTime({ at, className }: { at: string | number | null | undefined; className?: string }) {
+type RelativeTimeProps = { at: string | number | null | undefined; lead?: string; className?: string };
+
+/** "5m ago" or "in 3h", after any `lead`, kept current, with the exact time on hover. */
+export function RelativeTime({ at, lead, className }: RelativeTimeProps) {
   const text = useClock((now) => (at == null ? NONE : formatRelative(at, now)));
   if (at == null) return NONE;
   return (
     <time dateTime={new Date(at).toISOString()} title={formatDateTime(at)} className={className}>
-      {text}
+      {lead ? `${lead} ${text}` : text}
     </time>
   );
 }

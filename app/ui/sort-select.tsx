@@ -13,21 +13,16 @@ type SortSelectProps = {
 
 /** Sorting for cards, which have no column headers to click. */
 export function SortSelect({ columns, sort, onSort, className }: SortSelectProps) {
+  const options = columns.map(({ key, header }) => [key, `Sort: ${header}`] as const);
   return (
     <div className={clsx("flex gap-2", className)}>
       <Select
         aria-label="Sort by"
         className="grow"
         value={sort?.key ?? ""}
-        onChange={(event) => onSort({ key: event.target.value, descending: false })}
-      >
-        {!sort && <option value="">Sort by…</option>}
-        {columns.map(({ key, header }) => (
-          <option key={key} value={key}>
-            Sort: {header}
-          </option>
-        ))}
-      </Select>
+        options={[...(sort ? [] : [["", "Sort by…"] as const]), ...options]}
+        onChange={(key) => onSort({ key, descending: false })}
+      />
       {sort && (
         <IconButton
           variant="secondary"

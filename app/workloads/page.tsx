@@ -1,9 +1,7 @@
 "use client";
-import { useQuery } from "@tanstack/react-query";
 import { parseAsString, useQueryStates } from "nuqs";
-import { useRefreshOn } from "@/app/_lib/events";
 import type { Workload } from "@/app/_lib/trpc";
-import { trpc } from "@/app/_lib/trpc";
+import { useWorkloads } from "@/app/_lib/units";
 import { ButtonLink } from "@/app/ui/button";
 import { EmptyState } from "@/app/ui/empty-state";
 import { PageHeader } from "@/app/ui/page-header";
@@ -13,8 +11,7 @@ import { WorkloadEditor } from "./_components/workload-editor";
 import { WorkloadList } from "./_components/workload-list";
 
 export default function WorkloadsPage() {
-  const query = useQuery(trpc.workloads.list.queryOptions());
-  useRefreshOn(["workload"], trpc.workloads.list.queryFilter());
+  const query = useWorkloads();
   return (
     <div className="mx-auto flex w-full max-w-4xl flex-col gap-3 md:gap-4">
       {!query.data && <PageHeader title="Workloads" />}

@@ -3,10 +3,10 @@ import { region, row, stat } from "./support/locators";
 
 const MARKUP = `<img src=x onerror="console.error('ran')"><b>bold</b>`;
 
-test("lists unmanaged instances with their cost, as text, and adopts one", async ({ page, sim }) => {
+test("lists unmanaged rentals with their cost, as text, and adopts one", async ({ page, sim }) => {
   const rental = sim.addRental({ label: MARKUP, dph_total: 0.75 });
   await page.goto("/");
-  await expect(region(page, "Needs attention")).toContainText("1 unmanaged instance$0.750/h");
+  await expect(region(page, "Needs attention")).toContainText("1 unmanaged rental$0.750/h");
 
   await page.getByRole("button", { name: "Review" }).click();
   const dialog = page.getByRole("dialog");

@@ -119,7 +119,7 @@ test("keeps rows still under the pointer @desktop", async ({ page, fleet, manage
 test("renders only the rows in view, and reaches the last", async ({ page, manager, sim }) => {
   const rentals = Array.from({ length: 80 }, () => sim.addRental());
   await page.goto("/");
-  await expect(region(page, "Needs attention")).toContainText("80 unmanaged instances");
+  await expect(region(page, "Needs attention")).toContainText("80 unmanaged rentals");
   for (const { id } of rentals) await manager.api.instances.adopt.mutate({ vastId: id });
 
   await expect(stat(page, "Running")).toContainText("80 of 80");

@@ -12,7 +12,7 @@ test("bans an uploaded list, after naming what it skips and kills", async ({ pag
     .locator("input[type=file]")
     .setInputFiles({ name: "bad.csv", mimeType: "text/csv", buffer: Buffer.from(csv) });
   await expect(rowsOf(page, "Skipped")).toHaveText([/Line 1: “Bad hosts 2026”/, /Line 7: “70x3”/]);
-  await expect(rowsOf(page, "Workers to be killed")).toHaveText([new RegExp(`#${doomed.id}prover`)]);
+  await expect(rowsOf(page, "Instances to be killed")).toHaveText([new RegExp(`#${doomed.id}prover`)]);
   await page.getByLabel("Reason").fill("From the list");
   await page.getByLabel("Lasts").selectOption("1 week");
   await expectUsable(page);

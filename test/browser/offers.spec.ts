@@ -90,7 +90,7 @@ test("hides, bans and unbans a machine @desktop", async ({ page, sim, fleet }) =
   await expect(rowsOf(page, "Offers")).toHaveText([/m7001/]);
 
   await choose(shared.id, "Ban this machine");
-  await expect(rowsOf(page, "Workers to be killed")).toHaveText([new RegExp(`#${id}prover`)]);
+  await expect(rowsOf(page, "Instances to be killed")).toHaveText([new RegExp(`#${id}prover`)]);
   await button(page, "Ban machine 7001 and kill 1").click();
   await fleet.reaches(id, "killed");
   await page.getByRole("switch", { name: "Show banned and hidden (2)" }).check();

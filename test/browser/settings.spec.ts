@@ -24,14 +24,14 @@ test("saves what was edited, and leaves another person's change alone", async ({
   });
 });
 
-test("names the instances that reaping would destroy, and asks first", async ({ page, manager, sim, fleet }) => {
+test("names the rentals that reaping would destroy, and asks first", async ({ page, manager, sim, fleet }) => {
   await fleet.run();
   sim.addRental({ label: "notebook" });
   await page.goto("/settings");
-  await page.getByRole("switch", { name: "Destroy unregistered instances" }).check();
-  await expect(rowsOf(page, "Instances to be destroyed")).toHaveText([/“notebook”: due in 1\dm/]);
+  await page.getByRole("switch", { name: "Destroy unregistered rentals" }).check();
+  await expect(rowsOf(page, "Rentals to be destroyed")).toHaveText([/“notebook”: due in 1\dm/]);
   await button(page, "Save").click();
-  await expect(page.getByRole("dialog")).toContainText("This destroys 1 unmanaged instance");
+  await expect(page.getByRole("dialog")).toContainText("This destroys 1 unmanaged rental");
   expect((await manager.api.settings.get.query()).reapUnregistered).toBe(false);
   await button(page, "Turn on and save").click();
   await expect.poll(async () => (await manager.api.settings.get.query()).reapUnregistered).toBe(true);

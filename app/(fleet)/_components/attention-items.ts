@@ -84,7 +84,7 @@ export function attentionItems(instances: readonly InstanceView[], status: Fleet
     items.push({
       key: "unmanaged",
       tone: "info",
-      title: plural(unmanaged.length, "unmanaged instance"),
+      title: plural(unmanaged.length, "unmanaged rental"),
       detail: `${cost(unmanaged)} on this Vast account is outside the manager's watch and caps.`,
       remedy: { kind: "unmanaged" },
     });

@@ -20,6 +20,7 @@ import { attentionItems, type Remedy } from "./attention-items";
 const UnmanagedDialog = lazy(() => import("./unmanaged-dialog"));
 const VastLoginDialog = lazy(() => import("./vast-login-dialog"));
 const ICONS = { danger: OctagonAlert, warn: TriangleAlert, info: Info };
+const DIALOG_LABELS = { unmanaged: "Review", login: "Log in", release: "Release" };
 const ROW_REM = { desk: 2.5, phone: 3.25 };
 
 type AttentionStripProps = { instances: InstanceView[]; status: FleetStatus; held: boolean };
@@ -45,7 +46,8 @@ export function AttentionStrip({ instances, status, held }: AttentionStripProps)
   const rowRem = isPhone ? ROW_REM.phone : ROW_REM.desk;
 
   function remedyButton(remedy: Remedy | undefined) {
-    if (remedy?.kind === "link")
+    if (!remedy) return null;
+    if (remedy.kind === "link")
       return (
         <ButtonLink
           size="sm"
@@ -57,31 +59,18 @@ export function AttentionStrip({ instances, status, held }: AttentionStripProps)
           {remedy.label}
         </ButtonLink>
       );
-    if (remedy?.kind === "unmanaged")
-      return (
-        <Button size="sm" onClick={() => setDialog("unmanaged")}>
-          Review
-        </Button>
-      );
-    if (!canOperate) return null;
-    if (remedy?.kind === "login")
-      return (
-        <Button size="sm" onClick={() => setDialog("login")}>
-          Log in
-        </Button>
-      );
-    if (remedy?.kind === "release")
-      return (
-        <Button size="sm" onClick={() => setDialog("release")}>
-          Release
-        </Button>
-      );
-    if (remedy?.kind === "resume")
+    if (!canOperate && remedy.kind !== "unmanaged") return null;
+    if (remedy.kind === "resume")
       return (
         <Button size="sm" loading={resume.isPending} onClick={() => resume.mutate({ name: remedy.workload })}>
-          Resume
+          Resume{" "}
         </Button>
       );
+    return (
+      <Button size="sm" onClick={() => setDialog(remedy.kind)}>
+        {DIALOG_LABELS[remedy.kind]}
+      </Button>
+    );
   }
 
   return (

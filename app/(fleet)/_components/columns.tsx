@@ -94,7 +94,9 @@ export const COLUMNS: FleetColumn[] = [
     shown: FROM_WIDE,
     numeric: true,
     cell: (row) => (
-      <span className={clsx(isUp(row) && (row.gpuTemp ?? 0) >= HOT_CELSIUS && "font-semibold text-warn")}>
+      <span
+        className={clsx(isUp(row) && row.gpuTemp !== null && row.gpuTemp >= HOT_CELSIUS && "font-semibold text-warn")}
+      >
         {reading(row, row.gpuTemp, "°C")}
       </span>
     ),

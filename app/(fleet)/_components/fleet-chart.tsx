@@ -35,7 +35,7 @@ export function FleetChart({ instances }: { instances: InstanceView[] }) {
   const hours = Number(range);
   const query = useQuery(trpc.history.fleet.queryOptions({ hours }, { placeholderData: keepPreviousData }));
   const { rate, dphTotal, counts } = summarize(instances);
-  const points = useLiveHistory(query, { rate, dphTotal, running: counts.running }, hours);
+  const history = useLiveHistory(query, { rate, dphTotal, running: counts.running }, hours);
   return (
     <Section
       flush
@@ -43,10 +43,7 @@ export function FleetChart({ instances }: { instances: InstanceView[] }) {
       actions={<Segmented label="Time range" options={RANGES} value={range} onChange={setRange} className="-mr-2" />}
     >
       <div className="h-44 overflow-y-auto px-4 pt-3">
-        <QueryState
-          query={{ data: points, error: query.error, refetch: query.refetch }}
-          skeleton={<Skeleton className="h-38" />}
-        >
+        <QueryState query={history} skeleton={<Skeleton className="h-38" />}>
           {(points) => <Chart points={points} />}
         </QueryState>
       </div>

@@ -5,16 +5,14 @@ import { StateBadge } from "@/app/_instance/state-badge";
 import { StateTimer } from "@/app/_instance/state-timer";
 import { formatCostPerUnit, formatDph, formatNumber, formatRate } from "@/app/_lib/format";
 import { currentRate } from "@/server/core/fleet/summary";
-import type { InstanceView } from "@/server/core/fleet/view";
-import type { ListProps } from "./instance-table";
-import { RowCheckbox, RowLink, RowMenu, type RowProps } from "./row-parts";
+import { type ListProps, RowCheckbox, RowLink, RowMenu, type RowProps } from "./row-parts";
 import { StateNote } from "./state-note";
 import { useVirtualRows } from "./use-virtual-rows";
 
 const CARD_HEIGHT = 88;
 
-export function InstanceCards({ rows, selection }: ListProps) {
-  const { listRef, first, visible, above, below } = useVirtualRows<InstanceView, HTMLUListElement>(rows, CARD_HEIGHT);
+export function InstanceCards(props: ListProps) {
+  const { listRef, visible, above, below } = useVirtualRows<HTMLUListElement>(props, CARD_HEIGHT);
   return (
     <ul
       ref={listRef}
@@ -22,14 +20,8 @@ export function InstanceCards({ rows, selection }: ListProps) {
       style={{ paddingTop: above, paddingBottom: below }}
       className="[overflow-anchor:none]"
     >
-      {visible.map((instance, index) => (
-        <InstanceCard
-          key={instance.id}
-          instance={instance}
-          position={first + index + 1}
-          selected={!!selection?.ids.has(instance.id)}
-          onSelect={selection?.set}
-        />
+      {visible.map((row) => (
+        <InstanceCard key={row.instance.id} {...row} />
       ))}
     </ul>
   );

@@ -53,7 +53,7 @@ export function InstanceList({ instances, hold }: { instances: InstanceView[]; h
             </ButtonLink>
           }
         >
-          Rent a machine under Offers, and watch it start up here.
+          Deploy one under Offers, and watch it start up here.
         </EmptyState>
       </Card>
     );

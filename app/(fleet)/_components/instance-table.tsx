@@ -6,28 +6,16 @@ import { SORTS } from "@/app/_instance/select-instances";
 import type { Sort } from "@/app/_lib/sort";
 import { Checkbox } from "@/app/ui/checkbox";
 import { ariaSort, SortButton } from "@/app/ui/sort-button";
-import type { InstanceView } from "@/server/core/fleet/view";
 import { COLUMNS } from "./columns";
-import { RowCheckbox, RowMenu, type RowProps, type Selection } from "./row-parts";
+import { type ListProps, RowCheckbox, RowMenu, type RowProps } from "./row-parts";
 import { useVirtualRows } from "./use-virtual-rows";
 
 const ROW_HEIGHT = 46;
 
-export interface ListProps {
-  rows: readonly InstanceView[];
-  selection?: Selection;
-}
+type InstanceTableProps = ListProps & { sort: Sort; onSort: (sort: Sort) => void };
 
-export function InstanceTable({
-  rows,
-  selection,
-  sort,
-  onSort,
-}: ListProps & { sort: Sort; onSort: (sort: Sort) => void }) {
-  const { listRef, first, visible, above, below } = useVirtualRows<InstanceView, HTMLTableSectionElement>(
-    rows,
-    ROW_HEIGHT,
-  );
+export function InstanceTable({ rows, selection, sort, onSort }: InstanceTableProps) {
+  const { listRef, visible, above, below } = useVirtualRows<HTMLTableSectionElement>({ rows, selection }, ROW_HEIGHT);
   return (
     <table aria-label="Instances" aria-rowcount={rows.length + 1} className="w-full table-fixed [overflow-anchor:none]">
       <thead className="sticky top-0 z-10 bg-surface text-muted text-xs shadow-[0_1px_var(--color-line)]">
@@ -53,14 +41,8 @@ export function InstanceTable({
       </thead>
       <tbody ref={listRef}>
         <tr aria-hidden style={{ height: above }} />
-        {visible.map((instance, index) => (
-          <Row
-            key={instance.id}
-            instance={instance}
-            position={first + index + 1}
-            selected={!!selection?.ids.has(instance.id)}
-            onSelect={selection?.set}
-          />
+        {visible.map((row) => (
+          <Row key={row.instance.id} {...row} />
         ))}
         <tr aria-hidden style={{ height: below }} />
       </tbody>

@@ -19,7 +19,7 @@ export function ListToolbar({ workloads, children }: { workloads: string[]; chil
         label="Search instances"
         placeholder="Search id, GPU, place"
         value={filters.q}
-        onChange={(event) => setFilters({ q: event.target.value })}
+        onChange={(q) => setFilters({ q })}
         className="grow basis-40 lg:max-w-80"
       />
       <IconButton
@@ -34,17 +34,10 @@ export function ListToolbar({ workloads, children }: { workloads: string[]; chil
         <Select
           aria-label="Workload"
           value={filters.workload}
-          onChange={(event) => setFilters({ workload: event.target.value })}
+          options={[["", "All workloads"], ...[...new Set([...workloads, filters.workload])].filter(Boolean).sort()]}
+          onChange={(workload) => setFilters({ workload })}
           className="max-lg:grow max-lg:basis-24 lg:w-40"
-        >
-          <option value="">All workloads</option>
-          {[...new Set([...workloads, filters.workload])]
-            .filter(Boolean)
-            .sort()
-            .map((name) => (
-              <option key={name}>{name}</option>
-            ))}
-        </Select>
+        />
         <SortSelect
           columns={SORTS}
           sort={{ key: filters.sort, descending: filters.desc }}

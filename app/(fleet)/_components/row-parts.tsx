@@ -1,6 +1,5 @@
 import { Pin } from "lucide-react";
-import Link from "next/link";
-import { instancePath } from "@/app/_instance/instance";
+import { InstanceLink } from "@/app/_instance/instance-link";
 import { useInstanceMenu } from "@/app/_instance/use-instance-menu";
 import { Checkbox } from "@/app/ui/checkbox";
 import { Menu } from "@/app/ui/menu";
@@ -10,6 +9,8 @@ export interface Selection {
   ids: ReadonlySet<number>;
   set: (ids: number[], selected: boolean) => void;
 }
+
+export type ListProps = { rows: readonly InstanceView[]; selection?: Selection };
 
 export interface RowProps {
   instance: InstanceView;
@@ -34,9 +35,7 @@ export function RowCheckbox({ instance, selected, onSelect }: Omit<RowProps, "po
 export function RowLink({ instance, className }: { instance: InstanceView; className?: string }) {
   return (
     <span className="flex items-center gap-1 font-medium">
-      <Link href={instancePath(instance.id)} prefetch={false} className={className}>
-        #{instance.id}
-      </Link>
+      <InstanceLink id={instance.id} className={className} />
       {instance.pinned && <Pin role="img" aria-label="Pinned" className="size-3 text-muted" />}
     </span>
   );

@@ -5,6 +5,7 @@ import { gpuLabel } from "@/app/_instance/instance";
 import { formatDph } from "@/app/_lib/format";
 import { useSession } from "@/app/_lib/session";
 import { trpc } from "@/app/_lib/trpc";
+import { useWorkloads } from "@/app/_lib/units";
 import { Badge } from "@/app/ui/badge";
 import { Button } from "@/app/ui/button";
 import { Dialog } from "@/app/ui/dialog";
@@ -16,7 +17,7 @@ import type { UnmanagedView } from "@/server/core/fleet/unmanaged";
 
 export default function UnmanagedDialog({ rentals, onClose }: { rentals: UnmanagedView[]; onClose: () => void }) {
   const { canOperate } = useSession();
-  const workloads = useQuery(trpc.workloads.list.queryOptions()).data?.workloads ?? [];
+  const workloads = useWorkloads().data?.workloads ?? [];
   const reaping = useQuery(trpc.settings.get.queryOptions()).data?.reapUnregistered;
   const [workload, setWorkload] = useState("");
   const adopt = useMutation(
@@ -26,8 +27,8 @@ export default function UnmanagedDialog({ rentals, onClose }: { rentals: Unmanag
   return (
     <Dialog
       size="lg"
-      title="Unmanaged instances"
-      description="Rentals on this Vast account that the manager has no record of. Once adopted, an instance counts towards the caps, and is destroyed if it exits or goes offline."
+      title="Unmanaged rentals"
+      description="Rentals on this Vast account that the manager has no record of. An adopted one becomes an instance: it counts towards the caps, and is killed if it exits or goes offline."
       onClose={onClose}
     >
       {rentals.length === 0 && <EmptyState title="Every rental on the account is managed" />}
@@ -66,12 +67,11 @@ export default function UnmanagedDialog({ rentals, onClose }: { rentals: Unmanag
       </ul>
       {canOperate && rentals.length > 0 && (
         <Field label="Adopt into workload" className="md:w-64">
-          <Select value={workload} onChange={(event) => setWorkload(event.target.value)}>
-            <option value="">None</option>
-            {workloads.map(({ name }) => (
-              <option key={name}>{name}</option>
-            ))}
-          </Select>
+          <Select
+            value={workload}
+            options={[["", "None"], ...workloads.map(({ name }) => name)]}
+            onChange={setWorkload}
+          />
         </Field>
       )}
     </Dialog>

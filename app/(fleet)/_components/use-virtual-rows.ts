@@ -1,8 +1,9 @@
 import { useWindowVirtualizer } from "@tanstack/react-virtual";
 import { useLayoutEffect, useRef, useState } from "react";
+import type { ListProps, RowProps } from "./row-parts";
 
 /** Picks the rows of a fixed-height list that are near the viewport, and the space to leave for the others. */
-export function useVirtualRows<Row, List extends HTMLElement>(rows: readonly Row[], rowHeight: number) {
+export function useVirtualRows<List extends HTMLElement>({ rows, selection }: ListProps, rowHeight: number) {
   const listRef = useRef<List>(null);
   const [listTop, setListTop] = useState(0);
   useLayoutEffect(() => {
@@ -22,11 +23,13 @@ export function useVirtualRows<Row, List extends HTMLElement>(rows: readonly Row
   }).getVirtualItems();
   const first = items[0]?.index ?? 0;
   const end = first + items.length;
-  return {
-    listRef,
-    first,
-    visible: rows.slice(first, end),
-    above: first * rowHeight,
-    below: (rows.length - end) * rowHeight,
-  };
+  const visible = rows.slice(first, end).map(
+    (instance, index): RowProps => ({
+      instance,
+      position: first + index + 1,
+      selected: !!selection?.ids.has(instance.id),
+      onSelect: selection?.set,
+    }),
+  );
+  return { listRef, visible, above: first * rowHeight, below: (rows.length - end) * rowHeight };
 }

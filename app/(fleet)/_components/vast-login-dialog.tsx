@@ -88,7 +88,7 @@ export default function VastLoginDialog({ wanted, onClose }: { wanted: boolean; 
 
   if (!wanted && !login.isPending && !login.isSuccess) {
     return (
-      <Dialog title={TITLE} onClose={onClose} footer={<Button onClick={onClose}>Done</Button>}>
+      <Dialog title={TITLE} onClose={onClose} done>
         <Notice tone="ok">The login has gone through, so no code is needed now.</Notice>
       </Dialog>
     );
@@ -100,15 +100,7 @@ export default function VastLoginDialog({ wanted, onClose }: { wanted: boolean; 
       title={TITLE}
       description="Vast wants a second factor. Until it has one, rentals bill on, and none can be seen, made, stopped or destroyed."
       onClose={onClose}
-      onSubmit={submit}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" loading={login.isPending} disabled={!code.trim() || isRefused}>
-            Log in
-          </Button>
-        </>
-      }
+      submit={{ label: "Log in", run: submit, loading: login.isPending, disabled: !code.trim() || isRefused }}
     >
       <Segmented label="Method" value={method} options={OPTIONS} onChange={choose} disabled={login.isPending} />
       <Field label="Code" hint={hint} error={slip ?? login.error?.message ?? send.error?.message}>
@@ -123,7 +115,7 @@ export default function VastLoginDialog({ wanted, onClose }: { wanted: boolean; 
             autoComplete="one-time-code"
             spellCheck={false}
             className="font-mono"
-            onChange={(event) => edit(event.target.value)}
+            onChange={edit}
           />
           {isSentMethod(method) && (
             <Button loading={send.isPending} onClick={({ detail: clicks }) => clicks < 2 && send.mutate(method)}>

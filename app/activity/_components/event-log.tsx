@@ -45,7 +45,7 @@ export function EventLog() {
   const [pointedAt, setPointedAt] = useState<number>();
   const newest = events?.[0]?.seq ?? 0;
   const shown = events?.filter(({ seq }) => seq <= (pausedAt ?? pointedAt ?? Infinity));
-  const waiting = (events?.length ?? 0) - (shown?.length ?? 0);
+  const waiting = events && shown ? events.length - shown.length : 0;
   const Line = useIsPhone() ? EventLine : EventRow;
   const filtered = Boolean(q || type || instance);
 
@@ -61,29 +61,23 @@ export function EventLog() {
         <SearchInput
           label="Search events or people"
           value={q}
-          onChange={(event) => change({ q: event.target.value })}
+          onChange={(q) => change({ q })}
           className="max-md:w-full md:w-72"
         />
         <Select
           aria-label="Kind of event"
           value={type ?? ""}
-          onChange={(event) => change({ type: (event.target.value as EventType) || null })}
+          options={[["", "All kinds"], ...Object.entries(EVENT_KINDS)]}
+          onChange={(type) => change({ type: (type as EventType) || null })}
           className="max-md:flex-1 md:w-44"
-        >
-          <option value="">All kinds</option>
-          {Object.entries(EVENT_KINDS).map(([value, label]) => (
-            <option key={value} value={value}>
-              {label}
-            </option>
-          ))}
-        </Select>
+        />
         <div className="w-28">
           <Input
             aria-label="Instance number"
             placeholder="Instance #"
             inputMode="numeric"
             value={instance}
-            onChange={(event) => change({ instance: digitsOf(event.target.value) })}
+            onChange={(text) => change({ instance: digitsOf(text) })}
           />
         </div>
         <span className="ml-auto text-muted text-xs max-md:hidden">{waiting > 0 && `${waiting} new`}</span>

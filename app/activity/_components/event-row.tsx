@@ -1,7 +1,6 @@
 import clsx from "clsx";
-import Link from "next/link";
 import { actorLabel, eventLook } from "@/app/_events/event-line";
-import { instancePath } from "@/app/_instance/instance";
+import { InstanceLink } from "@/app/_instance/instance-link";
 import { formatTimeOfDay } from "@/app/_lib/format";
 import { TONE_TEXT } from "@/app/ui/tone";
 import type { FleetEvent } from "@/server/store/shapes/events";
@@ -15,13 +14,7 @@ export function EventRow({ event }: { event: FleetEvent }) {
       <time dateTime={event.at} className="text-muted">
         {formatTimeOfDay(event.at)}
       </time>
-      <span>
-        {instanceId && (
-          <Link href={instancePath(instanceId)} prefetch={false} className="link">
-            #{instanceId}
-          </Link>
-        )}
-      </span>
+      <span>{instanceId && <InstanceLink id={instanceId} />}</span>
       <p className="flex gap-2 font-medium">
         <Icon className={clsx("mt-0.75 size-3.5", TONE_TEXT[tone])} />
         {label}

@@ -51,7 +51,7 @@ function Composer() {
         maxLength={MAX_MESSAGE_LENGTH}
         value={text}
         className="resize-none"
-        onChange={(event) => setText(event.target.value)}
+        onChange={setText}
         onKeyDown={(event) => {
           if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
           event.preventDefault();

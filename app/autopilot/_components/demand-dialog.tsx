@@ -1,15 +1,14 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
 import { trpc } from "@/app/_lib/trpc";
+import { useEdits } from "@/app/_lib/use-edits";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
-import { Field } from "@/app/ui/field";
-import { Input } from "@/app/ui/input";
+import { TextField } from "@/app/ui/input";
 import { Notice } from "@/app/ui/notice";
+import { NumberField } from "@/app/ui/number-field";
 import { Segmented } from "@/app/ui/segmented";
 import { staleSeconds } from "@/server/features/autopilot/demand/source-schema";
 import type { ScalerStatus } from "@/server/features/autopilot/scaler/status";
 import { SOURCE_DEFAULTS } from "@/server/store/shapes/demand-source";
-import { useNumberFields } from "./use-number-fields";
 
 export const SOURCE_LABELS = { none: "None", push: "Pushed", curio: "Curio" };
 const SOURCES = (["none", "push", "curio"] as const).map((value) => ({ value, label: SOURCE_LABELS[value] }));
@@ -21,26 +20,28 @@ function pushExample(workload: string): string {
 }
 
 export function DemandDialog({ status: { workload, demand }, onClose }: { status: ScalerStatus; onClose: () => void }) {
-  const [source, setSource] = useState(demand.source);
-  const [url, setUrl] = useState("");
-  const [curioSchema, setSchema] = useState(demand.curio?.schema ?? SOURCE_DEFAULTS.curioSchema);
-  const [tasks, setTasks] = useState((demand.curio?.taskNames ?? SOURCE_DEFAULTS.taskNames).join(", "));
-  const numbers = useNumberFields(
-    { staleSeconds: demand.staleSeconds ?? SOURCE_DEFAULTS.staleSeconds },
-    { staleSeconds },
-  );
+  const saved = {
+    source: demand.source,
+    url: "",
+    curioSchema: demand.curio?.schema ?? SOURCE_DEFAULTS.curioSchema,
+    tasks: (demand.curio?.taskNames ?? SOURCE_DEFAULTS.taskNames).join(", "),
+    staleSeconds: demand.staleSeconds ?? SOURCE_DEFAULTS.staleSeconds,
+  };
+  const form = useEdits(saved, { staleSeconds });
+  const { source, url, curioSchema, tasks } = form.values;
   const save = useMutation(trpc.demand.configure.mutationOptions({ meta: { inlineError: true } }));
   const curio = { curioUrl: url.trim() || undefined, curioSchema, taskNames: tasks.split(/[\s,;]+/).filter(Boolean) };
+  const input = { workload, source, staleSeconds: form.changes.staleSeconds, ...(source === "curio" && curio) };
 
   return (
     <ConfirmDialog
       title={`Demand source for ${workload}`}
       confirmLabel="Save"
-      disabled={!numbers.valid}
+      disabled={!form.valid}
       onClose={onClose}
-      onConfirm={() => save.mutateAsync({ workload, source, ...numbers.changes, ...(source === "curio" && curio) })}
+      onConfirm={() => save.mutateAsync(input)}
     >
-      <Segmented label="Source" value={source} options={SOURCES} onChange={setSource} />
+      <Segmented label="Source" options={SOURCES} {...form.bind("source")} />
       {source === "none" && <p className="text-muted">The target is held at all times, and the fleet never idles.</p>}
       {source === "push" && (
         <>
@@ -52,29 +53,25 @@ export function DemandDialog({ status: { workload, demand }, onClose }: { status
       )}
       {source === "curio" && (
         <>
-          <Field label="Database URL" hint="It is only read from, and the URL is never shown again.">
-            <Input
-              type="password"
-              autoComplete="off"
-              value={url}
-              placeholder={
-                demand.curio ? "Saved; leave empty to keep it" : "postgres://user:password@host:5433/yugabyte"
-              }
-              onChange={(event) => setUrl(event.target.value)}
-            />
-          </Field>
-          <Field label="Schema">
-            <Input value={curioSchema} onChange={(event) => setSchema(event.target.value)} />
-          </Field>
-          <Field label="Tasks that count">
-            <Input value={tasks} onChange={(event) => setTasks(event.target.value)} />
-          </Field>
+          <TextField
+            label="Database URL"
+            hint="It is only read from, and the URL is never shown again."
+            type="password"
+            autoComplete="off"
+            placeholder={demand.curio ? "Saved; leave empty to keep it" : "postgres://user:password@host:5433/yugabyte"}
+            {...form.bind("url")}
+          />
+          <TextField label="Schema" {...form.bind("curioSchema")} />
+          <TextField label="Tasks that count" {...form.bind("tasks")} />
         </>
       )}
-      {source !== "none" &&
-        numbers.field("staleSeconds", "Stale after (seconds)", {
-          hint: "An older reading is unknown, and then nothing is removed.",
-        })}
+      {source !== "none" && (
+        <NumberField
+          label="Stale after (seconds)"
+          hint="An older reading is unknown, and then nothing is removed."
+          {...form.bindNumber("staleSeconds")}
+        />
+      )}
       {save.error && <Notice tone="danger">{save.error.message}</Notice>}
     </ConfirmDialog>
   );

@@ -21,14 +21,9 @@ const rateFigure = (rate: number | null) => formatNumber(rate, rate && rate < 10
 function DemandHint({ demand }: Pick<ScalerStatus, "demand">) {
   if (demand.status === "none") return "The target alone rules";
   if (!demand.reportedAt) return "No reading yet";
-  if (!demand.stale && !demand.idleSince)
-    return `${formatNumber(demand.queued)} queued · ${formatNumber(demand.running)} running`;
-  return (
-    <>
-      {demand.stale ? "Last read" : "Work ended"}{" "}
-      <RelativeTime at={demand.stale ? demand.reportedAt : demand.idleSince} />
-    </>
-  );
+  if (demand.stale) return <RelativeTime lead="Last read" at={demand.reportedAt} />;
+  if (demand.idleSince) return <RelativeTime lead="Work ended" at={demand.idleSince} />;
+  return `${formatNumber(demand.queued)} queued · ${formatNumber(demand.running)} running`;
 }
 
 export function Overview({ status }: { status: ScalerStatus }) {
@@ -42,8 +37,8 @@ export function Overview({ status }: { status: ScalerStatus }) {
   }
   return (
     <>
-      {demand.workersDead && (
-        <Notice tone="danger" title={`${plural(demand.queued ?? 0, "task")} queued, and no worker is running.`}>
+      {demand.workersDead && demand.queued !== null && (
+        <Notice tone="danger" title={`${plural(demand.queued, "task")} queued, and no worker is running.`}>
           {status.bootingWorkers > 0 ? `${plural(status.bootingWorkers, "worker")} booting.` : "None is booting."}
         </Notice>
       )}

@@ -13,6 +13,11 @@ import type { ScalerStatus } from "@/server/features/autopilot/scaler/status";
 import { actionInWords } from "@/server/features/autopilot/scaler/words";
 import type { Action } from "@/server/store/shapes/plans";
 
+const VERDICTS = [
+  { verdict: "approve", label: "Approve", icon: Check },
+  { verdict: "reject", label: "Reject", icon: X },
+] as const;
+
 function ActionRow({ action, byAgent, children }: { action: Action; byAgent?: boolean; children: ReactNode }) {
   return (
     <li className="flex flex-wrap items-center gap-x-4 gap-y-2 px-4 py-2.5">
@@ -53,13 +58,7 @@ export function Plan({ status }: { status: ScalerStatus }) {
     <Section
       title="Plan"
       flush
-      description={
-        plan && (
-          <>
-            Made <RelativeTime at={plan.at} />
-          </>
-        )
-      }
+      description={plan && <RelativeTime lead="Made" at={plan.at} />}
       actions={
         canOperate &&
         suggestions.length > 1 && (
@@ -94,26 +93,18 @@ export function Plan({ status }: { status: ScalerStatus }) {
         <ul className="divide-y">
           {suggestions.map(({ id, action, proposer }) => (
             <ActionRow key={id} action={action} byAgent={proposer === "agent"}>
-              {canOperate && (
-                <>
+              {canOperate &&
+                VERDICTS.map(({ verdict, label, icon }) => (
                   <Button
+                    key={verdict}
                     size="sm"
-                    icon={Check}
+                    icon={icon}
                     disabled={decide.isPending}
-                    onClick={() => decide.mutate({ verdict: "approve", ids: [id] })}
+                    onClick={() => decide.mutate({ verdict, ids: [id] })}
                   >
-                    Approve
+                    {label}
                   </Button>
-                  <Button
-                    size="sm"
-                    icon={X}
-                    disabled={decide.isPending}
-                    onClick={() => decide.mutate({ verdict: "reject", ids: [id] })}
-                  >
-                    Reject
-                  </Button>
-                </>
-              )}
+                ))}
             </ActionRow>
           ))}
         </ul>

@@ -3,13 +3,15 @@ import { useState } from "react";
 import { toast } from "sonner";
 import { useSession } from "@/app/_lib/session";
 import { queryClient, trpc } from "@/app/_lib/trpc";
+import { useEdits } from "@/app/_lib/use-edits";
 import { Button } from "@/app/ui/button";
+import { Form } from "@/app/ui/form";
+import { NumberField } from "@/app/ui/number-field";
 import { Section } from "@/app/ui/section";
 import { Segmented } from "@/app/ui/segmented";
 import type { ScalerStatus } from "@/server/features/autopilot/scaler/status";
 import { type Policy, policySchema } from "@/server/store/shapes/policy";
 import { DemandDialog, SOURCE_LABELS } from "./demand-dialog";
-import { useNumberFields } from "./use-number-fields";
 
 const MODES = [
   { value: "off", label: "Off", hint: "Nothing is rented or removed." },
@@ -19,26 +21,16 @@ const MODES = [
 
 export function PolicyForm({ status, onSaved }: { status: ScalerStatus; onSaved: () => void }) {
   const { canOperate } = useSession();
-  const { workload, targetRate, minInstances, idleMinutes, maxDph, maxInstances, maxSparePercent } = status;
-  const numbers = useNumberFields(
-    { targetRate, minInstances, idleMinutes, maxDph, maxInstances, maxSparePercent },
-    policySchema.shape,
-  );
-  const [newMode, setNewMode] = useState<Policy["mode"]>();
+  const { workload } = status;
+  const form = useEdits<Policy>(status, policySchema.shape);
   const [editingSource, setEditingSource] = useState(false);
-  const mode = newMode ?? status.mode;
-  const dirty = numbers.dirty || mode !== status.mode;
 
-  function reset() {
-    numbers.reset();
-    setNewMode(undefined);
-  }
   const save = useMutation(
     trpc.scaler.configure.mutationOptions({
       async onSuccess() {
         onSaved();
         await queryClient.invalidateQueries(trpc.scaler.pathFilter());
-        reset();
+        form.reset();
         toast.success(`Saved the autopilot for ${workload}`);
       },
     }),
@@ -46,40 +38,32 @@ export function PolicyForm({ status, onSaved }: { status: ScalerStatus; onSaved:
 
   return (
     <Section title="Target and limits">
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          save.mutate({ workload, mode: newMode, ...numbers.changes });
-        }}
-      >
+      <Form onSubmit={() => save.mutate({ workload, ...form.changes })}>
         <fieldset disabled={!canOperate} className="grid grid-cols-2 gap-3">
           <div className="col-span-2">
-            <Segmented
-              label="Mode"
-              value={mode}
-              options={MODES}
-              onChange={setNewMode}
-              disabled={!canOperate}
-              className="w-full"
-            />
-            <p className="mt-1.5 text-muted text-xs">{MODES.find(({ value }) => value === mode)?.hint}</p>
+            <Segmented label="Mode" options={MODES} {...form.bind("mode")} disabled={!canOperate} className="w-full" />
+            <p className="mt-1.5 text-muted text-xs">{MODES.find(({ value }) => value === form.values.mode)?.hint}</p>
           </div>
-          {numbers.field("targetRate", `Target (${status.unit}/h)`, { placeholder: "None" })}
-          {numbers.field("maxDph", "Spending limit ($/h)", { placeholder: "Account's cap" })}
-          {numbers.field("minInstances", "Fewest workers")}
-          {numbers.field("maxInstances", "Most workers", { placeholder: "Account's cap" })}
-          {numbers.field("idleMinutes", "Idle time (minutes)", { hint: "Before it shrinks" })}
-          {numbers.field("maxSparePercent", "Spare, at most (%)", { hint: "Kept if workers keep dying" })}
+          <NumberField label={`Target (${status.unit}/h)`} placeholder="None" {...form.bindNumber("targetRate")} />
+          <NumberField label="Spending limit ($/h)" placeholder="Account's cap" {...form.bindNumber("maxDph")} />
+          <NumberField label="Fewest instances" {...form.bindNumber("minInstances")} />
+          <NumberField label="Most instances" placeholder="Account's cap" {...form.bindNumber("maxInstances")} />
+          <NumberField label="Idle time (minutes)" hint="Before it shrinks" {...form.bindNumber("idleMinutes")} />
+          <NumberField
+            label="Spare, at most (%)"
+            hint="Kept if workers keep dying"
+            {...form.bindNumber("maxSparePercent")}
+          />
           {canOperate && (
             <div className="col-span-2 flex justify-end gap-2 max-md:*:grow">
-              {dirty && <Button onClick={reset}>Discard</Button>}
-              <Button type="submit" variant="primary" loading={save.isPending} disabled={!dirty || !numbers.valid}>
+              {form.dirty && <Button onClick={form.reset}>Discard</Button>}
+              <Button type="submit" variant="primary" loading={save.isPending} disabled={!form.dirty || !form.valid}>
                 Save
               </Button>
             </div>
           )}
         </fieldset>
-      </form>
+      </Form>
       <div className="mt-4 flex items-center justify-between gap-3 border-t pt-3">
         <p>
           <span className="text-muted">Demand source:</span> {SOURCE_LABELS[status.demand.source]}

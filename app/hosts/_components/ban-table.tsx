@@ -9,12 +9,16 @@ import { trpc } from "@/app/_lib/trpc";
 import { Badge } from "@/app/ui/badge";
 import { Button } from "@/app/ui/button";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
-import { type Column, DataTable } from "@/app/ui/data-table";
+import { type Column, columnsOf, DataTable } from "@/app/ui/data-table";
 import { EmptyState } from "@/app/ui/empty-state";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { MAX_BANS_AT_ONCE } from "@/server/core/market/limits";
-import { MachineButton } from "./machine-button";
+import { BanButton, MachineButton } from "./machine-button";
 import { matches } from "./machines";
+
+const { figure, actions } = columnsOf<Ban>();
+
+const showTime = (at: string | null) => (at ? <RelativeTime at={at} /> : "Never");
 
 export function BanTable({ bans, search, onOpen }: { bans: Ban[]; search: string; onOpen: (id: number) => void }) {
   const { canOperate } = useSession();
@@ -45,34 +49,11 @@ export function BanTable({ bans, search, onOpen }: { bans: Ban[]; search: string
       cell: (ban) => <p>{ban.reason}</p>,
     },
     { key: "author", header: "By", sortValue: (ban) => actorLabel(ban.author), cell: (ban) => actorLabel(ban.author) },
-    {
-      key: "at",
-      header: "Banned",
-      align: "right",
-      sortValue: (ban) => ban.createdAt,
-      cell: (ban) => <RelativeTime at={ban.createdAt} />,
-    },
-    {
-      key: "expires",
-      header: "Expires",
-      align: "right",
-      sortValue: (ban) => ban.expiresAt,
-      cell: (ban) => (ban.expiresAt ? <RelativeTime at={ban.expiresAt} /> : "Never"),
-    },
+    figure("at", "Banned", (ban) => ban.createdAt, showTime),
+    figure("expires", "Expires", (ban) => ban.expiresAt, showTime),
   ];
-  if (canOperate) {
-    columns.push({
-      key: "actions",
-      header: "Actions",
-      card: "actions",
-      align: "right",
-      cell: ({ machineId }) => (
-        <Button size="sm" aria-label={`Unban machine ${machineId}`} onClick={() => unban(machineId)}>
-          Unban
-        </Button>
-      ),
-    });
-  }
+  if (canOperate)
+    columns.push(actions(({ machineId }) => <BanButton machineId={machineId} verb="Unban" act={unban} />));
 
   return (
     <>

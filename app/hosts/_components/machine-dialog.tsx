@@ -1,8 +1,8 @@
 import { Gauge, X } from "lucide-react";
-import Link from "next/link";
 import { type Ban, useUnban } from "@/app/_bans/use-bans";
 import { actorLabel } from "@/app/_events/event-line";
-import { gpuLabel, instancePath } from "@/app/_instance/instance";
+import { gpuLabel } from "@/app/_instance/instance";
+import { InstanceLink } from "@/app/_instance/instance-link";
 import { formatDateTime, formatRate } from "@/app/_lib/format";
 import { useSession } from "@/app/_lib/session";
 import { useUnits } from "@/app/_lib/units";
@@ -74,15 +74,8 @@ function ResultLine({ result, unit }: { result: HostResult; unit: string }) {
         {suspect && <p className="text-warn">Far above like hardware, so estimates ignore it.</p>}
         <p className="text-muted text-xs">
           {gpuLabel(result)} · {workload ?? "any workload"}
-          {instanceId !== null && (
-            <>
-              {" "}
-              ·{" "}
-              <Link href={instancePath(instanceId)} prefetch={false} className="link">
-                #{instanceId}
-              </Link>
-            </>
-          )}
+          {instanceId !== null && " · "}
+          {instanceId !== null && <InstanceLink id={instanceId} />}
         </p>
       </div>
       <RelativeTime at={at} className="shrink-0 text-muted text-xs leading-5" />

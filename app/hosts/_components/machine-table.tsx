@@ -5,15 +5,16 @@ import { gpuLabel } from "@/app/_instance/instance";
 import { formatNumber, formatRate, NONE } from "@/app/_lib/format";
 import { useSession } from "@/app/_lib/session";
 import { Badge } from "@/app/ui/badge";
-import { Button } from "@/app/ui/button";
-import { type Column, DataTable } from "@/app/ui/data-table";
+import { type Column, columnsOf, DataTable } from "@/app/ui/data-table";
 import { EmptyState } from "@/app/ui/empty-state";
 import { QueryState } from "@/app/ui/query-state";
 import { RelativeTime } from "@/app/ui/relative-time";
-import { MachineButton } from "./machine-button";
+import { BanButton, MachineButton } from "./machine-button";
 import { byMachine, type Machine, matches, RESULTS_SHOWN, useHostResults } from "./machines";
 
 type MachineTableProps = { bans: Ban[]; search: string; onOpen: (id: number) => void; onBan: (id: number) => void };
+
+const { figure, actions } = columnsOf<Machine>();
 
 export function MachineTable({ bans, search, onOpen, onBan }: MachineTableProps) {
   const { canOperate } = useSession();
@@ -71,13 +72,7 @@ export function MachineTable({ bans, search, onOpen, onBan }: MachineTableProps)
         </>
       ),
     },
-    {
-      key: "benchmarks",
-      header: "Benchmarks",
-      align: "right",
-      sortValue: ({ benchmarks }) => benchmarks.length,
-      cell: ({ benchmarks }) => benchmarks.length,
-    },
+    figure("benchmarks", "Benchmarks", ({ benchmarks }) => benchmarks.length, String),
     {
       key: "failures",
       header: "Failures",
@@ -106,22 +101,13 @@ export function MachineTable({ bans, search, onOpen, onBan }: MachineTableProps)
       cell: ({ latest }) => <RelativeTime at={latest.at} />,
     },
   ];
-  if (canOperate) {
-    columns.push({
-      key: "actions",
-      header: "Actions",
-      card: "actions",
-      align: "right",
-      cell({ machineId }) {
+  if (canOperate)
+    columns.push(
+      actions(({ machineId }) => {
         const [verb, act] = banned.has(machineId) ? ["Unban", unban] : ["Ban", onBan];
-        return (
-          <Button size="sm" aria-label={`${verb} machine ${machineId}`} onClick={() => act(machineId)}>
-            {verb}
-          </Button>
-        );
-      },
-    });
-  }
+        return <BanButton {...{ machineId, verb, act }} />;
+      }),
+    );
 
   return (
     <QueryState query={query}>

@@ -1,11 +1,12 @@
 import { Ban, Eye, EyeOff, TriangleAlert, Undo2 } from "lucide-react";
 import Link from "next/link";
 import { gpuLabel, instancePath } from "@/app/_instance/instance";
-import { formatDph, formatMoney, formatNumber, formatPercent, NONE } from "@/app/_lib/format";
+import { formatAmount, formatDph, formatMoney, formatNumber, formatPercent, NONE } from "@/app/_lib/format";
 import { Badge } from "@/app/ui/badge";
 import { Button } from "@/app/ui/button";
 import { Checkbox } from "@/app/ui/checkbox";
 import type { Column } from "@/app/ui/data-table";
+import { columnsOf } from "@/app/ui/data-table";
 import { Menu } from "@/app/ui/menu";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { basisText, canRent, costText, type OfferRow, rateText } from "./offer";
@@ -23,19 +24,15 @@ interface OfferActions {
   onUnban(machineId: number): void;
 }
 
-const amount = (value: number | null, unit: string) => (value === null ? NONE : `${formatNumber(value)} ${unit}`);
-/** Vast gives VRAM in MiB, and its filter takes a GB of RAM as 1000 MB. */
-const gigabytes = (megabytes: number | null, perGb: number) =>
-  amount(megabytes === null ? null : megabytes / perGb, "GB");
+const { figure, actions: actionsColumn } = columnsOf<OfferRow>();
 
-function figure(
-  key: string,
-  header: string,
-  sortValue: (offer: OfferRow) => number | null,
-  cell: Column<OfferRow>["cell"],
-) {
-  return { key, header, sortValue, cell, align: "right" } satisfies Column<OfferRow>;
-}
+const amount = (key: string, header: string, field: "gpuRamMb" | "cpuRamMb" | "inetDown", unit: string, per?: number) =>
+  figure(
+    key,
+    header,
+    (offer) => offer[field],
+    (value) => formatAmount(value, unit, per),
+  );
 
 function Title({ offer }: { offer: OfferRow }) {
   const { warnings } = offer.estimate;
@@ -79,7 +76,7 @@ const FACTS: Column<OfferRow>[] = [
     "cost",
     "Cost/unit",
     (offer) => offer.estimate.costPerUnit,
-    ({ estimate }) => (
+    (_, { estimate }) => (
       <span title={basisText(estimate)} className="font-medium">
         {costText(estimate)}
       </span>
@@ -89,36 +86,27 @@ const FACTS: Column<OfferRow>[] = [
     "rate",
     "Rate",
     (offer) => offer.estimate.rate,
-    ({ estimate }) => <span title={basisText(estimate)}>{rateText(estimate)}</span>,
+    (_, { estimate }) => <span title={basisText(estimate)}>{rateText(estimate)}</span>,
   ),
   figure(
     "price",
     "Price",
     (offer) => offer.dphTotal,
-    (offer) => <span title={`With ${formatDph(offer.dphStorage)} for the disk`}>{formatDph(offer.dphTotal)}</span>,
+    (dph, offer) => <span title={`With ${formatDph(offer.dphStorage)} for the disk`}>{formatDph(dph)}</span>,
   ),
   figure(
     "fetch",
     "Data cost",
     (offer) => offer.estimate.downloadCost,
-    (offer) => (
+    (cost, offer) => (
       <span title={`Paid once, to download the workload's data at ${formatMoney(offer.inetDownCost, 4)} a GB`}>
-        {formatMoney(offer.estimate.downloadCost)}
+        {formatMoney(cost)}
       </span>
     ),
   ),
-  figure(
-    "vram",
-    "VRAM",
-    (offer) => offer.gpuRamMb,
-    (offer) => gigabytes(offer.gpuRamMb, 1024),
-  ),
-  figure(
-    "ram",
-    "RAM",
-    (offer) => offer.cpuRamMb,
-    (offer) => gigabytes(offer.cpuRamMb, 1000),
-  ),
+  // Vast gives VRAM in MiB, and its filter takes a GB of RAM as 1000 MB.
+  amount("vram", "VRAM", "gpuRamMb", "GB", 1024),
+  amount("ram", "RAM", "cpuRamMb", "GB", 1000),
   {
     key: "cpu",
     header: "CPU share",
@@ -138,31 +126,22 @@ const FACTS: Column<OfferRow>[] = [
     "pcie",
     "PCIe",
     (offer) => offer.pcieBandwidth ?? offer.pcieGen,
-    ({ pcieBandwidth, pcieGen }) => (
+    (_, { pcieBandwidth, pcieGen }) => (
       <>
         {pcieGen === null ? NONE : `Gen ${pcieGen}`}
-        {pcieBandwidth !== null && <p className="text-muted text-xs">{amount(pcieBandwidth, "GB/s")}</p>}
+        {pcieBandwidth !== null && <p className="text-muted text-xs">{formatAmount(pcieBandwidth, "GB/s")}</p>}
       </>
     ),
   ),
-  figure(
-    "down",
-    "Download",
-    (offer) => offer.inetDown,
-    (offer) => amount(offer.inetDown, "Mb/s"),
-  ),
+  amount("down", "Download", "inetDown", "Mb/s"),
   figure(
     "reliability",
     "Reliability",
     (offer) => offer.reliability,
-    (offer) => (
+    (reliability, offer) => (
       <>
-        {formatPercent(offer.reliability, 1)}
-        {offer.endsAt !== null && (
-          <p className="text-muted text-xs">
-            ends <RelativeTime at={offer.endsAt} />
-          </p>
-        )}
+        {formatPercent(reliability, 1)}
+        {offer.endsAt !== null && <RelativeTime lead="ends" at={offer.endsAt} className="block text-muted text-xs" />}
       </>
     ),
   ),
@@ -234,13 +213,9 @@ export function offerColumns(actions: OfferActions): Column<OfferRow>[] {
   return [
     ...(actions.mayDeploy ? [select] : []),
     ...FACTS,
-    {
-      key: "actions",
-      header: "Actions",
-      card: "actions",
-      align: "right",
-      className: "sticky right-0 bg-inherit pr-2! [&:is(th)]:bg-surface",
-      cell: (offer) => <Actions offer={offer} actions={actions} />,
-    },
+    actionsColumn(
+      (offer) => <Actions offer={offer} actions={actions} />,
+      "sticky right-0 bg-inherit pr-2! [&:is(th)]:bg-surface",
+    ),
   ];
 }

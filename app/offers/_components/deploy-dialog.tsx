@@ -56,14 +56,8 @@ export function DeployDialog({ offers, workload, search: { diskGb, interruptible
         title={title}
         description="You can close this. The instances go on starting."
         onClose={onClose}
-        footer={
-          <>
-            {refused.length > 0 && <Button onClick={() => send(refused)}>Try {refused.length} again</Button>}
-            <Button variant="primary" onClick={onClose}>
-              Done
-            </Button>
-          </>
-        }
+        footer={refused.length > 0 && <Button onClick={() => send(refused)}>Try {refused.length} again</Button>}
+        done
       >
         <DeployProgress offers={offers} outcomes={outcomes} />
       </Dialog>
@@ -112,7 +106,7 @@ export function DeployDialog({ offers, workload, search: { diskGb, interruptible
           value={rateText}
           onChange={setRateText}
           error={minRate.error}
-          hint={`A worker that benchmarks below it is killed. ${usualGate(workload)}`}
+          hint={`An instance that benchmarks below it is killed. ${usualGate(workload)}`}
         />
         {interruptible && (
           <NumberField

@@ -1,6 +1,6 @@
 import { Loader, X } from "lucide-react";
-import Link from "next/link";
-import { gpuLabel, instancePath, troubleOf } from "@/app/_instance/instance";
+import { gpuLabel, troubleOf } from "@/app/_instance/instance";
+import { InstanceLink } from "@/app/_instance/instance-link";
 import { STATE_LOOKS, StateBadge } from "@/app/_instance/state-badge";
 import { useInstances } from "@/app/_lib/live";
 import { Badge } from "@/app/ui/badge";
@@ -21,11 +21,7 @@ export function DeployProgress({ offers, outcomes }: { offers: Offer[]; outcomes
             <div className="flex items-center gap-2">
               <span className="font-medium">{offer && gpuLabel(offer)}</span>
               <span className="min-w-0 flex-1 truncate text-muted text-xs">{offer?.location}</span>
-              {instanceId && (
-                <Link href={instancePath(instanceId)} prefetch={false} className="link">
-                  #{instanceId}
-                </Link>
-              )}
+              {instanceId && <InstanceLink id={instanceId} />}
               {error ? (
                 <Badge tone="danger" icon={X}>
                   Failed

@@ -7,6 +7,7 @@ import type { Workload } from "@/app/_lib/trpc";
 import { Button } from "@/app/ui/button";
 import { Card } from "@/app/ui/card";
 import { Field } from "@/app/ui/field";
+import { Form } from "@/app/ui/form";
 import { NumberField } from "@/app/ui/number-field";
 import { Select } from "@/app/ui/select";
 import { diskGb } from "@/server/core/workloads/schema";
@@ -35,14 +36,7 @@ export function SearchForm({ workloads, search, searching, onSearch, onWorkload 
 
   return (
     <Card>
-      <form
-        aria-label="Search offers"
-        className="flex h-full flex-col"
-        onSubmit={(event) => {
-          event.preventDefault();
-          submit();
-        }}
-      >
+      <Form aria-label="Search offers" className="flex h-full flex-col" onSubmit={submit}>
         <div className="grow p-4">
           <FilterEditor filter={filter} onChange={setFilter} onEnter={submit} />
         </div>
@@ -51,21 +45,19 @@ export function SearchForm({ workloads, search, searching, onSearch, onWorkload 
             <Select
               value={search.workload ?? ""}
               disabled={!workload}
-              onChange={(event) => onWorkload(event.target.value)}
-            >
-              {!workload && <option value="">None yet</option>}
-              {workloads.map(({ name }) => (
-                <option key={name} value={name}>
-                  {name}
-                </option>
-              ))}
-            </Select>
+              options={workload ? workloads.map(({ name }) => name) : [["", "None yet"]]}
+              onChange={onWorkload}
+            />
           </Field>
           <Field label="Pricing" className="md:w-32">
-            <Select value={String(interruptible)} onChange={(event) => setInterruptible(event.target.value === "true")}>
-              <option value="false">On demand</option>
-              <option value="true">Interruptible</option>
-            </Select>
+            <Select
+              value={String(interruptible)}
+              options={[
+                ["false", "On demand"],
+                ["true", "Interruptible"],
+              ]}
+              onChange={(value) => setInterruptible(value === "true")}
+            />
           </Field>
           <NumberField
             label="Disk"
@@ -97,7 +89,7 @@ export function SearchForm({ workloads, search, searching, onSearch, onWorkload 
             </Button>
           </div>
         </div>
-      </form>
+      </Form>
     </Card>
   );
 }

@@ -8,7 +8,7 @@ import { type Outputs, trpc } from "@/app/_lib/trpc";
 import { Badge } from "@/app/ui/badge";
 import { Button } from "@/app/ui/button";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
-import { type Column, DataTable } from "@/app/ui/data-table";
+import { type Column, columnsOf, DataTable } from "@/app/ui/data-table";
 import { EmptyState } from "@/app/ui/empty-state";
 import { QueryState } from "@/app/ui/query-state";
 import { RelativeTime } from "@/app/ui/relative-time";
@@ -30,12 +30,7 @@ export function Tokens() {
   const revokedCount = query.data?.tokens.filter((token) => token.revokedAt).length ?? 0;
 
   function actionFor(token: Token) {
-    if (token.revokedAt)
-      return (
-        <span className="text-muted text-xs">
-          Revoked <RelativeTime at={token.revokedAt} />
-        </span>
-      );
+    if (token.revokedAt) return <RelativeTime lead="Revoked" at={token.revokedAt} className="text-muted text-xs" />;
     if (token.fromEnvironment) return <span className="text-muted text-xs">Set by ADMIN_TOKEN</span>;
     return (
       <Button size="sm" variant="danger-outline" aria-label={`Revoke ${token.name}`} onClick={() => setRevoking(token)}>
@@ -67,7 +62,7 @@ export function Tokens() {
       cell: ({ role }) => <span title={ROLE_LOOKS[role].meaning}>{ROLE_LOOKS[role].label}</span>,
     },
     { key: "created", header: "Created", cell: (token) => <RelativeTime at={token.createdAt} /> },
-    { key: "actions", header: "Actions", card: "actions", align: "right", cell: actionFor },
+    columnsOf<Token>().actions(actionFor),
   ];
 
   return (

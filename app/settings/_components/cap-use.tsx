@@ -25,7 +25,7 @@ export function CapUse({ maxDph, maxInstances }: { maxDph: number; maxInstances:
             <span className="text-muted">{label}</span>
             {text}
           </div>
-          <Meter label={label} value={value ?? 0} max={max} />
+          {value !== undefined && <Meter label={label} value={value} max={max} />}
         </div>
       ))}
     </div>

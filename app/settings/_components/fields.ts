@@ -1,46 +1,38 @@
 import { DEFAULT_SETTINGS, type Settings } from "@/server/store/shapes/settings";
 
 export type NumberSetting = Exclude<keyof Settings, "reapUnregistered">;
-export type Group = "Spending" | "Health" | "History";
 
-export const FIELDS: Record<NumberSetting, { group: Group; label: string; unit?: string; hint: string }> = {
+export const FIELDS: Record<NumberSetting, { label: string; unit?: string; hint: string }> = {
   maxDph: {
-    group: "Spending",
     label: "Spend cap",
     unit: "$/h",
     hint: "A deploy or start that would go over it is refused. Lowering it kills nothing.",
   },
   maxInstances: {
-    group: "Spending",
     label: "Instance cap",
     hint: "Counts all that Vast may bill, stopped instances included.",
   },
   dailyBudget: {
-    group: "Spending",
     label: "Daily budget",
     unit: "$",
     hint: "Once a day (UTC) has cost this much, rentals and starts are refused. Leave it empty for none.",
   },
   lowCreditHours: {
-    group: "Spending",
     label: "Low credit warning",
     unit: "hours",
     hint: "Warns when the credit would last less than this at the present spend.",
   },
   graceSeconds: {
-    group: "Health",
     label: "Grace period",
     unit: "seconds",
     hint: "How long an instance must look missing, exited or offline before it is killed.",
   },
   autoBanHours: {
-    group: "Health",
     label: "Automatic ban",
     unit: "hours",
     hint: "How long a machine stays banned after a failed boot or benchmark.",
   },
   retentionDays: {
-    group: "History",
     label: "Keep history for",
     unit: "days",
     hint: "Older events and killed instances are deleted.",
@@ -48,7 +40,7 @@ export const FIELDS: Record<NumberSetting, { group: Group; label: string; unit?:
 };
 
 const { maxDph, maxInstances, dailyBudget, lowCreditHours } = DEFAULT_SETTINGS;
-export const SPENDING_PRESETS: Record<string, Partial<Record<NumberSetting, number | null>>> = {
+export const SPENDING_PRESETS: Record<string, Partial<Settings>> = {
   Trial: { maxDph: 2, maxInstances: 3, dailyBudget: 20, lowCreditHours: 4 },
   Default: { maxDph, maxInstances, dailyBudget, lowCreditHours },
   "Large fleet": { maxDph: 100, maxInstances: 250, dailyBudget: null, lowCreditHours: 48 },

@@ -4,7 +4,7 @@ import { useFleetStatus } from "@/app/_lib/live";
 import { useNow } from "@/app/_lib/use-now";
 import { Notice } from "@/app/ui/notice";
 
-/** The unmanaged instances that `reapUnregistered` destroys. */
+/** The unmanaged rentals that `reapUnregistered` destroys. */
 export function ReapPreview() {
   const status = useFleetStatus();
   const now = useNow();
@@ -16,17 +16,17 @@ export function ReapPreview() {
     <>
       {!status?.inventory.known ? (
         <Notice tone="warn">
-          Vast's list of instances cannot be read now, so more may be destroyed than is shown here.
+          Vast's list of rentals cannot be read now, so more may be destroyed than is shown here.
         </Notice>
       ) : (
-        doomed.length === 0 && <Notice tone="ok">No instance on the account would be destroyed now.</Notice>
+        doomed.length === 0 && <Notice tone="ok">No rental on the account would be destroyed now.</Notice>
       )}
       {doomed.length > 0 && (
         <Notice
           tone="danger"
-          title={`This destroys ${plural(doomed.length, "unmanaged instance")}, and every file on ${doomed.length === 1 ? "it" : "them"}.`}
+          title={`This destroys ${plural(doomed.length, "unmanaged rental")}, and every file on ${doomed.length === 1 ? "it" : "them"}.`}
         >
-          <ul aria-label="Instances to be destroyed" className="mt-1 flex flex-col gap-1">
+          <ul aria-label="Rentals to be destroyed" className="mt-1 flex flex-col gap-1">
             {doomed.map((instance) => (
               <li key={instance.vastId}>
                 Vast {instance.vastId}

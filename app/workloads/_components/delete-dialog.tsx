@@ -10,7 +10,7 @@ import { Notice } from "@/app/ui/notice";
 
 export function DeleteDialog({ name, onClose }: { name: string; onClose: () => void }) {
   const router = useRouter();
-  const live = useInstances()?.filter(({ workload, state }) => workload === name && state !== "killed").length ?? 0;
+  const live = useInstances()?.filter(({ workload, state }) => workload === name && state !== "killed").length;
   const remove = useMutation(
     trpc.workloads.delete.mutationOptions({
       onSuccess() {
@@ -25,11 +25,11 @@ export function DeleteDialog({ name, onClose }: { name: string; onClose: () => v
       title={`Delete ${name}`}
       description="Its settings, scripts and secrets are lost for good."
       confirmLabel="Delete workload"
-      disabled={live > 0}
+      disabled={live !== 0}
       onConfirm={() => remove.mutateAsync({ name })}
       onClose={onClose}
     >
-      {live > 0 && (
+      {!!live && (
         <Notice tone="warn" title={`It has ${plural(live, "live instance")}.`}>
           Kill {live === 1 ? "it" : "them"} first, under{" "}
           <Link href={`/?${new URLSearchParams({ workload: name })}`} className="link">

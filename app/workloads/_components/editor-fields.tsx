@@ -1,9 +1,8 @@
-import type { ComponentProps } from "react";
 import { FilterEditor } from "@/app/_filter/filter-editor";
 import { STATE_LOOKS } from "@/app/_instance/state-badge";
 import type { Workload } from "@/app/_lib/trpc";
 import { Field } from "@/app/ui/field";
-import { Input } from "@/app/ui/input";
+import { type InputProps, TextField } from "@/app/ui/input";
 import { NumberField } from "@/app/ui/number-field";
 import { Section } from "@/app/ui/section";
 import { Select } from "@/app/ui/select";
@@ -22,6 +21,10 @@ type EditorFieldsProps = {
 };
 
 const PAIRS = "grid gap-x-6 gap-y-4 sm:grid-cols-2";
+const LAUNCHES = [
+  ["ssh", "With SSH"],
+  ["args", "Without SSH (args)"],
+] as const;
 const LAUNCH_HINTS = {
   ssh: "Vast adds an SSH server to the image. That fails on some, such as Alpine.",
   args: "The image runs as it is, and needs only sh. Its rentals have no SSH.",
@@ -30,19 +33,14 @@ const AS_TYPED = { spellCheck: false, autoCapitalize: "none", autoComplete: "off
 
 export function EditorFields({ draft, errors, stored, showScripts, onEdit }: EditorFieldsProps) {
   const unit = draft.unit.trim() || "units";
-  const bind = (name: TextName) => ({
-    ...AS_TYPED,
-    value: draft[name],
-    onChange: (event: { target: { value: string } }) => onEdit({ [name]: event.target.value }),
-  });
-  const text = (name: TextName, label: string, hint?: string, props?: ComponentProps<"input">) => (
-    <Field label={label} hint={hint} error={errors[name]}>
-      <Input {...bind(name)} {...props} />
-    </Field>
+  const bind = (name: TextName) => ({ value: draft[name], onChange: (text: string) => onEdit({ [name]: text }) });
+  const text = (name: TextName, label: string, hint?: string, props?: InputProps) => (
+    <TextField {...{ label, hint }} error={errors[name]} {...AS_TYPED} {...bind(name)} {...props} />
   );
   const script = (name: TextName, label: string, hint: string) => (
     <Field label={label} hint={hint} error={errors[name]}>
       <Textarea
+        {...AS_TYPED}
         {...bind(name)}
         rows={2}
         className="field-sizing-content max-h-96 min-h-13 font-mono md:text-xs md:leading-5"
@@ -50,13 +48,7 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
     </Field>
   );
   const number = (name: TextName, label: string, unit: string, hint?: string, placeholder?: string) => (
-    <NumberField
-      key={name}
-      {...{ label, unit, hint, placeholder }}
-      value={draft[name]}
-      error={errors[name]}
-      onChange={(value) => onEdit({ [name]: value })}
-    />
+    <NumberField key={name} {...{ label, unit, hint, placeholder }} error={errors[name]} {...bind(name)} />
   );
 
   return (
@@ -68,13 +60,7 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
             placeholder: "e.g. ghcr.io/you/worker:1.0",
           })}
           <Field label="Launch" hint={LAUNCH_HINTS[draft.launch]}>
-            <Select
-              value={draft.launch}
-              onChange={(event) => onEdit({ launch: event.target.value as Draft["launch"] })}
-            >
-              <option value="ssh">With SSH</option>
-              <option value="args">Without SSH (args)</option>
-            </Select>
+            <Select value={draft.launch} options={LAUNCHES} onChange={(launch) => onEdit({ launch })} />
           </Field>
           {text("unit", "Unit of work", "In the plural, such as proofs or frames.", {
             maxLength: 32,
@@ -90,7 +76,7 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
       >
         <FilterEditor filter={draft.filter} onChange={(filter) => onEdit({ filter })} />
       </Section>
-      <Section title="Benchmark and price" description="A worker that benchmarks below its minimum rate is killed.">
+      <Section title="Benchmark and price" description="An instance that benchmarks below its minimum rate is killed.">
         <div className="grid gap-x-6 gap-y-4 sm:grid-cols-3">
           {number("maxCostPerUnit", "Max cost per unit", "$", "Sets a minimum rate from each rental's price.", "None")}
           {number("minRate", "Minimum rate", `${unit}/h`, "One rate for every rental. It overrides the cost.", "None")}
@@ -158,7 +144,7 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
       </Section>
       <Section
         title="Registry login"
-        description="For a private image. The machine's owner can read it, so use a read-only token."
+        description="For a private image. The machine's host can read it, so use a read-only token."
       >
         <div className="grid gap-x-6 gap-y-4 sm:grid-cols-3">
           {text("registry.server", "Registry", undefined, { placeholder: "The image's registry" })}

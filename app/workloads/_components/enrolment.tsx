@@ -55,11 +55,7 @@ export function Enrolment({ workload: { name, hasEnrolmentToken } }: { workload:
           title="Enrolment token"
           description="Put these in a Vast template with the SSH launch mode. The token cannot be shown again."
           onClose={create.reset}
-          footer={
-            <Button variant="primary" onClick={create.reset}>
-              Done
-            </Button>
-          }
+          done
         >
           <CopyField label="Image" text={made.image} />
           {Object.entries(made.env).map(([variable, value]) => (

@@ -18,7 +18,7 @@ export function Variables({ variables, errors, onChange }: VariablesProps) {
   return (
     <Section
       title="Environment"
-      description="A secret can be replaced but never read back. A machine's owner can read every variable."
+      description="A secret can be replaced but never read back. A machine's host can read every variable."
       actions={
         <Button size="sm" icon={Plus} onClick={add}>
           Add variable
@@ -47,7 +47,7 @@ export function Variables({ variables, errors, onChange }: VariablesProps) {
                 spellCheck={false}
                 autoComplete="off"
                 className="font-mono md:text-xs"
-                onChange={(event) => edit(key, { name: event.target.value })}
+                onChange={(name) => edit(key, { name })}
               />
               {/* A text area, since an input would drop the line breaks of a pasted key. */}
               <Textarea
@@ -59,7 +59,7 @@ export function Variables({ variables, errors, onChange }: VariablesProps) {
                 autoCapitalize="none"
                 autoComplete="off"
                 className={`field-sizing-content max-h-40 min-h-11 resize-none font-mono max-md:py-2 max-sm:order-1 max-sm:col-span-full md:min-h-8 md:py-1.25 md:text-xs md:leading-5 ${secret && value ? "not-focus:[-webkit-text-security:disc]" : ""}`}
-                onChange={(event) => edit(key, { value: event.target.value })}
+                onChange={(value) => edit(key, { value })}
               />
               <Checkbox
                 label="Secret"

@@ -6,12 +6,14 @@ import { toast } from "sonner";
 import { useSession } from "@/app/_lib/session";
 import type { Workload } from "@/app/_lib/trpc";
 import { queryClient, trpc } from "@/app/_lib/trpc";
+import { useEdits } from "@/app/_lib/use-edits";
 import { Button, ButtonLink } from "@/app/ui/button";
+import { Form } from "@/app/ui/form";
 import { Notice } from "@/app/ui/notice";
 import { PageHeader } from "@/app/ui/page-header";
 import { focusFirstError, SaveBar } from "@/app/ui/save-bar";
 import { DeleteDialog } from "./delete-dialog";
-import { type Draft, readDraft, type Start, toDraft } from "./draft";
+import { readDraft, type Start, toDraft } from "./draft";
 import { EditorFields } from "./editor-fields";
 import { Enrolment } from "./enrolment";
 import { PausedNotice } from "./paused-notice";
@@ -19,18 +21,15 @@ import { offersPath, workloadPath } from "./starters";
 
 type WorkloadEditorProps = { start: Start; stored?: Workload; workloads: Workload[] };
 
-/** Edits lie over the stored workload, so fields that were not touched follow other people's changes. */
 export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps) {
   const { session, canOperate } = useSession();
   const router = useRouter();
-  const [edits, setEdits] = useState<Partial<Draft>>({});
+  const form = useEdits(toDraft(start));
   const [submitted, setSubmitted] = useState(false);
   const [deleting, setDeleting] = useState(false);
 
-  const original = toDraft(start);
-  const draft = { ...original, ...edits };
-  const { input, errors } = readDraft(draft);
-  const dirty = !stored || JSON.stringify(draft) !== JSON.stringify(original);
+  const { input, errors } = readDraft(form.values);
+  const dirty = !stored || form.dirty;
 
   const save = useMutation(
     trpc.workloads.save.mutationOptions({
@@ -50,8 +49,14 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
   }
   const invalid = Object.keys(errors).length > 0;
 
+  function submit() {
+    setSubmitted(true);
+    if (invalid) focusFirstError();
+    else if (dirty) save.mutate(input);
+  }
+
   function discard() {
-    setEdits({});
+    form.reset();
     setSubmitted(false);
     save.reset();
     if (!stored) router.push("/workloads");
@@ -81,22 +86,14 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
       />
       {session && !canOperate && <Notice>Only an operator can change a workload or read its scripts.</Notice>}
       {stored && <PausedNotice workload={stored} />}
-      <form
-        aria-label="Workload"
-        onSubmit={(event) => {
-          event.preventDefault();
-          setSubmitted(true);
-          if (invalid) focusFirstError();
-          else if (dirty) save.mutate(input);
-        }}
-      >
+      <Form aria-label="Workload" onSubmit={submit}>
         <fieldset disabled={!canOperate || saving} className="flex min-w-0 flex-col gap-3 md:gap-4">
           <EditorFields
-            draft={draft}
+            draft={form.values}
             errors={submitted ? errors : {}}
             stored={stored}
             showScripts={canOperate}
-            onEdit={(edit) => setEdits({ ...edits, ...edit })}
+            onEdit={form.set}
           />
           {stored && <Enrolment workload={stored} />}
           {dirty && canOperate && (
@@ -104,12 +101,12 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
               label={stored ? "Save" : "Create"}
               saving={saving}
               error={submitted && invalid ? "Correct the marked fields." : save.error?.message}
-              untouched={Object.keys(edits).length === 0}
+              untouched={!form.dirty}
               onDiscard={discard}
             />
           )}
         </fieldset>
-      </form>
+      </Form>
       {deleting && stored && <DeleteDialog name={stored.name} onClose={() => setDeleting(false)} />}
     </>
   );

@@ -1,6 +1,6 @@
 import { Boxes, Pencil, Plus, Store } from "lucide-react";
 import Link from "next/link";
-import { formatCostPerUnit, formatDph, formatNumber, formatRate } from "@/app/_lib/format";
+import { formatCostPerUnit, formatDph, formatNumber, formatRate, NONE } from "@/app/_lib/format";
 import { useInstances } from "@/app/_lib/live";
 import { useSession } from "@/app/_lib/session";
 import type { Workload } from "@/app/_lib/trpc";
@@ -62,12 +62,12 @@ function gateText({ minRate, maxCostPerUnit, unit }: Workload): string {
 
 function WorkloadCard({ workload, canOperate }: { workload: Workload; canOperate: boolean }) {
   const { name, image, filter, unit, bid, diskGb } = workload;
-  const instances = useInstances()?.filter((instance) => instance.workload === name) ?? [];
-  const { counts, dphTotal, rate } = summarize(instances);
+  const instances = useInstances()?.filter((instance) => instance.workload === name);
+  const fleet = instances && summarize(instances);
   const facts = [
-    ["Running", `${counts.running} of ${instances.length - counts.killed}`],
-    ["Rate", formatRate(rate, unit)],
-    ["Spend", formatDph(dphTotal, 2)],
+    ["Running", fleet ? `${fleet.counts.running} of ${instances.length - fleet.counts.killed}` : NONE],
+    ["Rate", formatRate(fleet?.rate, unit)],
+    ["Spend", formatDph(fleet?.dphTotal, 2)],
     ["Benchmark gate", gateText(workload)],
     ["Pricing", bid === null ? "On demand" : `Bid ${formatDph(bid)}`],
     ["Disk", `${formatNumber(diskGb)} GB`],

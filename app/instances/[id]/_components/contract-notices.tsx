@@ -63,7 +63,7 @@ function Proposal({ instance, increase }: { instance: Instance; increase: PriceI
       <Notice
         tone="warn"
         className="max-md:flex-col max-md:items-stretch"
-        title={`The host offers to extend the contract at a higher price: ${risesInWords(increase)}.`}
+        title={`The host proposes to extend the contract at a higher price: ${risesInWords(increase)}.`}
         actions={
           canOperate && (
             <>

@@ -41,15 +41,13 @@ export function InstanceCharts({ instance }: { instance: InstanceView }) {
   const hours = Number(range);
   const query = useQuery(trpc.history.instance.queryOptions({ id, hours }, { placeholderData: keepPreviousData }));
   const current = { rate: state === "running" ? measuredRate : null, gpuUtil, gpuTemp };
-  const points = useLiveHistory(query, isUp(instance) ? current : null, hours);
+  const history = useLiveHistory(query, isUp(instance) ? current : null, hours);
   return (
     <Section
       title="History"
       actions={<Segmented label="Time range" options={RANGES} value={range} onChange={setRange} className="-mr-2" />}
     >
-      <QueryState query={{ data: points, error: query.error, refetch: query.refetch }}>
-        {(points) => <Charts points={points} />}
-      </QueryState>
+      <QueryState query={history}>{(points) => <Charts points={points} />}</QueryState>
     </Section>
   );
 }

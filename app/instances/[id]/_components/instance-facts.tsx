@@ -1,12 +1,10 @@
 import { actorLabel } from "@/app/_events/event-line";
 import { gpuLabel, sshCommand } from "@/app/_instance/instance";
-import { formatDateTime, formatDph, formatMoney, formatNumber, formatPercent } from "@/app/_lib/format";
+import { formatAmount, formatDateTime, formatDph, formatMoney, formatPercent } from "@/app/_lib/format";
 import { Facts } from "@/app/ui/facts";
 import { Section } from "@/app/ui/section";
 import type { InstanceDetail } from "@/server/core/fleet/view";
 
-const amount = (value: number | null | undefined, unit: string, per = 1) =>
-  value == null ? null : `${formatNumber(value / per)} ${unit}`;
 const code = (text: string | null) => text && <code className="select-all text-xs">{text}</code>;
 
 export function InstanceFacts({ instance }: { instance: InstanceDetail }) {
@@ -42,11 +40,11 @@ export function InstanceFacts({ instance }: { instance: InstanceDetail }) {
         <Facts
           items={[
             ["GPU", gpuLabel(instance)],
-            ["VRAM", amount(hardware?.gpuRamMb, "GB", 1024)],
+            ["VRAM", formatAmount(hardware?.gpuRamMb, "GB", 1024)],
             ["CPU", hardware?.cpuName],
-            ["Share of cores", amount(hardware?.cpuCores, "threads")],
-            ["Machine's RAM", amount(hardware?.cpuRamMb, "GB", 1024)],
-            ["Disk", amount(instance.diskGb, "GB")],
+            ["Share of cores", formatAmount(hardware?.cpuCores, "threads")],
+            ["Machine's RAM", formatAmount(hardware?.cpuRamMb, "GB", 1024)],
+            ["Disk", formatAmount(instance.diskGb, "GB")],
             ["CUDA", hardware?.cudaVersion?.toFixed(1)],
             ["Driver", hardware?.driverVersion],
             ["Reliability", formatPercent(hardware?.reliability, 1)],
@@ -59,8 +57,8 @@ export function InstanceFacts({ instance }: { instance: InstanceDetail }) {
             ["Address", code(network?.ip ?? null)],
             ["SSH", code(sshCommand(instance))],
             ["Ports", ports.length > 0 ? ports : null],
-            ["Download", amount(hardware?.inetDown, "Mb/s")],
-            ["Upload", amount(hardware?.inetUp, "Mb/s")],
+            ["Download", formatAmount(hardware?.inetDown, "Mb/s")],
+            ["Upload", formatAmount(hardware?.inetUp, "Mb/s")],
             ["Download price", hardware?.inetDownCost == null ? null : `${formatMoney(hardware.inetDownCost, 4)}/GB`],
           ]}
         />

@@ -20,15 +20,7 @@ export function InstanceNotices({ instance }: { instance: InstanceDetail }) {
             {teardown === "pending" ? (
               `Teardown pending: up to ${formatDph(instance.billedDph)} bills until Vast confirms that it is gone.`
             ) : (
-              <>
-                It no longer bills
-                {goneAt && (
-                  <>
-                    : teardown was confirmed <RelativeTime at={goneAt} />
-                  </>
-                )}
-                .
-              </>
+              <>It no longer bills{goneAt && <RelativeTime lead=": teardown was confirmed" at={goneAt} />}.</>
             )}
           </p>
         </Notice>

@@ -1,18 +1,17 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
 import { capitalize } from "@/app/_lib/format";
 import { api } from "@/app/_lib/trpc";
-import { Button } from "@/app/ui/button";
+import { useEdits } from "@/app/_lib/use-edits";
 import { Checkbox } from "@/app/ui/checkbox";
 import { CopyButton } from "@/app/ui/copy-button";
 import { Dialog } from "@/app/ui/dialog";
 import { Field } from "@/app/ui/field";
-import { Input } from "@/app/ui/input";
+import { Input, TextField } from "@/app/ui/input";
 import { Notice } from "@/app/ui/notice";
 import { Segmented } from "@/app/ui/segmented";
 import { Select } from "@/app/ui/select";
 import type { ChannelView } from "@/server/features/alerts/channels";
-import { CHANNEL_KINDS, type ChannelKind, KILL_ALERTS, type KillAlerts } from "@/server/store/shapes/channel-kinds";
+import { CHANNEL_KINDS, type ChannelKind, KILL_ALERTS } from "@/server/store/shapes/channel-kinds";
 import { CONDITION_KINDS, type ConditionKind } from "@/server/store/shapes/condition-kinds";
 import { KILL_LABELS, KIND_TEXTS } from "./channel-kinds";
 
@@ -22,23 +21,22 @@ const UNCHECKED_TEXT = { autoComplete: "off", autoCapitalize: "none", spellCheck
 const randomSecret = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(24)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
+/** A null `secret` removes the one that is saved. */
+type Draft = Pick<ChannelView, "kind" | "name" | "kills" | "muted"> & { url: string; secret: string | null };
+const BLANK: Draft = { kind: "slack", name: "", kills: "none", muted: [], url: "", secret: "" };
+
 /** Adds a channel, or edits `channel`. */
 export function ChannelDialog({ channel, onClose }: { channel?: ChannelView; onClose: () => void }) {
-  const [kind, setKind] = useState<ChannelKind>(channel?.kind ?? "slack");
-  const [name, setName] = useState(channel?.name ?? "");
-  const [url, setUrl] = useState("");
-  /** Null removes the one that is saved. */
-  const [secret, setSecret] = useState<string | null>("");
-  const [kills, setKills] = useState(channel?.kills ?? "none");
-  const [muted, setMuted] = useState(channel?.muted ?? []);
+  const form = useEdits<Draft>({ ...BLANK, ...channel });
+  const { kind, name, url, secret, kills, muted } = form.values;
   const texts = KIND_TEXTS[kind];
 
   const save = useMutation({
     mutationFn() {
-      const fields = { name: name.trim() || texts.label, kills, muted, secret: secret === "" ? undefined : secret };
-      return channel
-        ? api.alerts.update.mutate({ ...fields, id: channel.id, url: url.trim() || undefined })
-        : api.alerts.create.mutate({ ...fields, kind, url });
+      const given = { name: name.trim() || texts.label, secret: secret === "" ? undefined : secret };
+      if (!channel) return api.alerts.create.mutate({ ...given, kind, url, kills, muted });
+      const typed = { ...given, name: "name" in form.changes ? given.name : undefined, url: url.trim() || undefined };
+      return api.alerts.update.mutate({ ...form.changes, ...typed, id: channel.id });
     },
     onSuccess: onClose,
     meta: { inlineError: true },
@@ -47,9 +45,8 @@ export function ChannelDialog({ channel, onClose }: { channel?: ChannelView; onC
   const [, badField, cause = ""] = /^(name|url|secret): (.*?)(?:; \w+: .*)?$/.exec(save.error?.message ?? "") ?? [];
   const errorOf = (field: string) => badField === field && capitalize(cause);
 
-  function chooseKind(next: ChannelKind) {
-    setKind(next);
-    setSecret(next === "webhook" ? randomSecret() : "");
+  function chooseKind(kind: ChannelKind) {
+    form.set({ kind, secret: kind === "webhook" ? randomSecret() : "" });
     save.reset();
   }
 
@@ -58,15 +55,7 @@ export function ChannelDialog({ channel, onClose }: { channel?: ChannelView; onC
       title={channel ? `Edit ${channel.name}` : "Add an alert channel"}
       description="The URL and any secret cannot be read back once saved."
       onClose={onClose}
-      onSubmit={save.mutate}
-      footer={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" loading={save.isPending}>
-            Save
-          </Button>
-        </>
-      }
+      submit={{ label: "Save", run: save.mutate, loading: save.isPending }}
     >
       {save.error && !badField && <Notice tone="danger">{save.error.message}</Notice>}
       {!channel && (
@@ -77,23 +66,16 @@ export function ChannelDialog({ channel, onClose }: { channel?: ChannelView; onC
           onChange={chooseKind}
         />
       )}
-      <Field label="Name" error={errorOf("name")}>
-        <Input
-          value={name}
-          placeholder={texts.label}
-          maxLength={60}
-          onChange={(event) => setName(event.target.value)}
-        />
-      </Field>
-      <Field label={texts.urlLabel} hint={texts.urlHint} error={errorOf("url")}>
-        <Input
-          {...UNCHECKED_TEXT}
-          inputMode="url"
-          value={url}
-          placeholder={channel ? KEPT : "https://"}
-          onChange={(event) => setUrl(event.target.value)}
-        />
-      </Field>
+      <TextField label="Name" error={errorOf("name")} placeholder={texts.label} maxLength={60} {...form.bind("name")} />
+      <TextField
+        label={texts.urlLabel}
+        hint={texts.urlHint}
+        error={errorOf("url")}
+        inputMode="url"
+        placeholder={channel ? KEPT : "https://"}
+        {...UNCHECKED_TEXT}
+        {...form.bind("url")}
+      />
       {(kind === "webhook" || kind === "ntfy") && (
         <Field
           label={kind === "webhook" ? "Signing secret" : "Access token"}
@@ -110,25 +92,23 @@ export function ChannelDialog({ channel, onClose }: { channel?: ChannelView; onC
               value={secret ?? ""}
               disabled={secret === null}
               placeholder={channel?.hasSecret && secret !== null ? KEPT : undefined}
-              onChange={(event) => setSecret(event.target.value)}
+              onChange={(secret) => form.set({ secret })}
             />
             {kind === "webhook" && secret && <CopyButton text={secret} what="signing secret" />}
             {kind === "ntfy" && channel?.hasSecret && (
-              <Checkbox label="Remove" checked={secret === null} onChange={(remove) => setSecret(remove ? null : "")} />
+              <Checkbox
+                label="Remove"
+                checked={secret === null}
+                onChange={(on) => form.set({ secret: on ? null : "" })}
+              />
             )}
           </div>
         </Field>
       )}
       <Field label="Kills to report">
-        <Select value={kills} onChange={(event) => setKills(event.target.value as KillAlerts)}>
-          {KILL_ALERTS.map((value) => (
-            <option key={value} value={value}>
-              {KILL_LABELS[value]}
-            </option>
-          ))}
-        </Select>
+        <Select options={KILL_ALERTS.map((value) => [value, KILL_LABELS[value]])} {...form.bind("kills")} />
       </Field>
-      <ConditionChoices muted={muted} onChange={setMuted} />
+      <ConditionChoices muted={muted} onChange={(muted) => form.set({ muted })} />
     </Dialog>
   );
 }

@@ -32,13 +32,7 @@ export function ChannelRow({ channel, onEdit, onDelete }: ChannelRowProps) {
         </p>
         <p className="mt-0.5 text-muted text-xs">
           {muted.length > 0 ? `${plural(muted.length, "condition")} muted` : "Every condition"} · {KILL_LABELS[kills]} ·{" "}
-          {lastSentAt ? (
-            <>
-              Last sent <RelativeTime at={lastSentAt} />
-            </>
-          ) : (
-            "Nothing sent yet"
-          )}
+          {lastSentAt ? <RelativeTime lead="Last sent" at={lastSentAt} /> : "Nothing sent yet"}
         </p>
         {lastError && (
           <p className="mt-0.5 text-danger text-xs">
