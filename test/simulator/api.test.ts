@@ -56,7 +56,7 @@ describe("listing", () => {
     expect(row.extra_env[0]).toEqual(["A", "1"]);
     expect(Object.keys(row.ports)).toEqual(["22/tcp", "8080/tcp"]);
     sim.addOffer();
-    const offerFields = Object.keys(exampleMarket.offers[0]).filter((field) => field !== "start_date");
+    const offerFields = Object.keys(exampleMarket.offers[0]);
     expect(Object.keys((await search({}))[0])).toEqual(expect.arrayContaining(offerFields));
   });
 

@@ -17,7 +17,7 @@ export const LAUNCH = {
 };
 
 /** The client and the simulator over HTTP, with no database. `backOffs` holds what the pacer was told. */
-export async function startClient(simulator = {}) {
+export async function startClient(simulator = {}, fetch = globalThis.fetch) {
   const clock = virtualClock();
   const vast = await startSimulator({ clock, machines: 0, ...simulator });
   onTestFinished(vast.close);
@@ -35,5 +35,5 @@ export async function startClient(simulator = {}) {
     signal: new AbortController().signal,
     calls: new EventEmitter(),
   });
-  return { client, vast, backOffs };
+  return { client, vast, clock, backOffs };
 }

@@ -10,6 +10,8 @@ import { decodeToken, encodeToken, invalid, jsonText } from "./query";
 export function currentUser({ ledger: { credit } }: Account, apiKey: string) {
   return {
     id: 123_456,
+    key_id: 7_890,
+    fullname: null,
     username: "fleet@example.com",
     email: "fleet@example.com",
     email_verified: true,

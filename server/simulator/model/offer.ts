@@ -137,6 +137,7 @@ export function offerRow(offer: Offer, terms: QuoteTerms) {
   const quoted = quote(offer, terms);
   return {
     bundle_id: fields.id + 848_000_000,
+    start_date: terms.now / 1000 - 86_400,
     rented: false,
     external: null,
     internet_up_cost_per_tb: fields.inet_up_cost * 1024,

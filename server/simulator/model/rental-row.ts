@@ -24,8 +24,7 @@ export function rentalRow(rental: Rental, now: number): Row {
     dlperf_per_dphtotal: row.dlperf / total,
     search: priceBreakdown(row.dph_base, storageDph),
     instance: priceBreakdown(rental.billing.gpu, rental.billing.disk),
-    inet_up_billed: rental.boots ? rental.trafficGb.up * 1e6 : null,
-    inet_down_billed: rental.boots ? rental.trafficGb.down * 1e6 : null,
+
     ...(row.image_runtype === "args"
       ? { ssh_idx: null, ssh_host: null, ssh_port: null }
       : { ssh_idx: "5", ssh_host: "ssh5.vast.example", ssh_port: 10_000 + (rental.id % 20_000) * 2 }),
@@ -48,6 +47,8 @@ const NOT_RUNNING = {
   mem_usage: null,
   mem_limit: null,
   disk_usage: -1,
+  inet_up_billed: null,
+  inet_down_billed: null,
   direct_port_start: -1,
   direct_port_end: -1,
 };
@@ -66,6 +67,8 @@ function telemetry({ id, row, activity, trafficGb }: Rental, now: number) {
     cpu_util: round(load.cpu * wobble(3, 0.15), 1),
     mem_usage: round(Math.min(memoryGb, 280) * load.memory * wobble(4, 0.08), 1),
     mem_limit: memoryGb,
+    inet_up_billed: trafficGb.up * 1e6,
+    inet_down_billed: trafficGb.down * 1e6,
     disk_usage: round(Math.min(row.disk_space, trafficGb.down), 1),
   };
 }
