@@ -7,7 +7,7 @@ import { start } from "../../server/core/fleet/start";
 import { stop } from "../../server/core/fleet/stop";
 import { ERROR_REPLIES } from "../../server/simulator";
 import { instances } from "../../server/store/schema";
-import { OPERATOR } from "./world";
+import { NEVER, OPERATOR } from "./world";
 
 const REPLIES = {
   drop: "drop",
@@ -93,6 +93,19 @@ const ACTIONS = {
         await orderKill(services, OPERATOR, instance.id);
         await reports.register(services, instance, "late");
       });
+    }),
+  ],
+  fail: [
+    1,
+    { which },
+    onRental(async (world, rental) => {
+      // The worker ends whether or not its report gets through.
+      world.sick.add(rental.id);
+      world.silent.add(rental.id);
+      const reply = await world.asWorker(rental, (services, instance) =>
+        reports.failed(services, instance, "It broke"),
+      );
+      if (reply && reply.state !== "stopped") world.gaveUp.add(rental.id);
     }),
   ],
   stop: [1, { which }, onRow((world, row) => world.attempt((services) => stop(services, OPERATOR, row.id)))],
@@ -204,6 +217,7 @@ const anyAction = fc.oneof(
 
 export const anyStory = fc.record({
   caps: fc.record({ maxDph: oneOf(1, 2.5, 100), maxInstances: oneOf(3, 50) }),
+  bootSeconds: oneOf(NEVER, 140),
   quirks: fc.record({
     unlistedListings: oneOf(0, 1),
     destroySeconds: oneOf(0, 30),

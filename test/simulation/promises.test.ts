@@ -1,12 +1,14 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { releaseHold } from "../../server/core/monitor/release-hold";
+import { SECOND } from "../../server/lib/clock";
+import { sum } from "../../server/lib/sum";
 import { readEvents } from "../../server/store/events/read";
 import { instances } from "../../server/store/schema";
-import { canMove } from "../../server/store/shapes/states";
+import { BOOTING_STATES, canMove } from "../../server/store/shapes/states";
 import { emptyDatabase } from "../support/database";
 import { anyStory, perform } from "./actions";
-import { createWorld, OPERATOR } from "./world";
+import { createWorld, NEVER, OPERATOR } from "./world";
 
 // `npm run simulate` sets these.
 const RUNS = Number(process.env.SIMULATION_RUNS ?? 8);
@@ -14,6 +16,7 @@ const SEED = Number(process.env.SIMULATION_SEED ?? 1);
 const TICKS_TO_SETTLE = 16;
 
 test(`the three promises hold through ${RUNS} stories of faults and crashes`, { timeout: 0 }, async () => {
+  const killCodes = new Set();
   await fc.assert(
     fc.asyncProperty(anyStory, async ({ actions, ...setting }) => {
       const database = await emptyDatabase();
@@ -22,16 +25,21 @@ test(`the three promises hold through ${RUNS} stories of faults and crashes`, { 
         for (const action of actions) await perform(world, action);
         await endFaults(world);
         const rows = await world.db.select().from(instances);
+        const transitions = await readEvents(world.db, { limit: 100_000, types: ["transition"] });
+        for (const { killCode } of rows) killCodes.add(killCode);
         expectNothingBillsUnnoticed(world, rows);
-        expectOnlyTheDeadDestroyed(world, rows);
+        expectOnlyTheDeadDestroyed(world, rows, transitions);
         expectOneRentalPerDeploy(world);
         expectCapsKept(world, rows, await readEvents(world.db, { limit: 100_000, types: ["teardown"] }));
-        expectLogToReplay(await readEvents(world.db, { limit: 100_000, types: ["transition"] }), rows);
+        expectLogToReplay(transitions, rows);
       } finally {
         await database.close();
       }
     }),
     { seed: SEED, numRuns: RUNS, endOnFailure: process.env.SIMULATION_SHRINK === undefined },
+  );
+  expect([...killCodes], "the stories reach these").toEqual(
+    expect.arrayContaining(["loading_deadline", "worker_failed"]),
   );
 });
 
@@ -56,7 +64,10 @@ function expectNothingBillsUnnoticed(world, rows) {
     const row = rowOf(rows, rental);
     expect(row, `rental ${rental.id} has a row`).toMatchObject({ vastId: rental.id, teardown: null });
     if (row.state === "stopped") expect(rental.billing.gpu, `stopped instance ${row.id} bills no GPU`).toBe(0);
-    // One that hangs before it runs, or dies while it starts, waits for a deadline that these stories never reach.
+    expect(world.gaveUp.has(rental.id), `instance ${row.id} gave up but is kept`).toBe(false);
+    // No worker reports a step once the faults have ended, so every short deadline has passed.
+    if (world.bootSeconds !== NEVER) expect(BOOTING_STATES, `instance ${row.id} is overdue`).not.toContain(row.state);
+    // Without one, a worker that hangs before it runs, or dies while it starts, goes on waiting.
     const isDue = world.silent.has(rental.id)
       ? row.state === "running" && row.lastHeartbeatAt
       : row.state !== "stopped" && !row.starting;
@@ -68,7 +79,15 @@ function expectNothingBillsUnnoticed(world, rows) {
   expect(ghosts).toEqual([]);
 }
 
-function expectOnlyTheDeadDestroyed(world, rows) {
+/** It stood in one step of its boot for the whole deadline, not counting the time that the manager was down. */
+function wasOverdue(world, row, transitions) {
+  const [entered, killed] = transitions.filter(({ instanceId }) => instanceId === row.id).slice(-2);
+  const [from, to] = [Date.parse(entered.at), Date.parse(killed.at)];
+  const downMs = sum(world.outages, ([down, up]) => Math.max(0, Math.min(up, to) - Math.max(down, from)));
+  return row.killCode === `${entered.to}_deadline` && to - from - downMs >= world.bootSeconds * SECOND;
+}
+
+function expectOnlyTheDeadDestroyed(world, rows, transitions) {
   for (const id of world.foreign) expect(world.vast.rental(id), `foreign rental ${id} is left alone`).toBeDefined();
   const touched = world.vast.calls.filter((call) => call.operation === "setState" && world.foreign.has(call.id));
   expect(touched).toEqual([]);
@@ -79,6 +98,7 @@ function expectOnlyTheDeadDestroyed(world, rows) {
       world.sick.has(rental.id) ||
       world.condemnedLabels.has(row.label) ||
       world.bannedMachines.has(rental.machineId) ||
+      wasOverdue(world, row, transitions) ||
       (row.killCode === "not_rented" && wasWrittenOff(world, row));
     expect(deserved, `healthy instance ${row.id} was destroyed: ${row.killReason}`).toBe(true);
   }

@@ -17,12 +17,12 @@ import { virtualClock } from "../support/clock";
 export const OPERATOR = { kind: "operator", name: "model" };
 export const GRACE_SECONDS = 60;
 export const TICK_SECONDS = 20;
-const NEVER = 30 * 86_400;
+export const NEVER = 30 * 86_400;
 
 class Crash extends Error {}
 
 /** A manager, a simulated Vast, and the truth about both, on virtual time. The manager can die between any two steps. */
-export async function createWorld(database, { caps, quirks }) {
+export async function createWorld(database, { caps, quirks, bootSeconds }) {
   const clock = virtualClock();
   const vast = createSimulator({ clock, machines: 0, quirks });
   const config = readConfig({
@@ -65,6 +65,7 @@ export async function createWorld(database, { caps, quirks }) {
     clock,
     vast,
     caps,
+    bootSeconds,
     /** Outside the manager's life, for looking at what it stored. */
     db: database.db,
     foreign: new Set(),
@@ -74,6 +75,10 @@ export async function createWorld(database, { caps, quirks }) {
     condemnedLabels: new Set(),
     bannedMachines: new Set(),
     blipped: new Set(),
+    /** Rentals whose `failed` was answered. */
+    gaveUp: new Set(),
+    /** From when to when the manager was down, in Unix milliseconds. */
+    outages: [],
     /** What our rentals were committed to just after each create or start. */
     purchases: [],
     listHasLied: false,
@@ -93,6 +98,7 @@ export async function createWorld(database, { caps, quirks }) {
       });
       if (!life.death.signal.aborted) return result;
       await life.monitor.idle();
+      world.outages.push([clock.now().getTime(), clock.now().getTime() + life.downSeconds * SECOND]);
       clock.advance(life.downSeconds * SECOND);
       await boot();
       // The new process looks at the fleet before any worker has reconnected.
@@ -126,7 +132,13 @@ export async function createWorld(database, { caps, quirks }) {
 
   await boot();
   await updateSettings(life.services, OPERATOR, { ...caps, graceSeconds: GRACE_SECONDS });
-  const deadlines = { loading: NEVER, registered: NEVER, params_done: NEVER, bench_done: NEVER, running: 120 };
+  const deadlines = {
+    loading: bootSeconds,
+    registered: bootSeconds,
+    params_done: bootSeconds,
+    bench_done: bootSeconds,
+    running: 120,
+  };
   await saveWorkload(life.services, OPERATOR, { name: "job", image: "example/job", minRate: 10, deadlines });
   return world;
 }
