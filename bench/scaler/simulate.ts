@@ -1,4 +1,4 @@
-import type { HostResult } from "../../server/core/market/estimate";
+import type { PastResult } from "../../server/core/market/estimate";
 import { benchmarkGate } from "../../server/core/workloads/benchmark-gate";
 import { HOUR } from "../../server/lib/clock";
 import type { PlannedAction } from "../../server/store/shapes/plans";
@@ -47,7 +47,7 @@ export interface View {
   targetRate: number;
   rentals: readonly Rental[];
   offers: readonly { machine: Machine; dph: number }[];
-  results: readonly HostResult[];
+  results: readonly PastResult[];
   lostAtMs: readonly number[];
   roomDph: number;
 }
@@ -82,7 +82,7 @@ function rent(seed: number, machine: Machine, dph: number, hours: number, attemp
 /** Plays one week. The manager's part (deadlines, the gate, expiring bans, the cap) is the same for every strategy. */
 export function simulate(market: Market, strategy: Strategy) {
   const stepHours = 1 / STEPS_PER_HOUR;
-  const results: HostResult[] = [];
+  const results: PastResult[] = [];
   const lostAtMs: number[] = [];
   const bannedUntil = new Map<Machine, number>();
   const attempts = new Map<Machine, number>();

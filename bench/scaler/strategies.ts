@@ -1,4 +1,4 @@
-import { createEstimator, type Estimator, type HostResult } from "../../server/core/market/estimate";
+import { createEstimator, type Estimator, type PastResult } from "../../server/core/market/estimate";
 import { benchmarkGate } from "../../server/core/workloads/benchmark-gate";
 import { deliveredRate, LIVE_RATE_SLACK, type Worker } from "../../server/features/autopilot/scaler/capacity";
 import { plan } from "../../server/features/autopilot/scaler/plan";
@@ -28,7 +28,7 @@ function workerOf(rental: Rental, estimator: Estimator, knowsAll: boolean): Work
 }
 
 /** The product's planner. Given `truth`, it is told every machine's true rate in place of what it measured. */
-function planner({ truth, maxSparePercent }: { truth?: HostResult[]; maxSparePercent: number }): Strategy {
+function planner({ truth, maxSparePercent }: { truth?: PastResult[]; maxSparePercent: number }): Strategy {
   let estimator: Estimator;
   let indexed = -1;
   let quotes = new Map<Machine, Candidate>();

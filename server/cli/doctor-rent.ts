@@ -6,7 +6,7 @@ import type { OfferQuery } from "../vast/filter/parse";
 import type { Offer } from "../vast/types";
 import { columns, printable } from "./output";
 import { askOnTerminal } from "./prompt";
-import type { Finding } from "./trial/findings";
+import type { TrialFinding } from "./trial/findings";
 import { TIME_LIMIT_MS, TRIAL_IMAGE } from "./trial/terms";
 import { runTrial, type TrialReport } from "./trial/trial";
 import { openWitness } from "./trial-witness";
@@ -89,7 +89,7 @@ export function describeTrial(report: TrialReport): string[] {
     unrented: "Nothing was rented.",
     unseen: `No rental has appeared. Should one labelled ${label} show in Vast's console, destroy it.`,
   }[outcome];
-  const isHostsFault = ({ step, status }: Finding) =>
+  const isHostsFault = ({ step, status }: TrialFinding) =>
     status === "broken" && ["boot", "register", "logs"].includes(step);
   return [
     ...columns(

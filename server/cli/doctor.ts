@@ -1,12 +1,12 @@
 import { queryOf } from "../core/workloads/query";
 import type { Config } from "../lib/config";
 import { messageOf, SetupError } from "../lib/errors";
+import { startRecording } from "../vast/recording";
 import { checkLegacyListener } from "./check-legacy";
 import { type Check, checkDatabase, checkKey, checkOptions, checkPublicUrl } from "./checks";
 import { allHeld, describeTrial, rentOnTrial } from "./doctor-rent";
 import { columns, type OutputOptions, print, printable } from "./output";
 import { askOnTerminal } from "./prompt";
-import { startRecording } from "./recording";
 import type { TrialReport } from "./trial/trial";
 import { accessVast } from "./vast-access";
 import { readConfig } from "./wiring/config";
@@ -30,7 +30,7 @@ const passed = (checks: Check[]) => checks.every((check) => check.status !== "fa
 export async function doctor(options: DoctorOptions): Promise<void> {
   const { code, method, json, maxDollars, yes = false } = options;
   const query = queryOf(options.filter ?? "");
-  const config = readSettings();
+  const config = configOrChecks();
   if (Array.isArray(config)) {
     print(options, { ok: false, checks: config }, describeChecks(config));
     process.exitCode = 1;
@@ -64,7 +64,7 @@ export async function doctor(options: DoctorOptions): Promise<void> {
   process.exitCode = ok ? 0 : 1;
 }
 
-function readSettings(): Config | Check[] {
+function configOrChecks(): Config | Check[] {
   try {
     return readConfig(process.env);
   } catch (error) {

@@ -1,10 +1,10 @@
 import { createInterface } from "node:readline";
 
 /** Gives the trimmed answer, or "" once the input has ended. */
-export type Ask = (question: string) => Promise<string>;
+export type Prompt = (question: string) => Promise<string>;
 
 /** Asks on standard error, so that `--json` keeps standard output to itself. */
-export const askOnTerminal: Ask = async (question) => {
+export const askOnTerminal: Prompt = async (question) => {
   process.stderr.write(question);
   if (process.stdin.readableEnded) return "";
   // Without raw mode, Ctrl+C stays a signal.

@@ -14,7 +14,7 @@ export function showStatus(options: DataOptions): Promise<void> {
     );
     if (pendingTeardowns > 0) fleet.push(`${plural(pendingTeardowns, "teardown")} pending`);
     const unwatched = dphTotal > 0 && !status.demo ? ", so nothing is watching rentals that may still bill" : "";
-    const strangers = `${plural(unmanaged.length, "rental")}, ${perHour(sum(unmanaged, (rental) => rental.billedDph))}`;
+    const unmanagedSpend = `${plural(unmanaged.length, "rental")}, ${perHour(sum(unmanaged, (rental) => rental.billedDph))}`;
 
     const rows = [
       ["Manager", link.running ? `running at ${link.managerUrl}` : `NOT RUNNING${unwatched}`],
@@ -23,7 +23,7 @@ export function showStatus(options: DataOptions): Promise<void> {
       ["Fleet", fleet.join(", ") || "empty"],
       ["Spend", `${perHour(dphTotal)}, under a cap of ${perHour(caps.maxDph)}`],
       ["Credit", credit === null ? "unknown" : `$${credit.toFixed(2)}`],
-      ...(unmanaged.length > 0 ? [["Unmanaged", strangers]] : []),
+      ...(unmanaged.length > 0 ? [["Unmanaged", unmanagedSpend]] : []),
       ...conditions.map(({ kind, message }) => ["Attention", `${CONDITION_KINDS[kind].title}: ${message}`]),
     ];
     print(options, { running: link.running, url: link.managerUrl, ...status }, columns(rows));

@@ -1,14 +1,14 @@
 import { messageOf } from "../lib/errors";
 import { isSentMethod, tidyCode } from "../vast/login-methods";
 import { printable } from "./output";
-import type { Ask } from "./prompt";
+import type { Prompt } from "./prompt";
 import type { VastAccess } from "./vast-access";
 
 export interface LoginOptions {
   code?: string;
   method?: string;
   /** Absent when nobody is at a terminal. */
-  ask?: Ask;
+  ask?: Prompt;
 }
 
 const MOST_ANSWERS = 4;

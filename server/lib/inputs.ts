@@ -8,6 +8,7 @@ function wholeNumber(max: number) {
 }
 
 export const rowId = wholeNumber(2 ** 31 - 1);
+export const byId = z.object({ id: rowId });
 /** An id of Vast's: an offer, a machine or an instance. */
 export const vastNumber = wholeNumber(Number.MAX_SAFE_INTEGER);
 export const plainText = (max: number) =>

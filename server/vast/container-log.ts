@@ -7,7 +7,7 @@ import { VastError } from "./errors";
 
 const TAIL_LINES = 1_000;
 const POLL_MS = 300;
-const MAX_LOG_BYTES = 2 ** 20;
+const MAX_UPLOAD_BYTES = 2 ** 20;
 
 const uploadReply = z.object({ result_url: z.string().nullish() });
 
@@ -47,10 +47,10 @@ async function download(url: URL, signal: AbortSignal): Promise<Buffer | null> {
     for await (const part of response.body ?? []) {
       parts.push(part);
       size += part.length;
-      if (size >= MAX_LOG_BYTES) break;
+      if (size >= MAX_UPLOAD_BYTES) break;
     }
   } catch (error) {
     throw new VastError("unclear", `The container's log cannot be downloaded: ${messageOf(error)}`);
   }
-  return Buffer.concat(parts, Math.min(size, MAX_LOG_BYTES));
+  return Buffer.concat(parts, Math.min(size, MAX_UPLOAD_BYTES));
 }

@@ -30,17 +30,8 @@ export interface Container {
   registry?: { server: string; username: string; password: string } | null;
 }
 
-export function createBody({
-  image,
-  diskGb,
-  label,
-  env,
-  script,
-  launch,
-  ports = [],
-  bid = null,
-  registry = null,
-}: Container) {
+export function createBody(container: Container) {
+  const { image, diskGb, label, env, script, launch, ports = [], bid = null, registry = null } = container;
   // With the `args` runtype, Vast takes `onstart` as the entrypoint's executable.
   const asArgs = { runtype: "args", onstart: "sh", args: ["-c", ENTRYPOINT, "init", script] };
   return {

@@ -33,7 +33,7 @@ function factorsOf(row: Record<string, unknown>): PriceProposal["factors"] {
   return Object.fromEntries(
     Object.entries(PRICES).flatMap(([name, field]) => {
       const [before, after] = [price.parse(row[`old_${field}`]), price.parse(row[`new_${field}`])];
-      return after !== null && after > (before ?? 0) ? [[name, before ? after / before : null]] : [];
+      return after && (before === null || after > before) ? [[name, before ? after / before : null]] : [];
     }),
   );
 }

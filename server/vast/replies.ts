@@ -132,12 +132,13 @@ export function parseInstance(row: unknown, redact: (text: string) => string): V
   };
 }
 
-/** Null for an offer that lacks what a rental decision needs: its id, machine and price. */
+/** Null for an offer that lacks what a rental decision needs: its id, machine and prices. */
 export function parseOffer(row: Row, diskGb: number): Offer | null {
   const { machineId, gpuName, numGpus, ...place } = machineOf(row);
   const id = integer(row.id);
   const dphTotal = number(row.dph_total);
-  if (id === null || machineId === null || dphTotal === null) return null;
+  const dphStorage = storageDph(row, diskGb);
+  if (id === null || machineId === null || dphTotal === null || dphStorage === null) return null;
   return {
     id,
     machineId,
@@ -151,7 +152,7 @@ export function parseOffer(row: Row, diskGb: number): Offer | null {
     maxDiskGb: number(row.disk_space),
     dlperf: number(row.dlperf),
     dphTotal,
-    dphStorage: storageDph(row, diskGb) ?? 0,
+    dphStorage,
     minBid: number(row.min_bid),
     endsAt: unixMs(row.end_date),
   };

@@ -101,10 +101,15 @@ describe("a search", () => {
     ]);
   });
 
-  test.each(["id", "machine_id", "dph_total"])("drops an offer without its %s, and no other", async (field) => {
+  test.each([
+    { id: null },
+    { machine_id: null },
+    { dph_total: null },
+    { storage_cost: null, storage_total_cost: null },
+  ])("drops an offer with %j, and no other", async (lacking) => {
     const [first, second] = offers.offers;
 
-    expect(await search([{ ...first, [field]: null }, null, second])).toMatchObject([{ id: second.id }]);
+    expect(await search([{ ...first, ...lacking }, null, second])).toMatchObject([{ id: second.id }]);
   });
 });
 

@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import { Refusal } from "../../lib/errors";
 import { isVastError } from "../../vast/errors";
 import { sendJson } from "../http/bodies";
-import type { Serve } from "../http/endpoints";
+import type { Serve } from "../http/handlers";
 import { closeServer, listen } from "../http/listen";
 import type { Route } from "../http/requests";
 import { listenerFor } from "../http/requests";

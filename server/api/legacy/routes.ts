@@ -5,7 +5,7 @@ import type { Uses } from "../../core/fleet/services";
 import { rate } from "../../core/workloads/schema";
 import { deferIfUnreviewed } from "../../features/backup/review";
 import { requireVastId } from "../../features/workers/enrolment/look-up";
-import { admitLegacyWorker, findOpenInstance, noSuchInstance } from "../../features/workers/legacy/admit";
+import { admitLegacyWorker, findOpenInstance, notOpenToLegacy } from "../../features/workers/legacy/admit";
 import { pushLogs, sourceName } from "../../features/workers/logs/push";
 import { Refusal } from "../../lib/errors";
 import { parseInput, parseQuery, plainText } from "../../lib/inputs";
@@ -37,7 +37,7 @@ export function legacyRoutes(
 
   async function instanceWith(uuid: string, budget?: string): Promise<Instance> {
     const instance = await findOpenInstance(services.db, eq(instances.uuid, uuid));
-    if (!instance) throw noSuchInstance();
+    if (!instance) throw notOpenToLegacy();
     return acceptCall(instance, budget);
   }
 
@@ -68,7 +68,7 @@ export function legacyRoutes(
     "POST /running": step(reports.running),
     async "GET /runner-id"(_, response, url) {
       const { runnerId } = await instanceWith(parseQuery(named, url).uuid);
-      if (runnerId === null) throw noSuchInstance();
+      if (runnerId === null) throw notOpenToLegacy();
       sendJson(response, 200, { runner_id: runnerId });
     },
     async "POST /api/log-push"(request, response) {

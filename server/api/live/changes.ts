@@ -1,6 +1,6 @@
 import type { Namespace } from "socket.io";
 import { CHANGES_CHANNEL } from "../../store/events/changes";
-import type { Serve } from "../http/endpoints";
+import type { Serve } from "../http/handlers";
 
 /** Passes announced changes on to the sockets, so that no page has to poll. */
 export const liveChanges: Serve = async ({ database }) => {

@@ -1,5 +1,5 @@
 import { markWatched, readReports } from "../../features/workers/cuzk/statuses";
-import type { Serve } from "../http/endpoints";
+import type { Serve } from "../http/handlers";
 import { serveTopics } from "./topics";
 
 const REFRESH_MS = 500;

@@ -3,7 +3,7 @@ import type { FleetStatus } from "../../core/fleet/status";
 import { readFleetStatus } from "../../core/fleet/status";
 import { SECOND } from "../../lib/clock";
 import { singleFlight } from "../../lib/single-flight";
-import type { Serve } from "../http/endpoints";
+import type { Serve } from "../http/handlers";
 import { changedFields, type FleetMirror, mirrorFleet } from "./fleet-mirror";
 import type { FleetPatch, ServerMessages } from "./protocol";
 

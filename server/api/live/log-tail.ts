@@ -2,7 +2,7 @@ import { inArray } from "drizzle-orm";
 import type { LogTail } from "../../features/workers/logs/protocol";
 import { describeSources, readPage } from "../../features/workers/logs/read";
 import { logs } from "../../store/schema";
-import type { Serve } from "../http/endpoints";
+import type { Serve } from "../http/handlers";
 import { serveTopics } from "./topics";
 
 const EVERY_MS = 250;

@@ -8,7 +8,7 @@ import { READERS } from "../../store/shapes/roles";
 import type { Access } from "../auth/access";
 import { requireRole } from "../auth/access";
 import type { Person } from "../auth/callers";
-import type { Endpoints } from "../http/endpoints";
+import type { Handlers } from "../http/handlers";
 import { streamEvents } from "./event-stream";
 import type { ConnectRefusal } from "./protocol";
 
@@ -25,7 +25,7 @@ export function serveSockets(
   httpServer: HttpServer,
   services: Uses<"feed" | "log">,
   access: Access,
-  parts: Endpoints[],
+  parts: Handlers[],
 ): { close(): void } {
   const { feed, log } = services;
   const io = new Server(httpServer, {

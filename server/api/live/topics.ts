@@ -2,7 +2,7 @@ import type { Socket } from "socket.io";
 import type { Services } from "../../core/fleet/services";
 import { rowId } from "../../lib/inputs";
 import { singleFlight } from "../../lib/single-flight";
-import type { Endpoints } from "../http/endpoints";
+import type { Handlers } from "../http/handlers";
 import type { TopicName } from "./protocol";
 
 const MOST_PER_SOCKET = 16;
@@ -25,7 +25,7 @@ export function serveTopics<Memory>(
   name: TopicName,
   everyMs: number,
   refresh: (topics: Topic<Memory>[]) => Promise<void>,
-): Endpoints {
+): Handlers {
   const watched = new Map<number, { topic: Topic<Memory>; sockets: Set<Socket>; acks: (() => void)[] }>();
 
   const refresher = singleFlight(

@@ -4,7 +4,7 @@ import { diagnose } from "../../features/autopilot/agent/diagnose";
 import { agentSettingsSchema, MAX_MESSAGE_LENGTH, MAX_MESSAGES_LISTED } from "../../features/autopilot/agent/schema";
 import { configureAgent } from "../../features/autopilot/agent/settings";
 import { agentStatus } from "../../features/autopilot/agent/status";
-import { plainText, rowId } from "../../lib/inputs";
+import { byId, plainText, rowId } from "../../lib/inputs";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 
 export const agentRouter = router({
@@ -23,6 +23,6 @@ export const agentRouter = router({
     .input(agentSettingsSchema.partial())
     .mutation(({ ctx, input }) => configureAgent(ctx.services, ctx.actor, input)),
   diagnose: operatorProcedure
-    .input(z.object({ id: rowId }))
+    .input(byId)
     .mutation(async ({ ctx, input }) => ({ report: await diagnose(ctx.services, input.id) })),
 });

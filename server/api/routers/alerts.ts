@@ -1,4 +1,3 @@
-import { z } from "zod";
 import {
   createChannel,
   deleteChannel,
@@ -8,11 +7,10 @@ import {
 } from "../../features/alerts/channels";
 import { sendTest } from "../../features/alerts/deliver";
 import { channelChanges, newChannel } from "../../features/alerts/schema";
-import { rowId } from "../../lib/inputs";
+import { byId } from "../../lib/inputs";
 import { rateLimit } from "../../lib/rate-limit";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 
-const byId = z.object({ id: rowId });
 const tests = rateLimit("test alerts", 30, 60);
 
 export const alertsRouter = router({

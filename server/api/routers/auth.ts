@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { MINUTE } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
-import { rowId } from "../../lib/inputs";
+import { byId } from "../../lib/inputs";
 import { ROLES } from "../../store/shapes/roles";
 import { issueSignInLink } from "../auth/passes";
 import { createToken, listTokens, revokeToken, tokenName } from "../auth/tokens";
@@ -34,7 +34,7 @@ export const tokensRouter = router({
   create: operatorProcedure
     .input(z.object({ name: tokenName, role: z.enum(ROLES) }))
     .mutation(({ ctx, input }) => createToken(ctx.services, ctx.actor, input)),
-  revoke: operatorProcedure.input(z.object({ id: rowId })).mutation(async ({ ctx, input }) => {
+  revoke: operatorProcedure.input(byId).mutation(async ({ ctx, input }) => {
     await revokeToken(ctx.services, ctx.actor, input.id);
     return input;
   }),

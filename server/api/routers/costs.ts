@@ -1,15 +1,12 @@
-import { z } from "zod";
 import { instanceCost } from "../../features/costs/ledger";
 import { costOutlook } from "../../features/costs/outlook";
 import { periodInput, periodOf } from "../../features/costs/period";
 import { costReport } from "../../features/costs/report";
-import { rowId } from "../../lib/inputs";
+import { byId } from "../../lib/inputs";
 import { router, viewerProcedure } from "./trpc";
 
 export const costsRouter = router({
-  instance: viewerProcedure
-    .input(z.object({ id: rowId }))
-    .query(({ ctx, input }) => instanceCost(ctx.services.db, input.id)),
+  instance: viewerProcedure.input(byId).query(({ ctx, input }) => instanceCost(ctx.services.db, input.id)),
   report: viewerProcedure
     .input(periodInput.prefault({}))
     .query(({ ctx: { services }, input }) => costReport(services.db, periodOf(input, services.clock.now()))),

@@ -1,12 +1,9 @@
-import { z } from "zod";
 import { forgetHostKey } from "../../features/workers/cuzk/host-keys";
 import { markWatched, readReports } from "../../features/workers/cuzk/statuses";
-import { rowId } from "../../lib/inputs";
+import { byId } from "../../lib/inputs";
 import { only } from "../../store/db/database";
 import { getInstance } from "../../store/instances/read";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
-
-const byId = z.object({ id: rowId });
 
 export const cuzkRouter = router({
   /** Asking counts as watching, so a script that asks again a few seconds later gets a fresh status. */

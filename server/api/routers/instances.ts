@@ -11,14 +11,12 @@ import { summarize } from "../../core/fleet/summary";
 import { listUnmanaged } from "../../core/fleet/unmanaged";
 import { listInstances, toDetail } from "../../core/fleet/view";
 import { workloadName } from "../../core/workloads/schema";
-import { reasonText, rowId, vastNumber } from "../../lib/inputs";
+import { byId, reasonText, rowId, vastNumber } from "../../lib/inputs";
 import { latestSeq } from "../../store/events/read";
 import { getInstance } from "../../store/instances/read";
 import type { Actor } from "../../store/shapes/events";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 import { workerReports } from "./worker-reports";
-
-const byId = z.object({ id: rowId });
 
 /** A procedure that saves an order for one instance, and answers with its state afterwards. */
 const order = (save: (services: Uses<"hooks" | "vast">, actor: Actor, id: number, reason?: string) => Promise<void>) =>

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { saveContainerLog } from "../../features/workers/logs/container-log";
 import { CONTAINER_SOURCE, MANAGER_LOG } from "../../features/workers/logs/protocol";
 import { readLog } from "../../features/workers/logs/read";
-import { rowId } from "../../lib/inputs";
+import { byId } from "../../lib/inputs";
 import { getInstance } from "../../store/instances/read";
 import { logSelection } from "../routes/log-download";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
@@ -19,7 +19,7 @@ export const logsRouter = router({
     if (input.id !== MANAGER_LOG) await getInstance(ctx.services.db, input.id);
     return readLog(ctx.services, input.id, input);
   }),
-  fetchContainerLog: operatorProcedure.input(z.object({ id: rowId })).mutation(async ({ ctx, input }) => {
+  fetchContainerLog: operatorProcedure.input(byId).mutation(async ({ ctx, input }) => {
     await saveContainerLog(ctx.services, await getInstance(ctx.services.db, input.id));
     return readLog(ctx.services, input.id, { source: CONTAINER_SOURCE, limit: 1_000 });
   }),

@@ -5,14 +5,14 @@ import { HISTORY_HOURS, readDecisions, readHistory } from "../../features/autopi
 import { configureScaler, listModes } from "../../features/autopilot/scaler/policy";
 import { scalerStatus } from "../../features/autopilot/scaler/status";
 import { approveSuggestion, rejectSuggestion } from "../../features/autopilot/scaler/suggestions";
-import { rowId } from "../../lib/inputs";
+import { byId } from "../../lib/inputs";
 import { policySchema } from "../../store/shapes/policy";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 
 const workloadQuery = viewerProcedure
   .input(z.object({ workload: workloadName }))
   .use(async ({ ctx, input, next }) => next({ ctx: { workload: await getWorkload(ctx.services.db, input.workload) } }));
-const suggestionMutation = operatorProcedure.input(z.object({ id: rowId }));
+const suggestionMutation = operatorProcedure.input(byId);
 
 export const scalerRouter = router({
   list: viewerProcedure.query(({ ctx }) => listModes(ctx.services.db)),

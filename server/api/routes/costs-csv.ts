@@ -3,7 +3,7 @@ import { periodInput, periodOf } from "../../features/costs/period";
 import { parseQuery } from "../../lib/inputs";
 import { READERS } from "../../store/shapes/roles";
 import { beginDownload } from "../http/bodies";
-import type { Serve } from "../http/endpoints";
+import type { Serve } from "../http/handlers";
 
 export const costsCsv: Serve = ({ db, clock }, access) => ({
   routes: {

@@ -7,7 +7,7 @@ import { parseQuery, rowId, searchText } from "../../lib/inputs";
 import { getInstance } from "../../store/instances/read";
 import { READERS } from "../../store/shapes/roles";
 import { beginDownload } from "../http/bodies";
-import type { Serve } from "../http/endpoints";
+import type { Serve } from "../http/handlers";
 
 export const logSelection = z.object({ id: rowId, source: sourceName.optional(), search: searchText.optional() });
 

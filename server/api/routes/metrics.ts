@@ -1,6 +1,6 @@
 import { collectMetrics } from "../../features/metrics/collect";
 import { READERS } from "../../store/shapes/roles";
-import type { Serve } from "../http/endpoints";
+import type { Serve } from "../http/handlers";
 
 export const metrics: Serve = (services, access) => {
   const { scrape, stop } = collectMetrics(services);

@@ -7,7 +7,7 @@ import { READERS } from "../../store/shapes/roles";
 import { requireRole, SESSION_COOKIE, sessionOf } from "../auth/access";
 import { endSession, issuePass, redeemCode, SESSION_LIFE_MS } from "../auth/passes";
 import { readJson, sendJson } from "../http/bodies";
-import type { Serve } from "../http/endpoints";
+import type { Serve } from "../http/handlers";
 
 const signInBody = z.object({ token: z.string().max(1024) });
 

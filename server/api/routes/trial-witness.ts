@@ -8,7 +8,7 @@ import type { Store } from "../../store/db/database";
 import { defineRecord } from "../../store/db/records";
 import { exclusively } from "../../store/events/append";
 import { readJson, sendJson } from "../http/bodies";
-import type { Serve } from "../http/endpoints";
+import type { Serve } from "../http/handlers";
 
 /** A trial's rental has no row, so it registers under a path of its own. */
 export const TRIAL_PATH = "/trial";

@@ -5,7 +5,7 @@ import { findWorkload } from "../../core/workloads/workloads";
 import { jobFile } from "../../features/workers/job-file";
 import { PACKAGE_ROOT } from "../../lib/package-root";
 import { requireWorker } from "../auth/callers";
-import type { Serve } from "../http/endpoints";
+import type { Serve } from "../http/handlers";
 
 function sendText(response: ServerResponse, text: string): void {
   response.setHeaders(

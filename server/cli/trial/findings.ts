@@ -16,7 +16,7 @@ const ASSUMPTIONS = {
 };
 export type Step = keyof typeof ASSUMPTIONS;
 
-export interface Finding {
+export interface TrialFinding {
   step: Step;
   assumption: string;
   status: "held" | "broken" | "untested";
@@ -25,11 +25,16 @@ export interface Finding {
 
 export type Findings = ReturnType<typeof createFindings>;
 
-export function createFindings(onFinding: (finding: Finding) => void) {
-  const noted = new Map<Step, Finding>();
-  const untested = (step: Step): Finding => ({ step, assumption: ASSUMPTIONS[step], status: "untested", detail: "" });
+export function createFindings(onFinding: (finding: TrialFinding) => void) {
+  const noted = new Map<Step, TrialFinding>();
+  const untested = (step: Step): TrialFinding => ({
+    step,
+    assumption: ASSUMPTIONS[step],
+    status: "untested",
+    detail: "",
+  });
   return {
-    note(step: Step, status: Finding["status"], detail: string) {
+    note(step: Step, status: TrialFinding["status"], detail: string) {
       const finding = { ...untested(step), status, detail };
       noted.set(step, finding);
       onFinding(finding);

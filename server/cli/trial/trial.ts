@@ -9,7 +9,7 @@ import type { VastClient } from "../../vast/client";
 import { isVastError } from "../../vast/errors";
 import type { OfferQuery } from "../../vast/filter/parse";
 import type { Offer } from "../../vast/types";
-import { createFindings, type Finding, type Findings } from "./findings";
+import { createFindings, type Findings, type TrialFinding } from "./findings";
 import { cheapestOffers, quote } from "./offers";
 import { type TrialRental, tearDown } from "./rental";
 import { exercise } from "./steps";
@@ -30,7 +30,7 @@ export interface TrialParts {
   witness: Witness | undefined;
   /** Nothing is rented unless this gives true. `label` is how to find the rental in Vast's console. */
   agree(cheapest: Offer, label: string): Promise<boolean>;
-  onFinding(finding: Finding): void;
+  onFinding(finding: TrialFinding): void;
   onSlowTeardown(rental: TrialRental, problem: string): void;
 }
 
@@ -44,7 +44,7 @@ export interface TrialReport {
   machineId: number | null;
   /** Compute and disk at the quoted price, for all the time that it existed. */
   dollars: number;
-  findings: Finding[];
+  findings: TrialFinding[];
 }
 
 /** Rents the cheapest machine, takes it through every step, and destroys it whatever happens. */

@@ -1,4 +1,4 @@
-import type { Serve } from "../../api/http/endpoints";
+import type { Serve } from "../../api/http/handlers";
 import { legacyListener } from "../../api/legacy/listener";
 import { liveChanges } from "../../api/live/changes";
 import { liveCuzk } from "../../api/live/cuzk";
@@ -36,7 +36,7 @@ export const FEATURES: Feature[] = [
   agent,
 ];
 
-export const ENDPOINTS: Serve[] = [
+export const SERVED: Serve[] = [
   signIn,
   liveFleet,
   liveChanges,

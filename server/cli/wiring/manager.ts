@@ -3,7 +3,7 @@ import { createAccess } from "../../api/auth/access";
 import { ensureOperatorToken } from "../../api/auth/tokens";
 import { dispatch } from "../../api/dispatch";
 import { sendJson } from "../../api/http/bodies";
-import type { Endpoints } from "../../api/http/endpoints";
+import type { Handlers } from "../../api/http/handlers";
 import { closeServer, listen } from "../../api/http/listen";
 import { loadPages } from "../../api/http/pages";
 import type { Route } from "../../api/http/requests";
@@ -18,7 +18,7 @@ import type { Clock } from "../../lib/clock";
 import type { Config } from "../../lib/config";
 import type { Database } from "../../store/db/database";
 import { openDatabase } from "../../store/db/open";
-import { ENDPOINTS, FEATURES } from "./features";
+import { FEATURES, SERVED } from "./features";
 import { MONITOR_HOOKS } from "./hooks";
 import { createServices } from "./services";
 
@@ -66,8 +66,8 @@ export async function startManager(options: ManagerOptions): Promise<Manager> {
     const operatorToken = await ensureOperatorToken(services, config.adminToken);
 
     const access = createAccess(services, config);
-    const parts: (FeatureParts & Endpoints)[] = [];
-    for (const setUp of [...FEATURES, ...ENDPOINTS]) {
+    const parts: (FeatureParts & Handlers)[] = [];
+    for (const setUp of [...FEATURES, ...SERVED]) {
       const part = await setUp(services, access);
       parts.push(part);
       closers.push(() => part.stop?.());

@@ -13,9 +13,8 @@ import { labelledBy } from "./labels";
 import { who } from "./orders";
 import type { Uses } from "./services";
 
-function bidOf({ isBid, dphTotal, dphStorage }: VastInstance): number | null {
-  return isBid && dphTotal !== null && dphStorage !== null ? dphTotal - dphStorage : null;
-}
+/** A row must have a price. Should a listing lack it, the next one that has it puts it right. */
+const UNTIL_LISTED = { dphTotal: 0, dphStorage: 0 };
 
 /** Gives a rental that Vast lists a row of its own. It passes no cap, since it bills either way. */
 export function takeOver(
@@ -26,15 +25,14 @@ export function takeOver(
 ): Promise<Instance> {
   return exclusively(store, async (locked) => {
     await locked.db.delete(unmanaged).where(eq(unmanaged.vastId, listing.id));
+    const listed = { ...UNTIL_LISTED, ...columnsFrom(listing) };
     const values: Newcomer = {
       vastId: listing.id,
       workload: how.workload?.name,
       deadlines: deadlinesOf(how.workload),
       firstListedAt: locked.clock.now(),
-      dphTotal: 0,
-      dphStorage: 0,
-      bid: bidOf(listing),
-      ...columnsFrom(listing),
+      ...listed,
+      bid: listing.isBid ? listed.dphTotal - listed.dphStorage : null,
       ...how.values,
     };
     return admit(locked, actor, values, how.reason);

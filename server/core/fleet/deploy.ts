@@ -17,7 +17,7 @@ import { queryOf } from "../workloads/query";
 import { deadlinesOf, getWorkload } from "../workloads/workloads";
 import { requireAutopilotMay } from "./autopilot-gate";
 import { labelFor } from "./labels";
-import { requireMayRent, rereadSpentCredit } from "./may-spend";
+import { requireFreshCredit, requireMayRent } from "./may-spend";
 import { PRICE_TOLERANCE, passMoneyGate, purchasing } from "./money-gate";
 import type { Uses } from "./services";
 
@@ -47,8 +47,8 @@ export async function deploy(services: Deploying, actor: Actor, request: DeployR
   if (repeated) return repeated;
 
   const workload = await getWorkload(db, request.workload);
-  await rereadSpentCredit(services);
   await requireMayRent(services, workload);
+  await requireFreshCredit(services);
 
   const diskGb = request.diskGb ?? workload.diskGb;
   const bid = request.bid === undefined ? workload.bid : request.bid;

@@ -27,9 +27,10 @@ export async function requireCredit(store: Store): Promise<void> {
   }
 }
 
-/** So that a top-up counts at once. */
-export async function rereadSpentCredit(services: Uses<"vast">): Promise<void> {
+/** Asks Vast again before it refuses, so that a top-up counts at once. */
+export async function requireFreshCredit(services: Uses<"vast">): Promise<void> {
   if (await wasCreditSpent(services)) await refreshCredit(services);
+  await requireCredit(services);
 }
 
 /** Throws a Refusal if a rental for this workload would come to nothing, whoever orders it. */
@@ -37,5 +38,4 @@ export async function requireMayRent(services: Uses<"config" | "hooks">, workloa
   requireReachableManager(services);
   await services.hooks.requireWorkersHeard(services, workload);
   if (await isRaised(services.db, "two_factor")) throw new Refusal("PRECONDITION_FAILED", LOG_IN_FIRST);
-  await requireCredit(services);
 }

@@ -8,6 +8,7 @@ import { exclusively } from "../../store/events/append";
 import { isUnsent, mayBill } from "../../store/instances/read";
 import { instances } from "../../store/schema";
 import { readSettings } from "../../store/settings";
+import { badHostKill } from "../../store/shapes/kill-codes";
 import { banApplies, banOf } from "../market/bans";
 import { billedDph } from "./billing";
 import type { Uses } from "./services";
@@ -51,7 +52,7 @@ export async function commitments(store: Store, leaveOut: { instanceId?: number;
 export async function passMoneyGate(locked: Uses<"hooks">, purchase: Purchase): Promise<void> {
   const ban = await banOf(locked, purchase.machineId);
   if (ban && banApplies(ban, purchase.step === "start" ? "start" : "rental")) {
-    throw new Refusal("CONFLICT", `Machine ${ban.machineId} is a bad host: ${ban.reason}`);
+    throw new Refusal("CONFLICT", badHostKill(ban.machineId, ban.reason).reason);
   }
 
   const { maxDph, maxInstances } = await readSettings(locked.db);

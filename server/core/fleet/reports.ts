@@ -8,7 +8,9 @@ import type { Change } from "../../store/instances/transition";
 import type { Instance } from "../../store/schema";
 import { WORKER } from "../../store/shapes/events";
 import type { State } from "../../store/shapes/states";
+import type { Outcome } from "../market/host-results";
 import { isSuspectRate } from "../market/host-results";
+import type { Kill } from "./kill";
 import { kill } from "./kill";
 import { commitReport } from "./report-batch";
 import { reportedCause } from "./reported-cause";
@@ -27,6 +29,15 @@ async function settle<Reply>(
   attempt: (current: Instance) => Promise<Reply | null>,
 ): Promise<Reply> {
   return (await attempt(instance)) ?? settle(store, await getInstance(store.db, instance.id), attempt);
+}
+
+/** Like `end`, it gives the reply, or null if the instance has moved on. */
+async function advance(store: Store, instance: Instance, change: Omit<Change, "actor">, outcome?: Outcome) {
+  return (await commitReport(store, instance, { ...change, actor: WORKER }, outcome)) && { state: change.to };
+}
+
+async function end(store: Store, instance: Instance, how: Omit<Kill, "actor">): Promise<{ state: State } | null> {
+  return (await kill(store, instance, { ...how, actor: WORKER })) ? { state: "killed" } : null;
 }
 
 function tooEarly(report: string, { state }: Instance, first: string): Refusal {
@@ -64,15 +75,10 @@ export function register(store: Store, instance: Instance, bootId?: string) {
 }
 
 export function paramsDone(store: Store, instance: Instance) {
-  return settle<{ state: State }>(store, instance, async (current) => {
+  return settle(store, instance, async (current) => {
     if (hasNotCalled(current)) throw tooEarly("paramsDone", current, "register");
     if (current.state !== "registered") return { state: current.state };
-    const moved = await commitReport(store, current, {
-      to: "params_done",
-      actor: WORKER,
-      reason: "Its data is fetched",
-    });
-    return moved ? { state: "params_done" } : null;
+    return advance(store, current, { to: "params_done", reason: "Its data is fetched" });
   });
 }
 
@@ -87,31 +93,25 @@ export function benchDone(store: Store, instance: Instance, rate: number) {
     // A benchmark passed before a restart stands, whatever a second one says.
     if (passedBenchmark(current)) {
       const reason = `Benchmark: ${rate}/h; its earlier ${current.benchRate}/h stands`;
-      const moved = await commitReport(store, current, { to: "bench_done", actor: WORKER, reason });
-      return moved ? { state: "bench_done", passed: true } : null;
+      const moved = await advance(store, current, { to: "bench_done", reason });
+      return moved && { ...moved, passed: true };
     }
     if (minRate && rate < minRate) {
       const reason = `Benchmark too slow: ${rate}/h${needed}`;
-      const killed = await kill(store, current, {
-        actor: WORKER,
-        code: "benchmark",
-        reason,
-        reported: { benchRate: rate },
-      });
-      return killed ? { state: "killed", passed: false } : null;
+      const killed = await end(store, current, { code: "benchmark", reason, reported: { benchRate: rate } });
+      return killed && { ...killed, passed: false };
     }
 
     const suspect = await isSuspectRate(store.db, current, rate);
     const reason = `Benchmark passed: ${rate}/h${needed}${suspect ? ". That is far above like hardware" : ""}`;
     const reported = { benchRate: rate, rateSuspect: suspect };
-    const change: Change = { to: "bench_done", actor: WORKER, reason, reported };
-    const moved = await commitReport(store, current, change, { rate, suspect });
-    return moved ? { state: "bench_done", passed: true } : null;
+    const moved = await advance(store, current, { to: "bench_done", reason, reported }, { rate, suspect });
+    return moved && { ...moved, passed: true };
   });
 }
 
 export function running(store: Store, instance: Instance) {
-  return settle<{ state: State }>(store, instance, async (current) => {
+  return settle(store, instance, async (current) => {
     if (hasNotCalled(current)) throw tooEarly("running", current, "register");
     if (current.state === "running" || PAST_REPORTING.includes(current.state)) return { state: current.state };
     if (current.minRate && !passedBenchmark(current)) {
@@ -120,14 +120,8 @@ export function running(store: Store, instance: Instance) {
     const now = store.clock.now();
     // A worker that sent heartbeats while booting is expected to go on.
     const deadlineAt = current.lastHeartbeatAt ? silenceDeadline(current, now) : null;
-    const also = { reported: { provenAt: current.provenAt ?? now }, intended: { deadlineAt } };
-    const moved = await commitReport(store, current, {
-      to: "running",
-      actor: WORKER,
-      reason: "Its job started",
-      ...also,
-    });
-    return moved ? { state: "running" } : null;
+    const reported = { provenAt: current.provenAt ?? now };
+    return advance(store, current, { to: "running", reason: "Its job started", reported, intended: { deadlineAt } });
   });
 }
 
@@ -141,39 +135,27 @@ export function heartbeat(
   progress?: number,
   measure?: (current: Instance) => Promise<Measurement>,
 ) {
-  return settle<{ state: State }>(store, instance, async (current) => {
+  return settle(store, instance, async (current) => {
     const { state } = current;
     if (state === "killed" || state === "stopped") return { state };
     const deadlineAt = state === "running" ? silenceDeadline(current, store.clock.now()) : undefined;
-    return (await saveHeartbeat(store, current, { ...(await measure?.(current)), progress, deadlineAt }))
-      ? { state }
-      : null;
+    const saved = await saveHeartbeat(store, current, { ...(await measure?.(current)), progress, deadlineAt });
+    return saved ? { state } : null;
   });
 }
 
 /** The worker has finished the work that it had when it was told to drain. */
 export function drained(store: Store, instance: Instance) {
-  return settle<{ state: State }>(store, instance, async (current) => {
+  return settle(store, instance, async (current) => {
     if (current.state !== "draining") return { state: current.state };
-    const killed = await kill(store, current, {
-      actor: WORKER,
-      code: "drained",
-      reason: "Drained: its work is finished",
-    });
-    return killed ? { state: "killed" } : null;
+    return end(store, current, { code: "drained", reason: "Drained: its work is finished" });
   });
 }
 
 /** The worker gives up, and need not be billed until its deadline. */
 export function failed(store: Store, instance: Instance, reason: string) {
-  return settle<{ state: State }>(store, instance, async (current) => {
+  return settle(store, instance, async (current) => {
     if (current.state === "killed" || current.state === "stopped") return { state: current.state };
-    const killed = await kill(store, current, {
-      actor: WORKER,
-      code: "worker_failed",
-      cause: reportedCause(reason),
-      reason,
-    });
-    return killed ? { state: "killed" } : null;
+    return end(store, current, { code: "worker_failed", cause: reportedCause(reason), reason });
   });
 }

@@ -9,7 +9,7 @@ import { type Actor, isAutopilot, MONITOR } from "../../store/shapes/events";
 import { isDown } from "../../vast/types";
 import { findWorkload } from "../workloads/workloads";
 import { requireAutopilotMay } from "./autopilot-gate";
-import { requireCredit, rereadSpentCredit } from "./may-spend";
+import { requireFreshCredit } from "./may-spend";
 import { passMoneyGate, purchasing } from "./money-gate";
 import { who, wrongState } from "./orders";
 import type { Uses } from "./services";
@@ -37,8 +37,7 @@ export async function start(
   id: number,
   options: StartOptions = {},
 ): Promise<void> {
-  await rereadSpentCredit(services);
-  await requireCredit(services);
+  await requireFreshCredit(services);
   await purchasing(services, async (locked) => {
     const instance = await getInstance(locked.db, id);
     if (instance.state === "killed" || instance.state === "draining") throw wrongState(instance, "started");

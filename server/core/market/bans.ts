@@ -2,33 +2,33 @@ import { and, desc, eq, gt, inArray, isNull, or } from "drizzle-orm";
 import type { Db, Store } from "../../store/db/database";
 import { appendEvents, exclusively } from "../../store/events/append";
 import type { Instance } from "../../store/schema";
-import { type BadHost, badHosts } from "../../store/schema";
+import { type Ban, badHosts } from "../../store/schema";
 import type { NewEvent } from "../../store/shapes/events";
 import { type Actor, actorName } from "../../store/shapes/events";
 
 /** By machine, newest first. */
-export async function activeBans({ db, clock }: Store, machineIds?: number[]): Promise<Map<number | null, BadHost>> {
+export async function activeBans({ db, clock }: Store, machineIds?: number[]): Promise<Map<number | null, Ban>> {
   const inForce = or(isNull(badHosts.expiresAt), gt(badHosts.expiresAt, clock.now()));
   const among = machineIds && inArray(badHosts.machineId, machineIds);
   const bans = await db.select().from(badHosts).where(and(inForce, among)).orderBy(desc(badHosts.createdAt));
   return new Map(bans.map((ban) => [ban.machineId, ban]));
 }
 
-export async function banOf(store: Store, machineId: number | null): Promise<BadHost | undefined> {
+export async function banOf(store: Store, machineId: number | null): Promise<Ban | undefined> {
   return machineId === null ? undefined : (await activeBans(store, [machineId])).get(machineId);
 }
 
 /** Every ban blocks a new rental. Only an operator's also blocks a start, and kills an instance that is there. */
-export function banApplies(ban: BadHost, to: "rental" | "start" | Pick<Instance, "origin" | "createdAt">): boolean {
+export function banApplies(ban: Ban, to: "rental" | "start" | Pick<Instance, "origin" | "createdAt">): boolean {
   if (to === "rental") return true;
   // Adopting kills nothing, so a ban from before the adoption does not apply.
   return !ban.automatic && (to === "start" || to.origin === "deployed" || ban.createdAt > to.createdAt);
 }
 
-export const isLasting = ({ automatic, expiresAt }: BadHost) => !automatic || expiresAt === null;
+export const isLasting = ({ automatic, expiresAt }: Ban) => !automatic || expiresAt === null;
 
 /** Replaces any earlier bans of these machines, with no event. */
-export async function saveBans(db: Db, bans: BadHost[]): Promise<void> {
+export async function saveBans(db: Db, bans: Ban[]): Promise<void> {
   const machineIds = bans.map((ban) => ban.machineId);
   await db.delete(badHosts).where(inArray(badHosts.machineId, machineIds));
   if (bans.length > 0) await db.insert(badHosts).values(bans);
@@ -39,7 +39,7 @@ export function recordBans(
   store: Store,
   actor: Actor,
   reasons: Map<number, string>,
-  terms: Pick<BadHost, "automatic" | "expiresAt">,
+  terms: Pick<Ban, "automatic" | "expiresAt">,
 ): Promise<void> {
   return exclusively(store, async (locked) => {
     const standing = terms.automatic ? [...(await activeBans(locked, [...reasons.keys()])).values()] : [];

@@ -3,12 +3,12 @@ import { groupBy } from "../../lib/group-by";
 import { DEFAULT_DEADLINES, type Deadlines } from "../../store/shapes/states";
 import { benchmarkGate } from "../workloads/benchmark-gate";
 
-export interface Hardware {
+export interface GpuKind {
   gpuName: string;
   numGpus: number;
 }
 
-type Rig = Hardware & { machineId: number };
+type Rig = GpuKind & { machineId: number };
 
 export interface OfferFacts extends Rig {
   dphTotal: number;
@@ -22,7 +22,7 @@ export interface OfferFacts extends Rig {
   endsAt?: number | null;
 }
 
-export interface HostResult extends Rig {
+export interface PastResult extends Rig {
   /** Null for a rental that failed without a measurement. */
   rate: number | null;
   suspect?: boolean;
@@ -78,7 +78,7 @@ const RATE_SPREAD = { machine: 0.05, hardware: 0.2 };
 const MACHINES_TO_JUDGE_HARDWARE = 3;
 const MACHINES_TO_JUDGE_MARKET = 5;
 
-export function hardwareName({ gpuName, numGpus }: Hardware): string {
+export function hardwareName({ gpuName, numGpus }: GpuKind): string {
   return `${numGpus}× ${gpuName}`;
 }
 
@@ -89,17 +89,17 @@ export function median(values: readonly number[]): number | null {
   return low === undefined || high === undefined ? null : (low + high) / 2;
 }
 
-function hardwareKey({ gpuName, numGpus }: Hardware): string {
+function hardwareKey({ gpuName, numGpus }: GpuKind): string {
   return `${numGpus}:${gpuName.toLowerCase().replaceAll("_", " ").trim()}`;
 }
 
-function indexResults(results: readonly HostResult[]) {
+function indexResults(results: readonly PastResult[]) {
   const trusted = results.filter((result) => !result.suspect);
   const measured = trusted.flatMap(({ rate, ...rest }) => (rate === null ? [] : [{ ...rest, rate }]));
   const machines = new Map<string, ExpectedRate>();
   const hardware = new Map<string, ExpectedRate>();
   const perGpuRates: number[] = [];
-  const kinds: (Hardware & { machines: number })[] = [];
+  const kinds: (GpuKind & { machines: number })[] = [];
   const standouts: Rig[] = [];
   for (const [kind, ofKind] of groupBy(measured, hardwareKey)) {
     // Each machine gets one vote, however often it was rented.
@@ -160,7 +160,7 @@ export function handoverHours({ deadlines }: Pick<WorkloadFacts, "deadlines">): 
 
 export interface Estimator {
   /** The hardware with a known rate, the most measured first. */
-  kinds: Hardware[];
+  kinds: GpuKind[];
   /** The machines that measured better than their kind. */
   standouts: Rig[];
   expectedRate(machine: Rig): ExpectedRate;
@@ -168,7 +168,7 @@ export interface Estimator {
 }
 
 /** Indexes a workload's results once, to estimate any number of offers. */
-export function createEstimator(results: readonly HostResult[], workload: WorkloadFacts, now: Date): Estimator {
+export function createEstimator(results: readonly PastResult[], workload: WorkloadFacts, now: Date): Estimator {
   const handover = handoverHours(workload);
   const { machines, hardware, attempts, bestPerGpu, kinds, standouts } = indexResults(results);
   const { dataGb } = workload;

@@ -14,14 +14,14 @@ interface Rig {
   numGpus: number;
 }
 
-export const hardwareKey = (rig: Rig) => `${rig.machineId}/${rig.numGpus}/${rig.gpuName}`;
+export const rigKey = (rig: Rig) => `${rig.machineId}/${rig.numGpus}/${rig.gpuName}`;
 
 /** Rates of different workloads are in different units, so they are never mixed. */
 const appliesTo = (workload: string | null | undefined) =>
   workload ? or(eq(hostResults.workload, workload), isNull(hostResults.workload)) : undefined;
 const believableRate = and(isNotNull(hostResults.rate), eq(hostResults.suspect, false));
 
-/** The latest believable benchmark of each rig, by `hardwareKey`. */
+/** The latest believable benchmark of each rig, by `rigKey`. */
 export async function knownRates(db: Db, rigs: Rig[], workload?: string): Promise<Map<string, number | null>> {
   const machineIds = [...new Set(rigs.map((rig) => rig.machineId))];
   const results = await db
@@ -29,7 +29,7 @@ export async function knownRates(db: Db, rigs: Rig[], workload?: string): Promis
     .from(hostResults)
     .where(and(inArray(hostResults.machineId, machineIds), believableRate, appliesTo(workload)))
     .orderBy(asc(hostResults.at), asc(hostResults.id));
-  return new Map(results.map((result) => [hardwareKey(result), result.rate]));
+  return new Map(results.map((result) => [rigKey(result), result.rate]));
 }
 
 /** Newest first. */

@@ -7,7 +7,7 @@ import { queryOf } from "../workloads/query";
 import { getWorkload } from "../workloads/workloads";
 import { readAllowance } from "./allowance";
 import { activeBans } from "./bans";
-import { hardwareKey, knownRates } from "./host-results";
+import { knownRates, rigKey } from "./host-results";
 import type { Searching } from "./market";
 import type { MarketOffer } from "./offer";
 import { type Quote, searchKey } from "./stored";
@@ -51,7 +51,7 @@ export async function describeOffers(store: Store, quotes: Quote[], workload?: s
     ...offer,
     badHost: bans.has(offer.machineId),
     banReason: bans.get(offer.machineId)?.reason ?? null,
-    knownRate: rates.get(hardwareKey(offer)) ?? null,
+    knownRate: rates.get(rigKey(offer)) ?? null,
   }));
 }
 

@@ -1,6 +1,6 @@
 import { brokenClauses } from "../../vast/filter/match";
 import type { OfferQuery } from "../../vast/filter/parse";
-import { ANY_MACHINE, type Estimator, type Hardware, type OfferFacts } from "./estimate";
+import { ANY_MACHINE, type Estimator, type GpuKind, type OfferFacts } from "./estimate";
 import type { Quote } from "./stored";
 
 /** The highest price at which an offer like this one would matter; 0 if it would at none. */
@@ -19,7 +19,7 @@ const LADDER = Array.from({ length: 24 }, (_, step) => Math.round(4 * RUNG ** st
 const MAX_MACHINES = 200;
 
 /** It boots as fast and as cheaply as any offer can, so no real one is worth a higher price. */
-function ideal(facts: Hardware & Partial<OfferFacts>): OfferFacts {
+function ideal(facts: GpuKind & Partial<OfferFacts>): OfferFacts {
   const perfect = { inetDown: Number.POSITIVE_INFINITY, inetDownCost: 0, reliability: 1 };
   return { machineId: ANY_MACHINE, dphTotal: 0.001, ...perfect, ...facts };
 }
@@ -29,7 +29,7 @@ export const unmeasured = (dlperf: number | null) => ideal({ gpuName: "", numGpu
 
 /** Hardware with a known rate, and the machines that beat their kind. */
 function measuredStrata(filter: OfferQuery, { kinds, standouts }: Estimator, ceiling: Ceiling): Stratum[] {
-  const passes = ({ gpuName, numGpus, machineId }: Hardware & { machineId?: number }) =>
+  const passes = ({ gpuName, numGpus, machineId }: GpuKind & { machineId?: number }) =>
     brokenClauses(filter, { gpu_name: gpuName, num_gpus: numGpus, machine_id: machineId }).length === 0;
   const machines = standouts.filter(passes).map((rig) => ({ id: rig.machineId, upTo: ceiling(ideal(rig)) }));
   const promising = machines.filter(({ upTo }) => upTo > 0).slice(0, MAX_MACHINES);

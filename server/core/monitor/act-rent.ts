@@ -5,11 +5,10 @@ import { hashSecret, newSecret } from "../../lib/secrets";
 import { perHour } from "../../lib/text";
 import type { Store } from "../../store/db/database";
 import { confirmTeardowns, markCreateSent, markCreateUnanswered, retryLater } from "../../store/instances/intended";
-import { isUnsent } from "../../store/instances/read";
+import { hasId, isUnsent } from "../../store/instances/read";
 import { saveQuote } from "../../store/instances/shown";
-import { hasId } from "../../store/instances/write";
 import { type Instance, instances } from "../../store/schema";
-import { MONITOR } from "../../store/shapes/events";
+import { isAutopilot, MONITOR } from "../../store/shapes/events";
 import type { KillCode } from "../../store/shapes/kill-codes";
 import type { CreateBody } from "../../vast/create-body";
 import { isVastError, type VastError } from "../../vast/errors";
@@ -114,7 +113,7 @@ async function claim(services: Uses<"config" | "hooks">, id: number): Promise<Cr
     }
     try {
       const workload = await getWorkload(locked.db, instance.workload ?? "");
-      if (!instance.createdBy.startsWith("operator")) await requireAutopilotMay(locked, "add", workload);
+      if (isAutopilot({ kind: instance.createdBy })) await requireAutopilotMay(locked, "add", workload);
       await requireCredit(locked);
       await passMoneyGate(locked, {
         machineId: instance.machineId,

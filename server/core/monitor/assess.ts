@@ -1,10 +1,11 @@
 import { msBetween, SECOND } from "../../lib/clock";
 import { spanInWords } from "../../lib/text";
-import type { BadHost, Instance, WarningCode } from "../../store/schema";
+import type { Ban, Instance, WarningCode } from "../../store/schema";
 import { badHostKill, type KillCode } from "../../store/shapes/kill-codes";
 import { causeOfStall, isComingUp, startupError, tellingMessage } from "../../vast/startup-errors";
 import type { VastInstance } from "../../vast/types";
 import { isSpent } from "../fleet/account";
+import { BILLED_COLUMNS } from "../fleet/billing";
 import { RESTART_WINDOW_MS } from "../fleet/reports";
 import { STOP_SETTLES_MS, stopSentAt } from "../fleet/stop";
 import { banApplies } from "../market/bans";
@@ -16,7 +17,7 @@ export const WATCHED_COLUMNS = [
   "id",
   "version",
   "origin",
-  "state",
+
   "stateSince",
   "createdAt",
   "deadlineAt",
@@ -31,10 +32,10 @@ export const WATCHED_COLUMNS = [
   "heartbeatGapMs",
   "restarts",
   "restartsSince",
-  "pendingOrder",
+
   "orderSentAt",
   "starting",
-  "dphTotal",
+  ...BILLED_COLUMNS,
 ] as const;
 export type Watched = Pick<Instance, (typeof WATCHED_COLUMNS)[number]>;
 
@@ -43,7 +44,7 @@ export interface Circumstances {
   graceMs: number;
   knowledge: Knowledge;
 
-  bans: ReadonlyMap<number | null, BadHost>;
+  bans: ReadonlyMap<number | null, Ban>;
 }
 
 export type Finding =

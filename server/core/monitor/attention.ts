@@ -29,8 +29,8 @@ export async function announceConditions(
   settings: Settings,
 ): Promise<void> {
   const fleet = await commitments(services);
-  const strangers = await listUnmanaged(services);
-  const orphans = strangers.filter((rental) => rental.labelledBy === "ours");
+  const unmanaged = await listUnmanaged(services);
+  const orphans = unmanaged.filter((rental) => rental.labelledBy === "ours");
   const orphaned: Condition = {
     kind: "orphaned",
     message: `${plural(orphans.length, "rental")} with this manager's label but no record, billing ${perHour(sum(orphans, (rental) => rental.billedDph))}. Adopt or destroy them.`,
@@ -48,7 +48,7 @@ export async function announceConditions(
   // Until a new leader has an answer of its own, what the last one raised stands.
   const listing = await listingTrouble(services, knowledge);
   if (listing) await syncConditions(services, ["key_refused", "two_factor", "vast_unreachable"], listing);
-  const accountDph = fleet.dph + sum(strangers, (rental) => rental.billedDph);
+  const accountDph = fleet.dph + sum(unmanaged, (rental) => rental.billedDph);
   const credit = creditTrouble(knowledge, accountDph, settings.lowCreditHours);
   if (credit) await syncConditions(services, ["credit_spent", "low_credit", "credit_unknown"], credit);
   await dropNoticesOfTheDead(services);

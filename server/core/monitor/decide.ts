@@ -1,13 +1,14 @@
 import { MINUTE } from "../../lib/clock";
 import { sum } from "../../lib/sum";
 import { KILL_KINDS } from "../../store/shapes/kill-codes";
+import { billedDph } from "../fleet/billing";
 import { assess, type Circumstances, deadlinesApply, doubt, type Finding, type Watched } from "./assess";
 
 export const HOLD_WINDOW_MS = 10 * MINUTE;
 const HOLD_SHARE = 0.2;
 const HOLD_FLOOR = 3;
 
-export interface Situation extends Circumstances {
+export interface Evidence extends Circumstances {
   rows: Watched[];
   /** Health kills within the hold's window, other than those that an operator released. */
   recentHealthKills: number;
@@ -28,13 +29,13 @@ const countsTowardsHold = (finding: Finding) =>
   finding.action === "doubt" ? finding.countsTowardsHold : isHealthKill(finding);
 
 /** The monitor's verdicts on the whole fleet. Pure. */
-export function decide(situation: Situation): Decision {
-  const { rows, knowledge, recentHealthKills, holding } = situation;
+export function decide(evidence: Evidence): Decision {
+  const { rows, knowledge, recentHealthKills, holding } = evidence;
   const findings = new Map<Watched, Finding>();
   const ailing: [Watched, Finding][] = [];
 
   for (const row of rows) {
-    const finding = assess(row, situation);
+    const finding = assess(row, evidence);
     if (!finding) continue;
     const seenAt = row.vastId === null ? null : knowledge.tracks.get(row.vastId)?.seenAt;
     const awaitsFreshLook = row.releasedAt && row.vastId !== null && (!seenAt || seenAt < row.releasedAt);
@@ -51,6 +52,6 @@ export function decide(situation: Situation): Decision {
   if (!held && !unsure) return { findings, hold: null };
 
   for (const { row, reason, code } of due) findings.set(row, doubt(`Held: ${reason}`, false, code));
-  const atStake = { instances: ailing.length, fleet: rows.length, dph: sum(ailing, ([row]) => row.dphTotal) };
+  const atStake = { instances: ailing.length, fleet: rows.length, dph: sum(ailing, ([row]) => billedDph(row)) };
   return { findings, hold: held ? atStake : "keep" };
 }

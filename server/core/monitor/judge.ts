@@ -12,6 +12,7 @@ import { type Instance, instances } from "../../store/schema";
 import { readSettings } from "../../store/settings";
 import { MONITOR } from "../../store/shapes/events";
 import { KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
+import { billedDph } from "../fleet/billing";
 import { resumeProvenWorkloads } from "../fleet/failures";
 import { kill } from "../fleet/kill";
 import { commitments, PRICE_TOLERANCE } from "../fleet/money-gate";
@@ -69,7 +70,8 @@ export async function judge(
 async function carryOut(store: Store, row: Watched, finding: Finding): Promise<void> {
   const { reason } = finding;
   if (finding.action === "doubt") {
-    if (row.warning !== reason) await setWarning(store.db, row, reason, finding.code);
+    if (row.warning !== reason || row.warningCode !== finding.code)
+      await setWarning(store.db, row, reason, finding.code);
     return;
   }
   const change = { actor: MONITOR, reason };
@@ -128,7 +130,7 @@ async function checkListedPrices(store: Store, maxDph: number): Promise<void> {
       if (dph - freedDph > maxDph + PRICE_TOLERANCE) {
         const reason = `${rise}, which is over the maxDph cap of ${perHour(maxDph)}`;
         await kill(locked, instance, { actor: MONITOR, code: "over_cap", reason });
-        freedDph += instance.dphTotal;
+        freedDph += billedDph(instance);
         return;
       }
       await dropQuote(locked.db, id);

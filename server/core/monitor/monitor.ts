@@ -6,7 +6,7 @@ import { exclusively } from "../../store/events/append";
 import { endRetryWaits } from "../../store/instances/intended";
 import { isTearingDown } from "../../store/instances/read";
 import { instances } from "../../store/schema";
-import type { Uses } from "../fleet/services";
+import type { Services } from "../fleet/services";
 import { sendOrders } from "./act-orders";
 import { sendCreates } from "./act-rent";
 import { awaitsDestroy, confirmDestroys, sendDestroys } from "./act-teardown";
@@ -44,19 +44,7 @@ export interface MonitorHooks {
   ): Promise<{ blocksActs: boolean; before(judge: () => Promise<void>): Promise<void> }>;
 }
 
-export type MonitorServices = Uses<
-  | "config"
-  | "database"
-  | "hooks"
-  | "installationId"
-  | "log"
-  | "market"
-  | "redact"
-  | "signal"
-  | "until"
-  | "vast"
-  | "vastSession"
->;
+export type MonitorServices = Omit<Services, "feed" | "logLines" | "vastCalls">;
 
 /** One leader's monitor. It keeps no timers; `schedule.ts` drives it, and tests step it by hand. */
 export async function createMonitor(services: MonitorServices, hooks: MonitorHooks, tickMs: number): Promise<Monitor> {
@@ -65,6 +53,7 @@ export async function createMonitor(services: MonitorServices, hooks: MonitorHoo
   const forgiveDowntime = createDowntimeKeeper(services, tickMs);
   const review = await hooks.review(services, knowledge);
   let judgedAt = services.clock.now();
+  let anyIntent = true;
 
   // Each step has a lane of its own, so that a slow or throttled endpoint holds up no other.
   const lane = (step: string, task: () => Promise<void>) =>
@@ -89,6 +78,10 @@ export async function createMonitor(services: MonitorServices, hooks: MonitorHoo
     }),
     proposals: lane("price proposals", createProposalReader(services)),
     terms: lane("terms", () => announceTerms(services)),
+    // One small query spares an idle fleet six wide ones.
+    intents: lane("look for intents", async () => {
+      anyIntent = (await services.db.$count(instances, hasIntent)) > 0;
+    }),
     create: lane("create", () => sendCreates(services, knowledge)),
     order: lane("stop or start", () => sendOrders(services, knowledge.tracks)),
     destroy: lane("destroy", () =>
@@ -112,9 +105,8 @@ export async function createMonitor(services: MonitorServices, hooks: MonitorHoo
       await lanes.terms.runIfIdle();
     },
     async act() {
-      // One small query spares an idle fleet six wide ones. If it fails, so will the lanes, which say why.
-      const intents = await services.db.$count(instances, hasIntent).then(Boolean, () => true);
-      if (!intents || review.blocksActs) return;
+      await lanes.intents.run();
+      if (!anyIntent || review.blocksActs) return;
       await Promise.all([lanes.create.run(), lanes.order.run(), lanes.destroy.run().then(lanes.confirm.run)]);
     },
     async idle() {

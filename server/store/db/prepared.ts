@@ -40,7 +40,7 @@ export function withPreparedStatements(client: PGlite): PGlite {
       );
       const replies = await send(serialize.bind({ statement: name, values }), serialize.execute({}));
       const [result] = parse.parseResults(description.concat(replies), client.parsers, options);
-      if (/^(CREATE|ALTER|DROP)/.test(result?.command ?? "")) {
+      if (/^(CREATE|ALTER|DROP|DO)/.test(result?.command ?? "")) {
         schemaChanges++;
         statements.clear();
       }

@@ -6,9 +6,9 @@ import type { Instance, Intended, WarningCode } from "../schema";
 import { instances } from "../schema";
 import { MONITOR } from "../shapes/events";
 import type { Deadlines } from "../shapes/states";
-import { isLive, isTearingDown, isUnsent, mayBill } from "./read";
+import { hasId, isLive, isTearingDown, isUnsent, mayBill } from "./read";
 import type { Versioned } from "./write";
-import { hasId, unmoved, writerOf } from "./write";
+import { unmoved, writerOf } from "./write";
 
 const write = writerOf<Intended>();
 

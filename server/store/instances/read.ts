@@ -45,3 +45,5 @@ export async function scanInstances<Name extends keyof Instance>(
   for (const row of rows) for (const name of times) row[name] &&= new Date(row[name] as string);
   return rows as Pick<Instance, Name>[];
 }
+
+export const hasId = (id: number) => eq(instances.id, id);

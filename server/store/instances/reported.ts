@@ -6,7 +6,8 @@ import { appendEvent, exclusively, LOCK_EVENT_LOG } from "../events/append";
 import type { Intended, Reported } from "../schema";
 import { type Instance, instances } from "../schema";
 import { MONITOR } from "../shapes/events";
-import { hasId, unmoved, writerOf } from "./write";
+import { hasId } from "./read";
+import { unmoved, writerOf } from "./write";
 
 // A heartbeat renews its own deadline.
 const write = writerOf<Reported & Pick<Intended, "deadlineAt">>();

@@ -6,8 +6,8 @@ import type { Db, Store } from "../db/database";
 import { LOCK_EVENT_LOG } from "../events/append";
 import type { Shown } from "../schema";
 import { instances } from "../schema";
-import { isUnsent } from "./read";
-import { hasId, writerOf } from "./write";
+import { hasId, isUnsent } from "./read";
+import { writerOf } from "./write";
 
 const write = writerOf<Shown>();
 

@@ -10,7 +10,8 @@ import { type Instance, instances, type NewInstance } from "../schema";
 import { type Actor, actorName, type NewEvent } from "../shapes/events";
 import type { KillCode } from "../shapes/kill-codes";
 import { canMove, type State } from "../shapes/states";
-import { hasId, writerOf } from "./write";
+import { hasId } from "./read";
+import { writerOf } from "./write";
 
 export interface Change {
   to: State;

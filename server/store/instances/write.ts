@@ -3,14 +3,13 @@ import { and, eq } from "drizzle-orm";
 import type { Db } from "../db/database";
 import type { Instance } from "../schema";
 import { instances } from "../schema";
+import { hasId } from "./read";
 
 /** An update that can reach only these columns. It gives the ids of the rows that it changed. */
 export function writerOf<Columns extends Partial<Instance>>() {
-  return (db: Db, where: SQL | undefined, set: { [Name in keyof Columns]?: Columns[Name] | SQL }) =>
+  return async (db: Db, where: SQL | undefined, set: { [Name in keyof Columns]?: Columns[Name] | SQL }) =>
     db.update(instances).set(set).where(where).returning({ id: instances.id });
 }
-
-export const hasId = (id: number) => eq(instances.id, id);
 
 export type Versioned = Pick<Instance, "id" | "version">;
 

@@ -10,7 +10,7 @@ export const badHosts = pgTable("bad_hosts", {
   createdAt: time().notNull(),
   expiresAt: time(),
 });
-export type BadHost = typeof badHosts.$inferSelect;
+export type Ban = typeof badHosts.$inferSelect;
 
 /** One benchmark or failure of a machine. It outlives the instance. */
 export const hostResults = pgTable(

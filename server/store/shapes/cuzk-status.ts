@@ -44,7 +44,7 @@ export function statusSchema(redact: (text: string) => string) {
   const gpuWorker = z.object({
     worker_id: amount,
     gpu_ordinal: count,
-    state: name.catch("idle"),
+    state: name.catch("unknown"),
     current_job: name.nullable().catch(null),
     current_partition: optional,
     busy_secs: optional,
@@ -57,14 +57,14 @@ export function statusSchema(redact: (text: string) => string) {
     .object({
       uptime_secs: optional,
       memory: section({ total_bytes: count, used_bytes: count, available_bytes: count }),
-      synthesis: section({ max_concurrent: count, active: count }),
+      synthesis: section({ max_concurrent: count, active: optional }),
       pipelines: listOf(pipeline, 32),
       gpu_workers: listOf(gpuWorker, 64),
       allocations: section({ srs: allocations, pce: allocations }),
       counters: section({
         total_completed: count,
         total_failed: count,
-        queue_depth: count,
+        queue_depth: optional,
         completed_by_kind: byKind,
         failed_by_kind: byKind,
       }),

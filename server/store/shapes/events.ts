@@ -12,8 +12,8 @@ export function actorName(actor: Actor): string {
   return actor.kind === "operator" ? `operator:${actor.name}` : actor.kind;
 }
 
-export function isAutopilot(actor: Actor): boolean {
-  return actor.kind === "scaler" || actor.kind === "agent";
+export function isAutopilot({ kind }: { kind: string }): boolean {
+  return kind === "scaler" || kind === "agent";
 }
 
 interface Payloads {

@@ -1,4 +1,4 @@
-export interface Rental {
+export interface RentAction {
   kind: "rent";
   offerId: number;
   machineId: number;
@@ -17,7 +17,7 @@ export interface Order<Kind = "drain" | "cancel"> {
   reason: string;
 }
 
-export type PlannedAction = Rental | Order;
+export type PlannedAction = RentAction | Order;
 
 /** Only the agent stops, starts and bans. */
 export type Action =

@@ -163,3 +163,12 @@ describe("reapUnregistered", () => {
     expect(writes(fleet)).toEqual([]);
   });
 });
+
+test("a rental that Vast lists with no price costs an unknown amount, not nothing", async () => {
+  const fleet = await quickFleet();
+  fleet.vast.addRental({ dph_total: null });
+
+  await fleet.tick();
+
+  expect((await fleet.status()).unmanaged).toMatchObject([{ billedDph: null }]);
+});

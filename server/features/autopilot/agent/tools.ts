@@ -33,15 +33,16 @@ export function createTools(services: Deploying & Uses<"redact" | "signal">): {
   didSomething(): boolean;
 } {
   let actions = 0;
+  const withinLimit = async (work: () => Promise<string>) =>
+    ++actions > MAX_ACTIONS_PER_RUN ? `Refused: at most ${MAX_ACTIONS_PER_RUN} actions in one run.` : work();
 
   /** Runs `work`, and puts what came of it, refusal included, in the conversation. */
-  async function recorded(attempt: string, work: () => Promise<string>): Promise<string> {
-    actions += 1;
-    if (actions > MAX_ACTIONS_PER_RUN) return `Refused: at most ${MAX_ACTIONS_PER_RUN} actions in one run.`;
-    const outcome = services.redact(await work().catch((error) => `Refused: ${messageOf(error)}`));
-    await addMessage(services, "tool", `${attempt}. ${outcome}`);
-    return outcome;
-  }
+  const recorded = (attempt: string, work: () => Promise<string>) =>
+    withinLimit(async () => {
+      const outcome = services.redact(await work().catch((error) => `Refused: ${messageOf(error)}`));
+      await addMessage(services, "tool", `${attempt}. ${outcome}`);
+      return outcome;
+    });
 
   async function act(target: Workload, wanted: Action): Promise<string> {
     const action = { ...wanted, reason: storable(services.redact(wanted.reason)) };
@@ -116,12 +117,11 @@ export function createTools(services: Deploying & Uses<"redact" | "signal">): {
     tell_operator: tool({
       description: "Leave the operator a message in the conversation.",
       inputSchema: z.object({ text: z.string().min(1).max(2_000) }),
-      async execute({ text }) {
-        actions += 1;
-        if (actions > MAX_ACTIONS_PER_RUN) return `Refused: at most ${MAX_ACTIONS_PER_RUN} actions in one run.`;
-        await addMessage(services, "agent", services.redact(text));
-        return "Done.";
-      },
+      execute: ({ text }) =>
+        withinLimit(async () => {
+          await addMessage(services, "agent", services.redact(text));
+          return "Done.";
+        }),
     }),
   };
   return { tools, didSomething: () => actions > 0 };

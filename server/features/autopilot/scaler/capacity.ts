@@ -1,9 +1,9 @@
-import type { Hardware } from "../../../core/market/estimate";
+import type { GpuKind } from "../../../core/market/estimate";
 import { sum } from "../../../lib/sum";
 import { BOOTING_STATES, type State } from "../../../store/shapes/states";
 
 /** An instance as the planner and the guard see it. */
-export interface Worker extends Hardware {
+export interface Worker extends GpuKind {
   id: number;
   /** How decisions refer to it. */
   name: string;

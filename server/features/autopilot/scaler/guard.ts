@@ -1,5 +1,6 @@
 import { eq } from "drizzle-orm";
 import { readAccountRefusal } from "../../../core/fleet/account-refusal";
+import { billedDph } from "../../../core/fleet/billing";
 import { PRICE_TOLERANCE } from "../../../core/fleet/money-gate";
 import { findWorkload } from "../../../core/workloads/workloads";
 import { Refusal } from "../../../lib/errors";
@@ -47,7 +48,7 @@ export interface Addition {
   /** The dear worker that it is to replace. */
   replaces?: number;
   /** The stopped instance that is being started. */
-  restarts?: Instance;
+  starts?: Instance;
   hardware: { machineId: number; gpuName: string; numGpus: number } | null;
 }
 
@@ -85,8 +86,8 @@ export async function guardAddition(locked: Store, workload: Workload, addition:
     throw refuse(`${MAX_TRIALS} trial rentals have yet to report a rate.`);
   }
   const room = roomOf(situation);
-  if (!addition.restarts && room.instances < 1) throw refuse(`${workload.name} is at its limit on instances.`);
-  if (addition.dph - (addition.restarts?.dphStorage ?? 0) > room.dph + PRICE_TOLERANCE) {
+  if (!addition.starts && room.instances < 1) throw refuse(`${workload.name} is at its limit on instances.`);
+  if (addition.dph - (addition.starts ? billedDph(addition.starts) : 0) > room.dph + PRICE_TOLERANCE) {
     throw refuse(`The spending limit of ${workload.name} leaves ${dollarsPerHour(Math.max(0, room.dph))}.`);
   }
 }

@@ -58,7 +58,7 @@ export async function perform(
       reason,
       async check(locked, instance) {
         await consent(locked);
-        await guardAddition(locked, workload, { dph: instance.dphTotal, restarts: instance, hardware: null });
+        await guardAddition(locked, workload, { dph: instance.dphTotal, starts: instance, hardware: null });
       },
     });
   } else {

@@ -1,6 +1,6 @@
 import { hardwareName } from "../../../core/market/estimate";
 import { plural } from "../../../lib/text";
-import type { Plan, Rental } from "../../../store/shapes/plans";
+import type { Plan, RentAction } from "../../../store/shapes/plans";
 import {
   costPerUnit,
   isActive,
@@ -26,7 +26,7 @@ const SWAP_SAVING = 0.1;
 const BENCHMARK_ERROR = 0.03;
 export const MAX_BOOTING_FOR_SWAPS = 2;
 
-function rentalOf({ candidate, rate, costPerUnit, trial }: Choice, why: string): Rental {
+function rentalOf({ candidate, rate, costPerUnit, trial }: Choice, why: string): RentAction {
   const { offerId, machineId, dphTotal: dph, estimate } = candidate;
   const hardware = hardwareName(candidate);
   const basis = estimate.basis === "machine" ? "this machine's history" : `the median for ${hardware}`;
@@ -48,7 +48,7 @@ export interface Opening {
 
 /** The fleet as it will be once this plan's rentals are made, and the money left for more. */
 class Basket {
-  readonly actions: Rental[] = [];
+  readonly actions: RentAction[] = [];
   readonly workers: Worker[];
   readonly room: PlanInput["room"];
   readonly openings: Opening[] = [];

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import { autopilotBlock } from "../../../core/fleet/autopilot-gate";
 import type { Deploying } from "../../../core/fleet/deploy";
-import { requireMayRent } from "../../../core/fleet/may-spend";
+import { requireCredit, requireMayRent } from "../../../core/fleet/may-spend";
 import { commitments } from "../../../core/fleet/money-gate";
 import type { Uses } from "../../../core/fleet/services";
 import { activeBans } from "../../../core/market/bans";
@@ -36,6 +36,7 @@ const MAX_ROUNDS = 3;
 async function rentalBlock(services: Uses<"config" | "hooks">, workload: Workload): Promise<string | null> {
   try {
     await requireMayRent(services, workload);
+    await requireCredit(services);
   } catch (error) {
     if (error instanceof Refusal) return `Nothing can be rented. ${error.message}`;
     throw error;

@@ -55,13 +55,9 @@ export async function saveReport(db: Store["db"], instanceId: number, set: Parti
 export async function readReports({ db }: Store, ids: number[]): Promise<CuzkReport[]> {
   const rows = await db.select().from(cuzkStatuses).where(inArray(cuzkStatuses.instanceId, ids));
   return ids.map((id) => {
-    const {
-      status = null,
-      at,
-      via = null,
-      error = null,
-      hostKeyChanged = false,
-    } = rows.find((row) => row.instanceId === id) ?? {};
-    return { id, status, at: at?.toISOString() ?? null, via, error, hostKeyChanged: hostKeyChanged && error !== null };
+    const row = rows.find(({ instanceId }) => instanceId === id);
+    const { status = null, via = null, error = null } = row ?? {};
+    const hostKeyChanged = Boolean(error && row?.hostKeyChanged);
+    return { id, status, at: row?.at?.toISOString() ?? null, via, error, hostKeyChanged };
   });
 }

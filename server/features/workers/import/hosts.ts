@@ -1,9 +1,9 @@
 import { isNull } from "drizzle-orm";
 import { activeBans, isLasting, saveBans } from "../../../core/market/bans";
-import { hardwareKey } from "../../../core/market/host-results";
+import { rigKey } from "../../../core/market/host-results";
 import type { Store } from "../../../store/db/database";
 import { findInstances, isLive } from "../../../store/instances/read";
-import { type BadHost, hostResults, type Workload } from "../../../store/schema";
+import { type Ban, hostResults, type Workload } from "../../../store/schema";
 import { type Actor, actorName } from "../../../store/shapes/events";
 import type { BadHostEntry, BenchmarkEntry } from "./exports";
 import type { Tally } from "./tally";
@@ -30,7 +30,7 @@ export async function importBadHosts({ db, clock }: Store, actor: Actor, entries
   const banned = new Set(lasting.map((ban) => ban.machineId));
   const occupied = new Set((await findInstances(db, isLive)).map((instance) => instance.machineId));
 
-  const bans: BadHost[] = [];
+  const bans: Ban[] = [];
   for (const { machine_id: machineId, reason, added_at } of entries) {
     if (banned.has(machineId)) {
       tally.unchanged.badHosts++;
@@ -62,7 +62,7 @@ export async function importBenchmarks(
   workload: Workload | undefined,
   tally: Tally,
 ) {
-  const keyOf = (result: Result) => `${result.rate} ${hardwareKey(result)}`;
+  const keyOf = (result: Result) => `${result.rate} ${rigKey(result)}`;
   const known = new Set((await db.select().from(hostResults).where(isNull(hostResults.instanceId))).map(keyOf));
 
   const results: Result[] = [];

@@ -18,12 +18,12 @@ import { lookUpRental } from "../enrolment/look-up";
 /** A fifth of what Vast allows, so that callers without credentials cannot hold up the monitor. */
 const lookUps = rateLimit("registrations of instances that Vast has not listed yet", 6, 60);
 
-export const noSuchInstance = () => new Refusal("NOT_FOUND", "No such instance may use these routes");
+export const notOpenToLegacy = () => new Refusal("NOT_FOUND", "No such instance may use these routes");
 
 /** An instance that has shown its token can be spoken for only with that token. */
 export async function findOpenInstance(db: Db, where: SQL): Promise<Instance | undefined> {
   const instance = await findInstance(db, where);
-  if (instance?.tokenUsed) throw noSuchInstance();
+  if (instance?.tokenUsed) throw notOpenToLegacy();
   return instance;
 }
 
@@ -43,12 +43,12 @@ export async function admitLegacyWorker(services: Uses<"installationId" | "vast"
 
   const listing = await lookUpRental(services, vastId, lookUps);
   // A manager's label means that it has a row already, here or elsewhere.
-  if (!listing || labelledBy(services.installationId, listing.label)) throw noSuchInstance();
+  if (!listing || labelledBy(services.installationId, listing.label)) throw notOpenToLegacy();
   return exclusively(services, async (locked) => {
     const meanwhile = await findOpenInstance(locked.db, isIt);
     if (meanwhile) return meanwhile;
     const workload = workloadWithImage(await listWorkloads(locked.db), listing);
-    if (!workload) throw noSuchInstance();
+    if (!workload) throw notOpenToLegacy();
     return takeOver(locked, WORKER, listing, {
       workload,
       reason: `It called the legacy listener, and runs the image of ${workload.name}`,

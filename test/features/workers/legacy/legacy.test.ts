@@ -124,12 +124,13 @@ test("a drain that the image cannot hear ends when its daemon is seen idle", asy
   const legacy = await startLegacyFleet();
   const { fleet } = legacy;
   const { id } = await runLegacyWorker(legacy);
-  const see = (state, partitions_done) =>
+  const see = (state, partitions_done, unread = {}) =>
     saveStatus(fleet.services, id, "ssh", {
       synthesis: { active: 0 },
       counters: { queue_depth: 0 },
       gpu_workers: [{ worker_id: 0, state }],
       pipelines: [{ job_id: "a", total_partitions: 10, partitions_done }],
+      ...unread,
     });
   const statesAfterJob = () => fleet.runJob("end idle drains").then(() => fleet.states());
 
@@ -143,6 +144,10 @@ test("a drain that the image cannot hear ends when its daemon is seen idle", asy
   for (const busy of [
     ["proving", 10],
     ["idle", 9],
+    // What cannot be read is not zero.
+    [undefined, 10],
+    ["idle", 10, { synthesis: {} }],
+    ["idle", 10, { counters: { queue_depth: "many" } }],
   ]) {
     await see(...busy);
     expect(await statesAfterJob()).toEqual(["draining"]);

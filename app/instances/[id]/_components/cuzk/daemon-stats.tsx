@@ -11,7 +11,7 @@ export function DaemonStats({ status: { memory, synthesis, counters, uptime_secs
           <Meter label="Memory in use" value={memory.used_bytes} max={memory.total_bytes} />
         </Stat>
       )}
-      {synthesis && (
+      {synthesis && synthesis.active !== null && (
         <Stat label="Synthesis slots" value={synthesis.active} hint={`of ${synthesis.max_concurrent} busy`}>
           <Meter label="Synthesis slots in use" value={synthesis.active} max={synthesis.max_concurrent} tone="info" />
         </Stat>

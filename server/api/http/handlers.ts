@@ -4,7 +4,7 @@ import type { Access } from "../auth/access";
 import type { Person } from "../auth/callers";
 import type { Route } from "./requests";
 
-export interface Endpoints {
+export interface Handlers {
   /** Keyed like `GET /metrics`. A route checks its own access. */
   routes?: Record<string, Route>;
   /** Called for each signed-in dashboard socket. */
@@ -13,4 +13,4 @@ export interface Endpoints {
 }
 
 /** Sets up some of what is served beside tRPC, once on every replica. */
-export type Serve = (services: Services, access: Access) => Endpoints | Promise<Endpoints>;
+export type Serve = (services: Services, access: Access) => Handlers | Promise<Handlers>;
