@@ -10,7 +10,7 @@ import type { Config } from "../lib/config";
 import { messageOf, SetupError } from "../lib/errors";
 import { sum } from "../lib/sum";
 import { plural } from "../lib/text";
-import { type Database, DatabaseDamaged, DatabaseInUse } from "../store/db/database";
+import { type Database, DatabaseDamaged, DatabaseInUse } from "../store";
 import { embeddedDirectory, installation, openDatabase } from "../store/db/open";
 import { type DataOptions, dataConfig, describeDatabase, type Link, withLink } from "./link";
 import { type OutputOptions, print } from "./output";

@@ -8,7 +8,7 @@ import { isManagerConnected } from "../features/backup/restore";
 import { SECOND, systemClock } from "../lib/clock";
 import type { Config } from "../lib/config";
 import { SetupError } from "../lib/errors";
-import { type Database, DatabaseInUse } from "../store/db/database";
+import { type Database, DatabaseInUse } from "../store";
 import { embeddedDirectory, installation, openDatabase } from "../store/db/open";
 import { askManager, type ControlAddress, findControl } from "./control";
 import type { OutputOptions } from "./output";

@@ -1,16 +1,8 @@
 import { createServer } from "node:http";
 import { sendJson } from "../api/http/bodies";
 import { closeServer, listen } from "../api/http/listen";
-import {
-  type Boot,
-  dismiss,
-  REGISTER_PATH,
-  readBoot,
-  TRIAL_PATH,
-  tokenHashOf,
-  type Witness,
-  withBoot,
-} from "../api/routes/trial-witness";
+import type { Boot, Witness } from "../api/routes/trial-witness";
+import { dismiss, REGISTER_PATH, readBoot, TRIAL_PATH, tokenHashOf, withBoot } from "../api/routes/trial-witness";
 import type { Config } from "../lib/config";
 import { withLink } from "./link";
 

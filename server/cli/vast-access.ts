@@ -6,8 +6,7 @@ import { messageOf } from "../lib/errors";
 import type { Redactor } from "../lib/redact";
 import { hashSecret } from "../lib/secrets";
 import { createVastClient, type SessionKeys } from "../vast/client";
-import type { Endpoint, Turns } from "../vast/pacing";
-import { createPacer } from "../vast/pacing";
+import { createPacer, type Endpoint, type Turns } from "../vast/pacing";
 import { type Link, NoData, withLink } from "./link";
 
 export type VastAccess = ReturnType<typeof accessVast>;

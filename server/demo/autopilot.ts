@@ -3,7 +3,7 @@ import { countRunningWorkers, readDemand, reportDemand } from "../features/autop
 import { configureScaler, readPolicy } from "../features/autopilot/scaler/policy";
 import { MINUTE, msBetween, SECOND } from "../lib/clock";
 import { Refusal } from "../lib/errors";
-import { SYSTEM } from "../store/shapes/events";
+import { SYSTEM } from "../store";
 
 const REPORT_EVERY_MS = 3 * SECOND;
 const CYCLE_MS = 14 * MINUTE;

@@ -4,11 +4,8 @@ import type { PgColumn, PgTable } from "drizzle-orm/pg-core";
 import { pruneMarket } from "../core/market/stored";
 import type { Feature, Job } from "../core/monitor/jobs";
 import { DAY, HOUR, later, MINUTE } from "../lib/clock";
-import type { Store } from "../store/db/database";
-import { type Db, only } from "../store/db/database";
-import { prunedThrough } from "../store/events/read";
+import { type Db, only, prunedThrough, readSettings, type Store } from "../store";
 import { badHosts, events, instances, passes } from "../store/schema";
-import { readSettings } from "../store/settings";
 
 const BATCH = 1_000;
 

@@ -1,13 +1,6 @@
 import { type Account, ALL_STOPPED, runningStatuses } from "./model/account";
-import {
-  DEFAULT_DISK_GB,
-  type Offer,
-  type OfferRow,
-  type OfferSpec,
-  offerRow,
-  type Row,
-  type Traits,
-} from "./model/offer";
+import type { Offer, OfferRow, OfferSpec, Row, Traits } from "./model/offer";
+import { DEFAULT_DISK_GB, offerRow } from "./model/offer";
 import type { Rental, RentalFields } from "./model/rental";
 
 export type RentalSpec = Partial<RentalFields & Traits> & {

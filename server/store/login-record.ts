@@ -1,6 +1,5 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from "node:crypto";
-import type { LoginRecord, LoginState } from "../vast/login-state";
-import { noLogin } from "../vast/login-state";
+import { type LoginRecord, type LoginState, noLogin } from "../vast/login-state";
 import type { Store } from "./db/database";
 import { defineRecord } from "./db/records";
 import { exclusively } from "./events/append";

@@ -1,7 +1,6 @@
 import { eq, sql } from "drizzle-orm";
 import type { Turns } from "../vast/pacing";
-import type { Db } from "./db/database";
-import { only } from "./db/database";
+import { type Db, only } from "./db/database";
 import { vastSlots } from "./schema";
 
 /** Turns are booked in the database, so that all replicas together keep Vast's limits. */

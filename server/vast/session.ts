@@ -1,7 +1,6 @@
 import type { TOTP } from "otpauth";
 import type { Logger } from "pino";
-import type { Clock } from "../lib/clock";
-import { MINUTE, SECOND } from "../lib/clock";
+import { type Clock, MINUTE, SECOND } from "../lib/clock";
 import { Refusal } from "../lib/errors";
 import type { Redactor } from "../lib/redact";
 import { hashSecret } from "../lib/secrets";
@@ -10,8 +9,7 @@ import type { SessionKeys } from "./client";
 import { VastError } from "./errors";
 import { type Proof, requestCode, requestSessionKey } from "./login-calls";
 import { isSentMethod, type SentMethod } from "./login-methods";
-import type { LoginRecord, LoginState, Tries } from "./login-state";
-import { noLogin } from "./login-state";
+import { type LoginRecord, type LoginState, noLogin, type Tries } from "./login-state";
 import { ENDPOINTS } from "./pacing";
 import type { TransportOptions } from "./transport";
 

@@ -1,12 +1,11 @@
 import type { IncomingMessage } from "node:http";
 import { parse as parseCookies } from "cookie";
 import { LRUCache } from "lru-cache";
-import type { Config } from "../../lib/config";
-import { isLoopback } from "../../lib/config";
+import { type Config, isLoopback } from "../../lib/config";
 import { Refusal } from "../../lib/errors";
 import { rateLimit } from "../../lib/rate-limit";
 import { hashSecret, isGenerated } from "../../lib/secrets";
-import type { Store } from "../../store/db/database";
+import type { Store } from "../../store";
 import type { Role } from "../../store/shapes/roles";
 import { type Caller, callerOfToken, DEMO_VISITOR, type Person, personOf } from "./callers";
 import { tokenOfSession } from "./passes";

@@ -1,8 +1,8 @@
 import { and, eq } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
 import { hashSecret, isSecretOf } from "../../lib/secrets";
-import type { Store } from "../../store/db/database";
-import { instanceOfToken } from "../../store/instances/reported";
+import type { Store } from "../../store";
+import { instanceOfToken } from "../../store/instances";
 import { type Instance, type Token, tokens, type Workload, workloads } from "../../store/schema";
 import type { Role } from "../../store/shapes/roles";
 import { isValid } from "./tokens";

@@ -1,8 +1,7 @@
 import { and, eq, gt } from "drizzle-orm";
 import { DAY, later } from "../../lib/clock";
 import { hashSecret, newSecret } from "../../lib/secrets";
-import type { Store } from "../../store/db/database";
-import { appendEvent } from "../../store/events/append";
+import { appendEvent, type Store } from "../../store";
 import { passes, type Token, tokens } from "../../store/schema";
 import { isValid } from "./tokens";
 

@@ -2,11 +2,8 @@ import { and, asc, eq, isNull, ne, sql } from "drizzle-orm";
 import { z } from "zod";
 import { Refusal } from "../../lib/errors";
 import { hashSecret, newSecret } from "../../lib/secrets";
-import type { Store } from "../../store/db/database";
-import { type Db, only } from "../../store/db/database";
-import { appendEvent, exclusively } from "../../store/events/append";
+import { type Actor, appendEvent, type Db, exclusively, only, type Store, SYSTEM } from "../../store";
 import { passes, type Token, tokens } from "../../store/schema";
-import { type Actor, SYSTEM } from "../../store/shapes/events";
 import type { Role } from "../../store/shapes/roles";
 
 const MAX_TOKENS = 500;

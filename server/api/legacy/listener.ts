@@ -4,8 +4,7 @@ import { isVastError } from "../../vast/errors";
 import { sendJson } from "../http/bodies";
 import type { Serve } from "../http/handlers";
 import { closeServer, listen } from "../http/listen";
-import type { Route } from "../http/requests";
-import { listenerFor } from "../http/requests";
+import { listenerFor, type Route } from "../http/requests";
 import { legacyRoutes } from "./routes";
 
 /** A server of its own for images that were built for the Go manager, so that it can stay on a private network. */

@@ -1,5 +1,5 @@
 import type { Namespace } from "socket.io";
-import { CHANGES_CHANNEL } from "../../store/events/changes";
+import { CHANGES_CHANNEL } from "../../store";
 import type { Serve } from "../http/handlers";
 
 /** Passes announced changes on to the sockets, so that no page has to poll. */

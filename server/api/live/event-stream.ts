@@ -1,6 +1,6 @@
 import type { Server, Socket } from "socket.io";
 import type { Uses } from "../../core/fleet/services";
-import { prunedThrough, readEvents } from "../../store/events/read";
+import { prunedThrough, readEvents } from "../../store";
 
 const ROOM = "events";
 const PAGE = 500;

@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { gt, inArray, type SQL, sql } from "drizzle-orm";
 import { type InstanceView, isListed, LISTED_AFTER_DEATH_MS, toView, VIEW_COLUMNS } from "../../core/fleet/view";
 import { later, msBetween, SECOND } from "../../lib/clock";
-import type { Store } from "../../store/db/database";
-import { scanInstances } from "../../store/instances/read";
+import type { Store } from "../../store";
+import { scanInstances } from "../../store/instances";
 import { instances } from "../../store/schema";
 import { type FleetPatch, TELEMETRY_FIELDS, type TelemetryRow } from "./protocol";
 

@@ -1,6 +1,5 @@
 import type { Socket } from "socket.io";
-import type { FleetStatus } from "../../core/fleet/status";
-import { readFleetStatus } from "../../core/fleet/status";
+import { type FleetStatus, readFleetStatus } from "../../core/fleet/status";
 import { SECOND } from "../../lib/clock";
 import { singleFlight } from "../../lib/single-flight";
 import type { Serve } from "../http/handlers";

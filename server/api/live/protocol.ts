@@ -2,8 +2,7 @@ import type { FleetStatus } from "../../core/fleet/status";
 import type { InstanceView } from "../../core/fleet/view";
 import type { CuzkReport } from "../../features/workers/cuzk/report";
 import type { LogTail } from "../../features/workers/logs/protocol";
-import type { Subject } from "../../store/events/changes";
-import type { FleetEvent } from "../../store/shapes/events";
+import type { FleetEvent, Subject } from "../../store";
 
 export interface FleetSnapshot {
   seq: number;

@@ -1,8 +1,8 @@
 import { forgetHostKey } from "../../features/workers/cuzk/host-keys";
 import { markWatched, readReports } from "../../features/workers/cuzk/statuses";
 import { byId } from "../../lib/inputs";
-import { only } from "../../store/db/database";
-import { getInstance } from "../../store/instances/read";
+import { only } from "../../store";
+import { getInstance } from "../../store/instances";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 
 export const cuzkRouter = router({

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { rowId, searchText } from "../../lib/inputs";
-import { readEvents } from "../../store/events/read";
-import type { EventType } from "../../store/shapes/events";
+import { type EventType, readEvents } from "../../store";
 import { router, viewerProcedure } from "./trpc";
 
 const MAX_PAGE = 10_000;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { fleetHistory, instanceHistory, LONGEST_HOURS } from "../../features/workers/output/history";
 import { rowId } from "../../lib/inputs";
-import { getInstance } from "../../store/instances/read";
+import { getInstance } from "../../store/instances";
 import { router, viewerProcedure } from "./trpc";
 
 const hours = z.number().positive().max(LONGEST_HOURS);

@@ -12,9 +12,8 @@ import { listUnmanaged } from "../../core/fleet/unmanaged";
 import { listInstances, toDetail } from "../../core/fleet/view";
 import { workloadName } from "../../core/workloads/schema";
 import { byId, reasonText, rowId, vastNumber } from "../../lib/inputs";
-import { latestSeq } from "../../store/events/read";
-import { getInstance } from "../../store/instances/read";
-import type { Actor } from "../../store/shapes/events";
+import { type Actor, latestSeq } from "../../store";
+import { getInstance } from "../../store/instances";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 import { workerReports } from "./worker-reports";
 

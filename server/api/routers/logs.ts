@@ -3,7 +3,7 @@ import { saveContainerLog } from "../../features/workers/logs/container-log";
 import { CONTAINER_SOURCE, MANAGER_LOG } from "../../features/workers/logs/protocol";
 import { readLog } from "../../features/workers/logs/read";
 import { byId } from "../../lib/inputs";
-import { getInstance } from "../../store/instances/read";
+import { getInstance } from "../../store/instances";
 import { logSelection } from "../routes/log-download";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 

@@ -1,4 +1,4 @@
-import { readSettings, updateSettings } from "../../store/settings";
+import { readSettings, updateSettings } from "../../store";
 import { settingsSchema } from "../../store/shapes/settings";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 

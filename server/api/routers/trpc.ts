@@ -5,11 +5,10 @@ import type { Services } from "../../core/fleet/services";
 import { deferIfUnreviewed } from "../../features/backup/review";
 import { INTERNAL_FAILURE, Refusal } from "../../lib/errors";
 import { describeIssues } from "../../lib/inputs";
-import type { Actor } from "../../store/shapes/events";
+import type { Actor } from "../../store";
 import { READERS, type Role } from "../../store/shapes/roles";
 import { isVastError } from "../../vast/errors";
-import type { Access } from "../auth/access";
-import { requireRole } from "../auth/access";
+import { type Access, requireRole } from "../auth/access";
 import { type Caller, requireWorker } from "../auth/callers";
 
 export const MAX_BODY_MIB = 2;

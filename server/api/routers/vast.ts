@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { clearCondition } from "../../store/conditions";
+import { clearCondition } from "../../store";
 import { LOGIN_METHODS, SENT_METHODS, tidyCode } from "../../vast/login-methods";
 import { operatorProcedure, router } from "./trpc";
 

@@ -4,7 +4,7 @@ import { MANAGER_LOG } from "../../features/workers/logs/protocol";
 import { sourceName } from "../../features/workers/logs/push";
 import { logAsText } from "../../features/workers/logs/read";
 import { parseQuery, rowId, searchText } from "../../lib/inputs";
-import { getInstance } from "../../store/instances/read";
+import { getInstance } from "../../store/instances";
 import { READERS } from "../../store/shapes/roles";
 import { beginDownload } from "../http/bodies";
 import type { Serve } from "../http/handlers";

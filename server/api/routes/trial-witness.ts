@@ -4,9 +4,7 @@ import { HOUR } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { hashSecret } from "../../lib/secrets";
 import { storable } from "../../lib/text";
-import type { Store } from "../../store/db/database";
-import { defineRecord } from "../../store/db/records";
-import { exclusively } from "../../store/events/append";
+import { defineRecord, exclusively, type Store } from "../../store";
 import { readJson, sendJson } from "../http/bodies";
 import type { Serve } from "../http/handlers";
 

@@ -1,8 +1,7 @@
 import { ASSUMED_COST_PER_GB } from "../../core/market/estimate";
 import { INSTALL_CURL } from "../../core/workloads/onstart";
 import { HOUR, MINUTE, SECOND } from "../../lib/clock";
-import type { CreateBody } from "../../vast/create-body";
-import { createBody } from "../../vast/create-body";
+import { type CreateBody, createBody } from "../../vast/create-body";
 import type { Offer } from "../../vast/types";
 
 /** Small, and one that Vast can add SSH to, as it does for a workload by default. */

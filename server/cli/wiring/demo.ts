@@ -1,5 +1,4 @@
 import { demandLogins } from "../../demo/login";
-
 import { clearEarlierDemo, seedDemo } from "../../demo/seed";
 import { systemClock } from "../../lib/clock";
 import { startSimulator } from "../../simulator";

@@ -6,7 +6,7 @@ import { type Clock, systemClock } from "../../lib/clock";
 import type { Config } from "../../lib/config";
 import { createLog } from "../../lib/log";
 import { createRedactor, type Redactor } from "../../lib/redact";
-import type { Database } from "../../store/db/database";
+import type { Database } from "../../store";
 import { claimInstallation } from "../../store/db/open";
 import { followEvents } from "../../store/events/feed";
 import { loginRecord } from "../../store/login-record";

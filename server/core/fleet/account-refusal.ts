@@ -1,10 +1,6 @@
 import { max } from "drizzle-orm";
 import { HOUR, later, MINUTE, msBetween } from "../../lib/clock";
-import { type Condition, firstRaised, syncConditions } from "../../store/conditions";
-import type { Store } from "../../store/db/database";
-import { only } from "../../store/db/database";
-import { defineRecord } from "../../store/db/records";
-import { exclusively } from "../../store/events/append";
+import { type Condition, defineRecord, exclusively, firstRaised, only, type Store, syncConditions } from "../../store";
 import { instances } from "../../store/schema";
 import type { VastError } from "../../vast/errors";
 

@@ -1,5 +1,4 @@
-import type { Db, Store } from "../../store/db/database";
-import { defineRecord } from "../../store/db/records";
+import { type Db, defineRecord, type Store } from "../../store";
 import type { Uses } from "./services";
 
 /** What the leader last learned of the account, kept where every replica can read it. Times are ISO 8601. */

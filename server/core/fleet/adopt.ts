@@ -1,12 +1,8 @@
 import { eq } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
-import type { Store } from "../../store/db/database";
-import { exclusively } from "../../store/events/append";
-import { findInstance } from "../../store/instances/read";
-import { columnsFrom } from "../../store/instances/shown";
-import { admit, type Newcomer } from "../../store/instances/transition";
+import { type Actor, exclusively, type Store } from "../../store";
+import { admit, columnsFrom, findInstance, type Newcomer } from "../../store/instances";
 import { type Instance, instances, unmanaged, type Workload } from "../../store/schema";
-import type { Actor } from "../../store/shapes/events";
 import { isDown, type VastInstance } from "../../vast/types";
 import { deadlinesOf, getWorkload } from "../workloads/workloads";
 import { labelledBy } from "./labels";

@@ -1,10 +1,7 @@
 import { Refusal } from "../../lib/errors";
-import { firstRaised } from "../../store/conditions";
-import type { Store } from "../../store/db/database";
+import { type Actor, firstRaised, isAutopilot, type Store } from "../../store";
 import type { Instance, Workload } from "../../store/schema";
 import type { ConditionKind } from "../../store/shapes/condition-kinds";
-import type { Actor } from "../../store/shapes/events";
-import { isAutopilot } from "../../store/shapes/events";
 import { readInventory } from "./account";
 import { readAccountRefusal, retryAt } from "./account-refusal";
 import type { Uses } from "./services";

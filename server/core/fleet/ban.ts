@@ -1,11 +1,8 @@
 import { and, inArray } from "drizzle-orm";
 import { DAY, later } from "../../lib/clock";
-import type { Store } from "../../store/db/database";
-import { exclusively } from "../../store/events/append";
-import { findInstances, isLive } from "../../store/instances/read";
+import { type Actor, exclusively, isAutopilot, type Store } from "../../store";
+import { findInstances, isLive } from "../../store/instances";
 import { instances } from "../../store/schema";
-import type { Actor } from "../../store/shapes/events";
-import { isAutopilot } from "../../store/shapes/events";
 import { badHostKill } from "../../store/shapes/kill-codes";
 import { recordBans } from "../market/bans";
 import { kill } from "./kill";

@@ -1,7 +1,6 @@
 import type { Instance } from "../../store/schema";
 import type { State } from "../../store/shapes/states";
-import type { VastInstance } from "../../vast/types";
-import { isDown } from "../../vast/types";
+import { isDown, type VastInstance } from "../../vast/types";
 
 export const BILLED_COLUMNS = ["state", "teardown", "pendingOrder", "vastStatus", "dphTotal", "dphStorage"] as const;
 export type Billable = Pick<Instance, (typeof BILLED_COLUMNS)[number]>;

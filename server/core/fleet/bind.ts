@@ -1,11 +1,7 @@
 import { eq } from "drizzle-orm";
-import type { Store } from "../../store/db/database";
-import { markCreateAnswered, reopenTeardown } from "../../store/instances/intended";
-import { findInstance } from "../../store/instances/read";
-import { saveVastId } from "../../store/instances/shown";
-import { transition } from "../../store/instances/transition";
+import { MONITOR, type Store } from "../../store";
+import { findInstance, markCreateAnswered, reopenTeardown, saveVastId, transition } from "../../store/instances";
 import { instances, unmanaged } from "../../store/schema";
-import { MONITOR } from "../../store/shapes/events";
 import { kill } from "./kill";
 import { withInstance } from "./orders";
 

@@ -1,6 +1,6 @@
-import { transition } from "../../store/instances/transition";
+import type { Actor } from "../../store";
+import { transition } from "../../store/instances";
 import type { Instance } from "../../store/schema";
-import type { Actor } from "../../store/shapes/events";
 import { requireMayRemove } from "./autopilot-gate";
 import { who, withInstance, wrongState } from "./orders";
 import type { Uses } from "./services";

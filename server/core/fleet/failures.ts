@@ -1,13 +1,9 @@
 import { and, eq, gt, inArray, isNotNull, max } from "drizzle-orm";
 import { HOUR, later, msBetween } from "../../lib/clock";
-import { clearCondition, raiseCondition } from "../../store/conditions";
-import type { Store } from "../../store/db/database";
-import { type Db, only } from "../../store/db/database";
-import { appendEvent, exclusively } from "../../store/events/append";
-import { getInstance, scanInstances } from "../../store/instances/read";
+import type { Actor, Db, Store } from "../../store";
+import { appendEvent, clearCondition, exclusively, MONITOR, only, raiseCondition, readSettings } from "../../store";
+import { getInstance, scanInstances } from "../../store/instances";
 import { type Instance, instances, type Workload, workloads } from "../../store/schema";
-import { readSettings } from "../../store/settings";
-import { type Actor, MONITOR } from "../../store/shapes/events";
 import { KILL_KINDS } from "../../store/shapes/kill-codes";
 import { IMAGE_FAULTS } from "../../vast/startup-errors";
 import { liftBans, recordBans } from "../market/bans";

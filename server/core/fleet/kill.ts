@@ -1,8 +1,6 @@
-import type { Store } from "../../store/db/database";
-import { freshOrder } from "../../store/instances/intended";
-import { type Change, transition } from "../../store/instances/transition";
+import type { Actor, Store } from "../../store";
+import { type Change, freshOrder, transition } from "../../store/instances";
 import type { Instance } from "../../store/schema";
-import type { Actor } from "../../store/shapes/events";
 import { KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
 import { requireMayRemove } from "./autopilot-gate";
 import { settleFailure } from "./failures";

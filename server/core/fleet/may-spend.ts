@@ -1,7 +1,6 @@
 import { publicUrlProblem } from "../../lib/config";
 import { Refusal } from "../../lib/errors";
-import { isRaised } from "../../store/conditions";
-import type { Store } from "../../store/db/database";
+import { isRaised, type Store } from "../../store";
 import type { Workload } from "../../store/schema";
 import { isSpent, lastKnownCredit, refreshCredit } from "./account";
 import type { Services, Uses } from "./services";

@@ -1,10 +1,8 @@
 import { eq } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
-import type { Store } from "../../store/db/database";
-import { exclusively } from "../../store/events/append";
-import { noSuchInstance } from "../../store/instances/read";
+import { type Actor, exclusively, type Store } from "../../store";
+import { noSuchInstance } from "../../store/instances";
 import { type Instance, instances } from "../../store/schema";
-import type { Actor } from "../../store/shapes/events";
 
 /** Runs `order` on the instance as it is under the lock, so that its transition cannot be outrun. */
 export function withInstance<S extends Store, Result>(

@@ -1,7 +1,5 @@
-import type { Store } from "../../store/db/database";
-import { appendEvent } from "../../store/events/append";
-import { setPinned } from "../../store/instances/intended";
-import type { Actor } from "../../store/shapes/events";
+import { type Actor, appendEvent, type Store } from "../../store";
+import { setPinned } from "../../store/instances";
 import { who, withInstance } from "./orders";
 
 /** The autopilot leaves a pinned instance alone. The monitor still kills it if it dies. */

@@ -1,6 +1,5 @@
-import { batched } from "../../store/db/batching";
-import type { Store } from "../../store/db/database";
-import { type Change, type Move, transitionAll } from "../../store/instances/transition";
+import { batched, type Store } from "../../store";
+import { type Change, type Move, transitionAll } from "../../store/instances";
 import { hostResults, type Instance } from "../../store/schema";
 import { hostResultOf, type Outcome } from "../market/host-results";
 

@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import type { Config } from "../../lib/config";
 import type { LogLines } from "../../lib/log";
 import type { Redactor } from "../../lib/redact";
-import type { Database, Store } from "../../store/db/database";
+import type { Database, Store } from "../../store";
 import type { EventFeed } from "../../store/events/feed";
 import type { Instance, Workload } from "../../store/schema";
 import type { VastClient } from "../../vast/client";

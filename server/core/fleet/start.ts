@@ -1,11 +1,7 @@
 import { msBetween } from "../../lib/clock";
-import { clearCondition, raiseCondition } from "../../store/conditions";
-import type { Store } from "../../store/db/database";
-import { freshOrder } from "../../store/instances/intended";
-import { getInstance } from "../../store/instances/read";
-import { transition } from "../../store/instances/transition";
+import { type Actor, clearCondition, isAutopilot, MONITOR, raiseCondition, type Store } from "../../store";
+import { freshOrder, getInstance, transition } from "../../store/instances";
 import type { Instance } from "../../store/schema";
-import { type Actor, isAutopilot, MONITOR } from "../../store/shapes/events";
 import { isDown } from "../../vast/types";
 import { findWorkload } from "../workloads/workloads";
 import { requireAutopilotMay } from "./autopilot-gate";

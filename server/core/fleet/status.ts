@@ -1,16 +1,13 @@
 import { eq } from "drizzle-orm";
 import { publicUrlProblem } from "../../lib/config";
-import { openConditions } from "../../store/conditions";
-import { findInstance } from "../../store/instances/read";
+import { openConditions, readSettings } from "../../store";
+import { findInstance } from "../../store/instances";
 import { instances, workloads } from "../../store/schema";
-import { readSettings } from "../../store/settings";
 import type { ConditionView } from "../../store/shapes/condition-kinds";
-import type { Allowance } from "../market/allowance";
-import { readAllowance } from "../market/allowance";
+import { type Allowance, readAllowance } from "../market/allowance";
 import { lastKnownCredit, readInventory } from "./account";
 import type { Uses } from "./services";
-import type { UnmanagedView } from "./unmanaged";
-import { listUnmanaged } from "./unmanaged";
+import { listUnmanaged, type UnmanagedView } from "./unmanaged";
 
 export interface FleetStatus {
   demo: boolean;

@@ -1,9 +1,8 @@
 import { SECOND } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
-import { freshOrder } from "../../store/instances/intended";
-import { transition } from "../../store/instances/transition";
+import type { Actor } from "../../store";
+import { freshOrder, transition } from "../../store/instances";
 import type { Instance } from "../../store/schema";
-import type { Actor } from "../../store/shapes/events";
 import { canMove } from "../../store/shapes/states";
 import { requireMayRemove } from "./autopilot-gate";
 import { who, withInstance, wrongState } from "./orders";

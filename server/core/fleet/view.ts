@@ -1,10 +1,8 @@
-import type { SQL } from "drizzle-orm";
-import { gt, or } from "drizzle-orm";
+import { gt, or, type SQL } from "drizzle-orm";
 import { DAY, later } from "../../lib/clock";
-import type { Store } from "../../store/db/database";
-import { mayBill, scanInstances } from "../../store/instances/read";
-import type { Instance } from "../../store/schema";
-import { instances } from "../../store/schema";
+import type { Store } from "../../store";
+import { mayBill, scanInstances } from "../../store/instances";
+import { type Instance, instances } from "../../store/schema";
 import { BILLED_COLUMNS, billedDph } from "./billing";
 
 const iso = (time: Date | null) => time?.toISOString() ?? null;

@@ -1,6 +1,6 @@
 import type { Config } from "../../lib/config";
 import { perHour } from "../../lib/text";
-import type { Store } from "../../store/db/database";
+import type { Store } from "../../store";
 import type { Workload } from "../../store/schema";
 import { deadlinesOf, getWorkload } from "../workloads/workloads";
 import { isUnderFloor, priceOf, suggestedBid } from "./bids";

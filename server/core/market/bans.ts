@@ -1,10 +1,6 @@
 import { and, desc, eq, gt, inArray, isNull, or } from "drizzle-orm";
-import type { Db, Store } from "../../store/db/database";
-import { appendEvents, exclusively } from "../../store/events/append";
-import type { Instance } from "../../store/schema";
-import { type Ban, badHosts } from "../../store/schema";
-import type { NewEvent } from "../../store/shapes/events";
-import { type Actor, actorName } from "../../store/shapes/events";
+import { type Actor, actorName, appendEvents, type Db, exclusively, type NewEvent, type Store } from "../../store";
+import { type Ban, badHosts, type Instance } from "../../store/schema";
 
 /** By machine, newest first. */
 export async function activeBans({ db, clock }: Store, machineIds?: number[]): Promise<Map<number | null, Ban>> {

@@ -1,6 +1,5 @@
 import { and, asc, desc, eq, gt, inArray, isNotNull, isNull, or } from "drizzle-orm";
-import { batched } from "../../store/db/batching";
-import type { Db, Store } from "../../store/db/database";
+import { batched, type Db, type Store } from "../../store";
 import { type HostResult, hostResults, type Instance } from "../../store/schema";
 
 /** A worker's numbers can be lies. A rate this many times that of most like hardware is not believed. */

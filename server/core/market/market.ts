@@ -1,23 +1,14 @@
 import { MINUTE, msBetween } from "../../lib/clock";
 import type { Config } from "../../lib/config";
 import { Refusal } from "../../lib/errors";
-import type { Store } from "../../store/db/database";
+import type { Store } from "../../store";
 import { BULK_LIMIT, type Pricing, type VastClient } from "../../vast/client";
 import { brokenClauses, within } from "../../vast/filter/match";
 import type { OfferQuery } from "../../vast/filter/parse";
 import { type Aim, narrowByPrice, parseRows } from "../../vast/narrow";
 import { type Purpose, RowsSpent, rationedSearch } from "./allowance";
-import {
-  dropQuotes,
-  type Found,
-  lastQuote,
-  pricingKey,
-  type Quote,
-  readQuote,
-  readSearch,
-  saveQuotes,
-  saveSearch,
-} from "./stored";
+import type { Found, Quote } from "./stored";
+import { dropQuotes, lastQuote, pricingKey, readQuote, readSearch, saveQuotes, saveSearch } from "./stored";
 
 export const QUOTE_LIFE_MS = MINUTE;
 /** Searches and quotes share Vast's ten calls a minute, so a queue of searches would hold up deploys. */

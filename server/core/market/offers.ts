@@ -1,5 +1,5 @@
 import { msBetween, SECOND } from "../../lib/clock";
-import type { Store } from "../../store/db/database";
+import type { Store } from "../../store";
 import { type Pricing, SEARCH_LIMIT } from "../../vast/client";
 import { filterHints } from "../../vast/filter/hints";
 import type { OfferQuery } from "../../vast/filter/parse";

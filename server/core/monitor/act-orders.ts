@@ -1,10 +1,8 @@
 import { and, eq, isNotNull, ne } from "drizzle-orm";
 import { msBetween } from "../../lib/clock";
-import type { Store } from "../../store/db/database";
-import { markOrderSent, retryLater, saveOrder } from "../../store/instances/intended";
-import { findInstances } from "../../store/instances/read";
-import type { Rented } from "../../store/schema";
-import { type Instance, instances } from "../../store/schema";
+import type { Store } from "../../store";
+import { findInstances, markOrderSent, retryLater, saveOrder } from "../../store/instances";
+import { type Instance, instances, type Rented } from "../../store/schema";
 import { isVastError, type VastError } from "../../vast/errors";
 import { withInstance } from "../fleet/orders";
 import type { Uses } from "../fleet/services";

@@ -3,12 +3,17 @@ import { msBetween } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { hashSecret, newSecret } from "../../lib/secrets";
 import { perHour } from "../../lib/text";
-import type { Store } from "../../store/db/database";
-import { confirmTeardowns, markCreateSent, markCreateUnanswered, retryLater } from "../../store/instances/intended";
-import { hasId, isUnsent } from "../../store/instances/read";
-import { saveQuote } from "../../store/instances/shown";
+import { isAutopilot, MONITOR, type Store } from "../../store";
+import {
+  confirmTeardowns,
+  hasId,
+  isUnsent,
+  markCreateSent,
+  markCreateUnanswered,
+  retryLater,
+  saveQuote,
+} from "../../store/instances";
 import { type Instance, instances } from "../../store/schema";
-import { isAutopilot, MONITOR } from "../../store/shapes/events";
 import type { KillCode } from "../../store/shapes/kill-codes";
 import type { CreateBody } from "../../vast/create-body";
 import { isVastError, type VastError } from "../../vast/errors";

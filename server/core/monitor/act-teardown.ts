@@ -1,9 +1,7 @@
 import { and, eq, isNotNull, isNull, type SQL } from "drizzle-orm";
-import { exclusively } from "../../store/events/append";
-import { confirmTeardowns, markDestroysAccepted, retryLater } from "../../store/instances/intended";
-import { isTearingDown } from "../../store/instances/read";
-import type { Rented } from "../../store/schema";
-import { type Instance, instances } from "../../store/schema";
+import { exclusively } from "../../store";
+import { confirmTeardowns, isTearingDown, markDestroysAccepted, retryLater } from "../../store/instances";
+import { type Instance, instances, type Rented } from "../../store/schema";
 import { BULK_LIMIT } from "../../vast/client";
 import { isVastError } from "../../vast/errors";
 import type { Uses } from "../fleet/services";

@@ -1,9 +1,6 @@
 import { later, msBetween, SECOND } from "../../lib/clock";
-import type { Store } from "../../store/db/database";
-import { defineRecord } from "../../store/db/records";
-import { exclusively } from "../../store/events/append";
-import { extendDeadlines } from "../../store/instances/intended";
-import { readSettings } from "../../store/settings";
+import { defineRecord, exclusively, readSettings, type Store } from "../../store";
+import { extendDeadlines } from "../../store/instances";
 
 const SHORTEST_STALL_MS = 30 * SECOND;
 

@@ -1,5 +1,5 @@
 import { singleFlight } from "../../lib/single-flight";
-import type { FleetEvent } from "../../store/shapes/events";
+import type { FleetEvent } from "../../store";
 import type { Services } from "../fleet/services";
 
 /** Recurring work that only the leading replica does. It runs at once, then on its timer, and never overlaps itself. */

@@ -1,16 +1,21 @@
 import { and, desc, gt, inArray, isNotNull, isNull } from "drizzle-orm";
 import { later, SECOND } from "../../lib/clock";
 import { perHour } from "../../lib/text";
-import { isRaised, syncConditions } from "../../store/conditions";
-import type { Store } from "../../store/db/database";
-import { appendEvent } from "../../store/events/append";
-import { clearWarning, confirmTeardowns, freshOrder, saveOrder, setWarning } from "../../store/instances/intended";
-import { findInstances, isLive, isTearingDown, scanInstances } from "../../store/instances/read";
-import { dropQuote } from "../../store/instances/shown";
-import { transition } from "../../store/instances/transition";
+import { appendEvent, isRaised, MONITOR, readSettings, type Store, syncConditions } from "../../store";
+import {
+  clearWarning,
+  confirmTeardowns,
+  dropQuote,
+  findInstances,
+  freshOrder,
+  isLive,
+  isTearingDown,
+  saveOrder,
+  scanInstances,
+  setWarning,
+  transition,
+} from "../../store/instances";
 import { type Instance, instances } from "../../store/schema";
-import { readSettings } from "../../store/settings";
-import { MONITOR } from "../../store/shapes/events";
 import { KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
 import { billedDph } from "../fleet/billing";
 import { resumeProvenWorkloads } from "../fleet/failures";

@@ -1,10 +1,9 @@
 import { and, gte, inArray, isNotNull, lte } from "drizzle-orm";
 import { later, MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { messageOf } from "../../lib/errors";
-import { confirmTeardowns } from "../../store/instances/intended";
-import { mayBill } from "../../store/instances/read";
+import { readSettings } from "../../store";
+import { confirmTeardowns, mayBill } from "../../store/instances";
 import { instances } from "../../store/schema";
-import { readSettings } from "../../store/settings";
 import { NOT_RUNNING } from "../../vast/client";
 import { isVastError, VastError } from "../../vast/errors";
 import { isDown, type VastInstance } from "../../vast/types";
@@ -12,8 +11,7 @@ import { inventoryRecord, isSpent, refreshCredit } from "../fleet/account";
 import type { Uses } from "../fleet/services";
 import type { Knowledge } from "./knowledge";
 import { createSync } from "./sync";
-import type { Track } from "./tracks";
-import { hasLasted, recordSighting } from "./tracks";
+import { hasLasted, recordSighting, type Track } from "./tracks";
 
 const SHOW_ONE_BACKLOG = 5;
 const SHOW_ONE_ATTEMPTS = 3;

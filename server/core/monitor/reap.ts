@@ -1,10 +1,8 @@
 import { eq } from "drizzle-orm";
 import { msBetween, SECOND } from "../../lib/clock";
-import { exclusively } from "../../store/events/append";
-import { findInstance } from "../../store/instances/read";
+import { exclusively, MONITOR, readSettings } from "../../store";
+import { findInstance } from "../../store/instances";
 import { instances, unmanaged } from "../../store/schema";
-import { readSettings } from "../../store/settings";
-import { MONITOR } from "../../store/shapes/events";
 import { takeOver } from "../fleet/adopt";
 import type { Uses } from "../fleet/services";
 import { reapableAt } from "../fleet/unmanaged";

@@ -1,8 +1,5 @@
-import { clearCondition } from "../../store/conditions";
-import type { Store } from "../../store/db/database";
-import { exclusively } from "../../store/events/append";
-import { releaseWarned } from "../../store/instances/intended";
-import type { Actor } from "../../store/shapes/events";
+import { type Actor, clearCondition, exclusively, type Store } from "../../store";
+import { releaseWarned } from "../../store/instances";
 
 /** Lets the monitor judge the held instances, each after a fresh look. Returns how many there are. */
 export function releaseHold(store: Store, actor: Actor): Promise<number> {

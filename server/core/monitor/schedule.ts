@@ -1,8 +1,7 @@
 import cron from "node-cron";
 import { msBetween, SECOND } from "../../lib/clock";
 import type { Uses } from "../fleet/services";
-import type { MonitorHooks, MonitorServices } from "./monitor";
-import { createMonitor, type Monitor } from "./monitor";
+import { createMonitor, type Monitor, type MonitorHooks, type MonitorServices } from "./monitor";
 
 /** Runs the monitor until `services.signal` aborts: it ticks on MONITOR_CRON, and acts as soon as an intent is saved. */
 export async function scheduleMonitor(services: MonitorServices & Uses<"feed">, hooks: MonitorHooks): Promise<Monitor> {

@@ -1,7 +1,6 @@
 import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
-import type { Store } from "../../store/db/database";
-import { reopenTeardown } from "../../store/instances/intended";
-import { hasVastIdIn, idsOf, saveListing, saveTelemetry } from "../../store/instances/shown";
+import type { Store } from "../../store";
+import { hasVastIdIn, idsOf, reopenTeardown, saveListing, saveTelemetry } from "../../store/instances";
 import { instances, unmanaged } from "../../store/schema";
 import type { VastInstance } from "../../vast/types";
 import { bind } from "../fleet/bind";

@@ -1,8 +1,7 @@
 import { and, asc, isNotNull, lt } from "drizzle-orm";
 import { DAY, later, MINUTE, msBetween } from "../../lib/clock";
-import { type Condition, syncConditions } from "../../store/conditions";
-import type { Store } from "../../store/db/database";
-import { findInstance, isLive } from "../../store/instances/read";
+import { type Condition, type Store, syncConditions } from "../../store";
+import { findInstance, isLive } from "../../store/instances";
 import { instances } from "../../store/schema";
 import { announceAccountRefusal } from "../fleet/account-refusal";
 import { announcePriceIncreases, readPriceProposals } from "../fleet/price-increases";

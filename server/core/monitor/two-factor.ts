@@ -1,4 +1,4 @@
-import type { Condition } from "../../store/conditions";
+import type { Condition } from "../../store";
 import type { SessionStatus } from "../../vast/session";
 
 const BY_HAND = "Log in from the Fleet page, or with `vast-manager doctor`.";

@@ -1,6 +1,5 @@
 import type { Instance, Workload } from "../../store/schema";
-import type { CreateBody } from "../../vast/create-body";
-import { createBody } from "../../vast/create-body";
+import { type CreateBody, createBody } from "../../vast/create-body";
 import { NO_GATE } from "./benchmark-gate";
 import { DEFAULT_ONSTART } from "./onstart";
 

@@ -1,6 +1,5 @@
 import { Refusal } from "../../lib/errors";
-import type { OfferQuery } from "../../vast/filter/parse";
-import { DEFAULT_QUERY, FilterError, parseFilter } from "../../vast/filter/parse";
+import { DEFAULT_QUERY, FilterError, type OfferQuery, parseFilter } from "../../vast/filter/parse";
 
 /** A filter gets the CLI's defaults, such as `verified=true`. An empty one matches whatever can be rented. */
 export function queryOf(filter: string): OfferQuery {

@@ -1,5 +1,5 @@
 import type { Redactor } from "../../lib/redact";
-import type { Db } from "../../store/db/database";
+import type { Db } from "../../store";
 import { type Workload, workloads } from "../../store/schema";
 
 export function secretsOf({ env, plainEnv, onstart, registry }: Workload): (string | null)[] {

@@ -1,8 +1,8 @@
 import type { Services } from "../../core/fleet/services";
 import { storable } from "../../lib/text";
+import type { EventOf, FleetEvent } from "../../store";
 import type { AlertChannel } from "../../store/schema";
 import { CONDITION_KINDS, type ConditionKind } from "../../store/shapes/condition-kinds";
-import type { EventOf, FleetEvent } from "../../store/shapes/events";
 import type { KillCode } from "../../store/shapes/kill-codes";
 
 const LONGEST_MESSAGE = 400;

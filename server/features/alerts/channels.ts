@@ -1,12 +1,8 @@
 import { asc, eq } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
 import type { Redactor } from "../../lib/redact";
-import type { Store } from "../../store/db/database";
-import { type Db, only } from "../../store/db/database";
-import { appendEvent, exclusively } from "../../store/events/append";
-import { latestSeq } from "../../store/events/read";
+import { type Actor, appendEvent, type Db, exclusively, latestSeq, only, type Store } from "../../store";
 import { type AlertChannel, alertChannels } from "../../store/schema";
-import type { Actor } from "../../store/shapes/events";
 import type { ChannelChanges, NewChannel } from "./schema";
 
 const MAX_CHANNELS = 20;

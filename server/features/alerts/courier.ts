@@ -1,6 +1,5 @@
 import type { Uses } from "../../core/fleet/services";
-import { type Condition, syncConditions } from "../../store/conditions";
-import { latestSeq } from "../../store/events/read";
+import { type Condition, latestSeq, syncConditions } from "../../store";
 import type { AlertChannel } from "../../store/schema";
 import { listChannels } from "./channels";
 import { deliverTo, isDue } from "./deliver";

@@ -1,10 +1,7 @@
 import { and, eq, sql } from "drizzle-orm";
 import type { Uses } from "../../core/fleet/services";
 import { later, MINUTE, SECOND } from "../../lib/clock";
-import { openConditions } from "../../store/conditions";
-import type { Store } from "../../store/db/database";
-import { announceChange } from "../../store/events/changes";
-import { latestSeq, readEvents } from "../../store/events/read";
+import { announceChange, latestSeq, openConditions, readEvents, type Store } from "../../store";
 import { type AlertChannel, alertChannels } from "../../store/schema";
 import { type Alert, alertsFor, testAlert } from "./alert";
 import { findChannel, getChannel } from "./channels";

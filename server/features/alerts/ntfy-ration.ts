@@ -1,8 +1,6 @@
 import { DAY } from "../../lib/clock";
 import { dayOf } from "../../lib/days";
-import type { Store } from "../../store/db/database";
-import { defineRecord } from "../../store/db/records";
-import { exclusively } from "../../store/events/append";
+import { defineRecord, exclusively, type Store } from "../../store";
 import type { AlertChannel } from "../../store/schema";
 import type { Alert } from "./alert";
 import { listChannels } from "./channels";

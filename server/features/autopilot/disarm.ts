@@ -1,6 +1,5 @@
 import { max } from "drizzle-orm";
-import type { Store } from "../../store/db/database";
-import { only } from "../../store/db/database";
+import { only, type Store } from "../../store";
 import { agentMessages, demand, scalers, suggestions } from "../../store/schema";
 import { agentState } from "./agent/conversation";
 

@@ -1,14 +1,18 @@
 import { eq } from "drizzle-orm";
 import { inventoryRecord } from "../../core/fleet/account";
 import { plural } from "../../lib/text";
-import { raiseCondition } from "../../store/conditions";
-import type { Store } from "../../store/db/database";
-import { appendEvent } from "../../store/events/append";
-import { latestSeq, prunedThrough } from "../../store/events/read";
-import { markAllSent } from "../../store/instances/intended";
+import type { Store } from "../../store";
+import {
+  appendEvent,
+  latestSeq,
+  prunedThrough,
+  raiseCondition,
+  readSettings,
+  SYSTEM,
+  updateSettings,
+} from "../../store";
+import { markAllSent } from "../../store/instances";
 import { conditions, passes, records, unmanaged } from "../../store/schema";
-import { readSettings, updateSettings } from "../../store/settings";
-import { SYSTEM } from "../../store/shapes/events";
 import { skipWaitingAlerts } from "../alerts/channels";
 import { disarmAutopilot } from "../autopilot/disarm";
 import { beginReview } from "./review";

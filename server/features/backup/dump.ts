@@ -6,7 +6,7 @@ import { createGzip } from "node:zlib";
 import { getTableName, sql } from "drizzle-orm";
 import type { Clock } from "../../lib/clock";
 import { SetupError } from "../../lib/errors";
-import { type Database, type Db, only } from "../../store/db/database";
+import { type Database, type Db, only } from "../../store";
 import { installation } from "../../store/db/open";
 import { LOGIN_RECORD_PREFIX } from "../../store/login-record";
 import { records } from "../../store/schema";

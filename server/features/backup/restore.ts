@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { type Clock, msBetween, SECOND } from "../../lib/clock";
 import { messageOf, SetupError } from "../../lib/errors";
-import { type Database, type Db, LOCKS } from "../../store/db/database";
+import { type Database, type Db, LOCKS } from "../../store";
 import { disarm } from "./disarm";
 import { type Contents, fromNewerVersion, readBackup } from "./format";
 import { FREE_SEQUENCES, readMigrations, readSequences, TABLES } from "./tables";

@@ -4,16 +4,19 @@ import { announceConditions } from "../../core/monitor/attention";
 import type { Knowledge } from "../../core/monitor/knowledge";
 import { DAY, later, msBetween, SECOND } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
-import { clearCondition, isRaised, syncConditions } from "../../store/conditions";
-import type { Store } from "../../store/db/database";
-import { defineRecord } from "../../store/db/records";
-import { exclusively } from "../../store/events/append";
-import { freshOrder, liftDeadline } from "../../store/instances/intended";
-import { findInstances, getInstance, isLive } from "../../store/instances/read";
-import { type Change, transition } from "../../store/instances/transition";
+import type { Store } from "../../store";
+import {
+  clearCondition,
+  defineRecord,
+  exclusively,
+  isRaised,
+  MONITOR,
+  readSettings,
+  syncConditions,
+} from "../../store";
+import type { Change } from "../../store/instances";
+import { findInstances, freshOrder, getInstance, isLive, liftDeadline, transition } from "../../store/instances";
 import { type Instance, instances, records } from "../../store/schema";
-import { readSettings } from "../../store/settings";
-import { MONITOR } from "../../store/shapes/events";
 import { BOOTING_STATES } from "../../store/shapes/states";
 import { isDown, type VastInstance } from "../../vast/types";
 

@@ -6,7 +6,7 @@ import type { Feature } from "../../core/monitor/jobs";
 import { later, MINUTE } from "../../lib/clock";
 import type { Config } from "../../lib/config";
 import { messageOf } from "../../lib/errors";
-import { syncConditions } from "../../store/conditions";
+import { syncConditions } from "../../store";
 import { dump } from "./dump";
 import { BACKUP_SUFFIX } from "./format";
 import { saveBackup, stamp, UNFINISHED_SUFFIX } from "./save";

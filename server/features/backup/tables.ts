@@ -1,7 +1,7 @@
 import { getTableName, is, sql } from "drizzle-orm";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { getTableConfig, PgSequence, PgTable } from "drizzle-orm/pg-core";
-import { type Db, MIGRATIONS } from "../../store/db/database";
+import { type Db, MIGRATIONS } from "../../store";
 import * as schema from "../../store/schema";
 
 const definitions: unknown[] = Object.values(schema);

@@ -2,12 +2,9 @@ import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { and, eq, inArray, isNotNull, isNull, lt, ne, or, type SQL, sql } from "drizzle-orm";
 import { HOUR } from "../../lib/clock";
 import { splitAtMidnight } from "../../lib/days";
-import type { Db, Store } from "../../store/db/database";
-import { exclusively } from "../../store/events/append";
-import { announceChange } from "../../store/events/changes";
-import { isLive } from "../../store/instances/read";
-import type { Rates } from "../../store/schema";
-import { costMeters, costs, instances } from "../../store/schema";
+import { announceChange, type Db, exclusively, type Store } from "../../store";
+import { isLive } from "../../store/instances";
+import { costMeters, costs, instances, type Rates } from "../../store/schema";
 import { lossOf, ratesOf } from "./rates";
 
 /** A larger fleet takes turns, those booked longest ago first. That still keeps up with Vast's listing of it. */

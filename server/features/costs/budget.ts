@@ -1,5 +1,4 @@
-import type { Store } from "../../store/db/database";
-import { readSettings } from "../../store/settings";
+import { readSettings, type Store } from "../../store";
 import { spentToday } from "./ledger";
 
 /** Why the daily budget allows no more rentals or starts today, or null if it does. */

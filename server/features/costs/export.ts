@@ -3,7 +3,7 @@ import { pipeline } from "node:stream/promises";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { stringify } from "csv-stringify";
 import { eachDay } from "../../lib/days";
-import type { Db } from "../../store/db/database";
+import type { Db } from "../../store";
 import { costs } from "../../store/schema";
 import { AMOUNTS } from "./ledger";
 import { inPeriod, type Period } from "./period";

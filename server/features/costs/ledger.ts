@@ -1,8 +1,7 @@
 import { eq, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { dayOf } from "../../lib/days";
-import type { Store } from "../../store/db/database";
-import { type Db, only } from "../../store/db/database";
-import { getInstance } from "../../store/instances/read";
+import { type Db, only, type Store } from "../../store";
+import { getInstance } from "../../store/instances";
 import { costs } from "../../store/schema";
 
 const bestKnown = (charged: SQLWrapper, estimate: SQLWrapper) =>

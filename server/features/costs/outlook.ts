@@ -4,7 +4,7 @@ import type { Uses } from "../../core/fleet/services";
 import { listUnmanaged } from "../../core/fleet/unmanaged";
 import { DAY, HOUR } from "../../lib/clock";
 import { sum } from "../../lib/sum";
-import { readSettings } from "../../store/settings";
+import { readSettings } from "../../store";
 import { spentToday } from "./ledger";
 import { reconciliation } from "./reconcile";
 

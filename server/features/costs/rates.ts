@@ -1,5 +1,4 @@
-import type { Metered } from "../../core/fleet/billing";
-import { likelyDph } from "../../core/fleet/billing";
+import { likelyDph, type Metered } from "../../core/fleet/billing";
 import { currentRate } from "../../core/fleet/summary";
 import { sum } from "../../lib/sum";
 import type { Instance, Loss, Rates } from "../../store/schema";

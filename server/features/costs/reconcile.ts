@@ -1,9 +1,7 @@
 import { and, desc, eq, not, sql } from "drizzle-orm";
 import type { Uses } from "../../core/fleet/services";
 import { DAY, HOUR, later } from "../../lib/clock";
-import { defineRecord } from "../../store/db/records";
-import { exclusively } from "../../store/events/append";
-import { announceChange } from "../../store/events/changes";
+import { announceChange, defineRecord, exclusively } from "../../store";
 import { costs } from "../../store/schema";
 import { readCharges } from "../../vast/charges";
 import { isVastError } from "../../vast/errors";

@@ -2,9 +2,8 @@ import { desc, eq, max, sql } from "drizzle-orm";
 import { eachDay } from "../../lib/days";
 import { groupBy } from "../../lib/group-by";
 import { sum } from "../../lib/sum";
-import type { Db } from "../../store/db/database";
-import type { Loss } from "../../store/schema";
-import { costs, instances } from "../../store/schema";
+import type { Db } from "../../store";
+import { costs, instances, type Loss } from "../../store/schema";
 import { AMOUNTS, type Amounts, costPerUnit } from "./ledger";
 import { inPeriod, type Period } from "./period";
 

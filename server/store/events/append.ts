@@ -1,6 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { Store } from "../db/database";
-import { LOCKS } from "../db/database";
+import { LOCKS, type Store } from "../db/database";
 import { events } from "../schema";
 import { type Actor, actorName, type NewEvent } from "../shapes/events";
 

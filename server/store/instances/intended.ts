@@ -2,13 +2,11 @@ import { and, eq, inArray, isNotNull, isNull, type SQL, sql } from "drizzle-orm"
 import { later, SECOND } from "../../lib/clock";
 import type { Db, Store } from "../db/database";
 import { appendEvent, exclusively } from "../events/append";
-import type { Instance, Intended, WarningCode } from "../schema";
-import { instances } from "../schema";
+import { type Instance, type Intended, instances, type WarningCode } from "../schema";
 import { MONITOR } from "../shapes/events";
 import type { Deadlines } from "../shapes/states";
 import { hasId, isLive, isTearingDown, isUnsent, mayBill } from "./read";
-import type { Versioned } from "./write";
-import { unmoved, writerOf } from "./write";
+import { unmoved, type Versioned, writerOf } from "./write";
 
 const write = writerOf<Intended>();
 

@@ -1,11 +1,9 @@
-import type { Placeholder } from "drizzle-orm";
-import { and, sql } from "drizzle-orm";
+import { and, type Placeholder, sql } from "drizzle-orm";
 import { dateOf } from "../../lib/clock";
 import type { VastInstance } from "../../vast/types";
 import type { Db, Store } from "../db/database";
 import { LOCK_EVENT_LOG } from "../events/append";
-import type { Shown } from "../schema";
-import { instances } from "../schema";
+import { instances, type Shown } from "../schema";
 import { hasId, isUnsent } from "./read";
 import { writerOf } from "./write";
 

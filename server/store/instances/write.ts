@@ -1,8 +1,6 @@
-import type { SQL } from "drizzle-orm";
-import { and, eq } from "drizzle-orm";
+import { and, eq, type SQL } from "drizzle-orm";
 import type { Db } from "../db/database";
-import type { Instance } from "../schema";
-import { instances } from "../schema";
+import { type Instance, instances } from "../schema";
 import { hasId } from "./read";
 
 /** An update that can reach only these columns. It gives the ids of the rows that it changed. */

@@ -4,14 +4,9 @@ import type { Uses } from "../../../core/fleet/services";
 import { DAY, later } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
 import { storable } from "../../../lib/text";
-import type { Store } from "../../../store/db/database";
-import { type Db, only } from "../../../store/db/database";
-import { defineRecord } from "../../../store/db/records";
-import { exclusively } from "../../../store/events/append";
-import { announceChange } from "../../../store/events/changes";
-import { latestSeq } from "../../../store/events/read";
+import type { Actor, Db, Store } from "../../../store";
+import { actorName, announceChange, defineRecord, exclusively, latestSeq, only } from "../../../store";
 import { type AgentMessage, agentMessages } from "../../../store/schema";
-import { type Actor, actorName } from "../../../store/shapes/events";
 import { askModel, requireModel } from "./model";
 import { clip, estimateTokens } from "./tokens";
 

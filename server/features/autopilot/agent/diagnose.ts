@@ -1,8 +1,8 @@
 import type { Uses } from "../../../core/fleet/services";
 import { toDetail } from "../../../core/fleet/view";
 import { messageOf, Refusal } from "../../../lib/errors";
-import { readEvents } from "../../../store/events/read";
-import { getInstance } from "../../../store/instances/read";
+import { readEvents } from "../../../store";
+import { getInstance } from "../../../store/instances";
 import { readLog } from "../../workers/logs/read";
 import { askModel } from "./model";
 import { forModel } from "./read-tools";

@@ -1,6 +1,6 @@
 import { groupBy } from "../../../lib/group-by";
 import { plural } from "../../../lib/text";
-import type { EventType, FleetEvent } from "../../../store/shapes/events";
+import type { EventType, FleetEvent } from "../../../store";
 import { clip } from "./tokens";
 
 /** The events that the agent is told about. */

@@ -2,18 +2,9 @@ import type { Deploying } from "../../../core/fleet/deploy";
 import type { Uses } from "../../../core/fleet/services";
 import { MINUTE, msBetween, SECOND } from "../../../lib/clock";
 import { messageOf } from "../../../lib/errors";
-import { exclusively } from "../../../store/events/append";
-import { announceChange } from "../../../store/events/changes";
-import { readEvents } from "../../../store/events/read";
-import type { FleetEvent } from "../../../store/shapes/events";
-import {
-  type AgentState,
-  addMessage,
-  agentState,
-  loadContext,
-  readAgentState,
-  unansweredQuestions,
-} from "./conversation";
+import { announceChange, exclusively, type FleetEvent, readEvents } from "../../../store";
+import type { AgentState } from "./conversation";
+import { addMessage, agentState, loadContext, readAgentState, unansweredQuestions } from "./conversation";
 import { digest, TOLD_TYPES, wakesAgent } from "./digest";
 import { askModel, EmptyReply } from "./model";
 import { readAgentSettings } from "./settings";

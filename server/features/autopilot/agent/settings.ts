@@ -1,4 +1,4 @@
-import { defineSettings } from "../../../store/settings";
+import { defineSettings } from "../../../store";
 import type { AgentSettings } from "./schema";
 
 const DEFAULTS: AgentSettings = { enabled: true, intervalMinutes: 30, maxSteps: 8, dailyTokens: 2_000_000 };

@@ -1,6 +1,6 @@
 import { max } from "drizzle-orm";
 import type { Uses } from "../../../core/fleet/services";
-import { only } from "../../../store/db/database";
+import { only } from "../../../store";
 import { agentMessages } from "../../../store/schema";
 import { agentState } from "./conversation";
 import { readAgentSettings } from "./settings";

@@ -1,7 +1,6 @@
 import { eq, sql } from "drizzle-orm";
 import { dayOf } from "../../../lib/days";
-import type { Store } from "../../../store/db/database";
-import { announceChange } from "../../../store/events/changes";
+import { announceChange, type Store } from "../../../store";
 import { agentUsage } from "../../../store/schema";
 
 /** No request to the model, with its reply, is larger. */

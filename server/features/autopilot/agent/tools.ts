@@ -7,7 +7,7 @@ import { hardwareName } from "../../../core/market/estimate";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { messageOf, Refusal } from "../../../lib/errors";
 import { storable } from "../../../lib/text";
-import { getInstance } from "../../../store/instances/read";
+import { getInstance } from "../../../store/instances";
 import type { Workload } from "../../../store/schema";
 import type { Action } from "../../../store/shapes/plans";
 import { autoMode, perform } from "../scaler/perform";

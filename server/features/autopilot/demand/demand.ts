@@ -1,11 +1,8 @@
 import { and, eq } from "drizzle-orm";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { Refusal } from "../../../lib/errors";
-import type { Store } from "../../../store/db/database";
-import { type Db, notify } from "../../../store/db/database";
-import { appendEvent, exclusively } from "../../../store/events/append";
+import { type Actor, appendEvent, type Db, exclusively, notify, type Store } from "../../../store";
 import { type DemandRow, demand, instances } from "../../../store/schema";
-import type { Actor } from "../../../store/shapes/events";
 import { type Demand, describeDemand, isStale } from "./status";
 
 /** Carries the name of a workload whose demand changed. Readings are too frequent for the event log. */

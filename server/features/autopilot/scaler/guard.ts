@@ -5,7 +5,7 @@ import { PRICE_TOLERANCE } from "../../../core/fleet/money-gate";
 import { findWorkload } from "../../../core/workloads/workloads";
 import { Refusal } from "../../../lib/errors";
 import { plural } from "../../../lib/text";
-import type { Store } from "../../../store/db/database";
+import type { Store } from "../../../store";
 import { type Instance, instances, type Workload } from "../../../store/schema";
 import { isActive, isBooting, isDependable, meets, remainingWithout, totalRate } from "./capacity";
 import { MAX_BOOTING_FOR_SWAPS, rentingGoal } from "./plan";

@@ -1,9 +1,7 @@
 import { and, asc, desc, eq, gt, inArray, lt, or, sql } from "drizzle-orm";
 import { DAY, HOUR, later, SECOND } from "../../../lib/clock";
-import type { Db, Store } from "../../../store/db/database";
-import { latestSeq, toEvent } from "../../../store/events/read";
+import { type Db, type FleetEvent, latestSeq, type Store, toEvent } from "../../../store";
 import { events, scalerSamples } from "../../../store/schema";
-import type { FleetEvent } from "../../../store/shapes/events";
 import { isBooting, isRunning, totalRate } from "./capacity";
 import type { Situation } from "./situation";
 

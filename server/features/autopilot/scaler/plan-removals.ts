@@ -1,5 +1,6 @@
 import { plural } from "../../../lib/text";
 import type { PlannedAction } from "../../../store/shapes/plans";
+import type { Need, Worker } from "./capacity";
 import {
   costPerUnit,
   isActive,
@@ -8,10 +9,8 @@ import {
   isRunning,
   LIVE_RATE_SLACK,
   meets,
-  type Need,
   remainingWithout,
   totalRate,
-  type Worker,
 } from "./capacity";
 import { ratePerHour, unitCost } from "./words";
 

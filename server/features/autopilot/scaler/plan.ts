@@ -1,17 +1,8 @@
 import { hardwareName } from "../../../core/market/estimate";
 import { plural } from "../../../lib/text";
 import type { Plan, RentAction } from "../../../store/shapes/plans";
-import {
-  costPerUnit,
-  isActive,
-  isBooting,
-  isDependable,
-  isRunning,
-  meets,
-  type Need,
-  totalRate,
-  type Worker,
-} from "./capacity";
+import type { Need, Worker } from "./capacity";
+import { costPerUnit, isActive, isBooting, isDependable, isRunning, meets, totalRate } from "./capacity";
 import { dearestFirst, planRemovals } from "./plan-removals";
 import type { PlanInput } from "./plan-types";
 import { asWorker, type Choice, inOrder, MAX_TRIALS, type Rank, ranking, shortlister } from "./shortlist";

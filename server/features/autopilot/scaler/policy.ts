@@ -2,10 +2,8 @@ import { eq } from "drizzle-orm";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { compare } from "../../../lib/compare";
 import { Refusal } from "../../../lib/errors";
-import type { Db, Store } from "../../../store/db/database";
-import { appendEvent, exclusively } from "../../../store/events/append";
+import { type Actor, appendEvent, type Db, exclusively, type Store } from "../../../store";
 import { scalers, suggestions, workloads } from "../../../store/schema";
-import type { Actor } from "../../../store/shapes/events";
 import { DEFAULT_POLICY, type Policy } from "../../../store/shapes/policy";
 
 export async function readPolicy(db: Db, workload: string): Promise<Policy> {

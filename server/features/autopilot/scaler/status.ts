@@ -1,5 +1,5 @@
 import { eq } from "drizzle-orm";
-import type { Store } from "../../../store/db/database";
+import type { Store } from "../../../store";
 import { scalers, type Workload } from "../../../store/schema";
 import { isBooting, isRunning } from "./capacity";
 import { capacityOf } from "./history";

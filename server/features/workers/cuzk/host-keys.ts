@@ -1,10 +1,7 @@
 import { createHash } from "node:crypto";
 import { sql } from "drizzle-orm";
-import type { Store } from "../../../store/db/database";
-import { type Db, only } from "../../../store/db/database";
-import { appendEvent, exclusively } from "../../../store/events/append";
+import { type Actor, appendEvent, type Db, exclusively, only, type Store } from "../../../store";
 import { cuzkStatuses } from "../../../store/schema";
-import type { Actor } from "../../../store/shapes/events";
 import { saveReport } from "./statuses";
 
 export class HostKeyChanged extends Error {}

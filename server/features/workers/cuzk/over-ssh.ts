@@ -8,7 +8,7 @@ import type { Feature } from "../../../core/monitor/jobs";
 import { MINUTE, SECOND } from "../../../lib/clock";
 import { messageOf, SetupError } from "../../../lib/errors";
 import { storable } from "../../../lib/text";
-import { findInstances } from "../../../store/instances/read";
+import { findInstances } from "../../../store/instances";
 import { type Instance, instances } from "../../../store/schema";
 import type { VastClient } from "../../../vast/client";
 import { HostKeyChanged, requirePinnedKey } from "./host-keys";

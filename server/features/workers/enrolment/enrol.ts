@@ -6,14 +6,9 @@ import { benchmarkGate } from "../../../core/workloads/benchmark-gate";
 import { Refusal } from "../../../lib/errors";
 import { rateLimit } from "../../../lib/rate-limit";
 import { hashSecret } from "../../../lib/secrets";
-import { appendEvent, exclusively } from "../../../store/events/append";
-import { setToken } from "../../../store/instances/intended";
-import { findInstance, getInstance } from "../../../store/instances/read";
-import { markTokensUsed } from "../../../store/instances/reported";
-import { identify } from "../../../store/instances/transition";
-import type { Workload } from "../../../store/schema";
-import { type Instance, instances } from "../../../store/schema";
-import { WORKER } from "../../../store/shapes/events";
+import { appendEvent, exclusively, WORKER } from "../../../store";
+import { findInstance, getInstance, identify, markTokensUsed, setToken } from "../../../store/instances";
+import { type Instance, instances, type Workload } from "../../../store/schema";
 import { lookUpRental, requireVastId } from "./look-up";
 
 const lookUps = rateLimit("enrolments of instances that Vast has not listed yet", 10, 60);

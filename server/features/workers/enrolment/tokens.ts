@@ -4,10 +4,8 @@ import type { Uses } from "../../../core/fleet/services";
 import { DEFAULT_ONSTART } from "../../../core/workloads/onstart";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { hashSecret, newSecret } from "../../../lib/secrets";
-import type { Store } from "../../../store/db/database";
-import { appendEvent, exclusively } from "../../../store/events/append";
+import { type Actor, appendEvent, exclusively, type Store } from "../../../store";
 import { type Workload, workloads } from "../../../store/schema";
-import type { Actor } from "../../../store/shapes/events";
 
 /** Replaces the workload's token. The reply, shown once, is what to start a rental with. */
 export async function createEnrolmentToken(services: Uses<"config">, actor: Actor, name: string) {

@@ -1,10 +1,9 @@
 import { isNull } from "drizzle-orm";
 import { activeBans, isLasting, saveBans } from "../../../core/market/bans";
 import { rigKey } from "../../../core/market/host-results";
-import type { Store } from "../../../store/db/database";
-import { findInstances, isLive } from "../../../store/instances/read";
+import { type Actor, actorName, type Store } from "../../../store";
+import { findInstances, isLive } from "../../../store/instances";
 import { type Ban, hostResults, type Workload } from "../../../store/schema";
-import { type Actor, actorName } from "../../../store/shapes/events";
 import type { BadHostEntry, BenchmarkEntry } from "./exports";
 import type { Tally } from "./tally";
 

@@ -7,11 +7,9 @@ import { isSameImage } from "../../../core/workloads/image";
 import { listWorkloads } from "../../../core/workloads/workloads";
 import { Refusal } from "../../../lib/errors";
 import { rateLimit } from "../../../lib/rate-limit";
-import type { Db } from "../../../store/db/database";
-import { exclusively } from "../../../store/events/append";
-import { findInstance } from "../../../store/instances/read";
+import { type Db, exclusively, WORKER } from "../../../store";
+import { findInstance } from "../../../store/instances";
 import { type Instance, instances, type Workload } from "../../../store/schema";
-import { WORKER } from "../../../store/shapes/events";
 import type { VastInstance } from "../../../vast/types";
 import { lookUpRental } from "../enrolment/look-up";
 

@@ -3,12 +3,10 @@ import { isDeafToDrain } from "../../../core/fleet/drain";
 import { kill } from "../../../core/fleet/kill";
 import type { Feature } from "../../../core/monitor/jobs";
 import { msBetween, SECOND } from "../../../lib/clock";
-import type { Store } from "../../../store/db/database";
-import { exclusively } from "../../../store/events/append";
-import { findInstances } from "../../../store/instances/read";
+import { exclusively, MONITOR, type Store } from "../../../store";
+import { findInstances } from "../../../store/instances";
 import { type Instance, instances } from "../../../store/schema";
 import type { CuzkStatus } from "../../../store/shapes/cuzk-status";
-import { MONITOR } from "../../../store/shapes/events";
 import { markWatched, readReports } from "../cuzk/statuses";
 
 /** An older status may be from before the daemon took another proof. */

@@ -4,8 +4,8 @@ import { PRESETS } from "../../../core/workloads/presets";
 import { listWorkloads } from "../../../core/workloads/workloads";
 import type { Config } from "../../../lib/config";
 import { Refusal } from "../../../lib/errors";
-import type { Db } from "../../../store/db/database";
-import { findInstance } from "../../../store/instances/read";
+import type { Db } from "../../../store";
+import { findInstance } from "../../../store/instances";
 import { instances, type Workload } from "../../../store/schema";
 
 export const LEGACY_LISTEN_FIX =

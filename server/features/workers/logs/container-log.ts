@@ -4,7 +4,7 @@ import type { Uses } from "../../../core/fleet/services";
 import { SECOND } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
 import { TimedOut, withTimeout } from "../../../lib/timeout";
-import { findInstances } from "../../../store/instances/read";
+import { findInstances } from "../../../store/instances";
 import { type Instance, instances } from "../../../store/schema";
 import { awaitUpload } from "../../../vast/container-log";
 import { VastError } from "../../../vast/errors";

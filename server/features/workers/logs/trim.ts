@@ -1,8 +1,7 @@
 import { and, asc, eq, lte } from "drizzle-orm";
 import { sum } from "../../../lib/sum";
-import { type Db, only } from "../../../store/db/database";
-import type { SourceState } from "../../../store/schema";
-import { logChunks, logs } from "../../../store/schema";
+import { type Db, only } from "../../../store";
+import { logChunks, logs, type SourceState } from "../../../store/schema";
 
 export const MAX_LOG_BYTES = 8 * 2 ** 20;
 /** Trimming a little further than needed keeps it rare. */

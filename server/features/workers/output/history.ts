@@ -4,8 +4,8 @@ import { currentRate } from "../../../core/fleet/summary";
 import type { Feature } from "../../../core/monitor/jobs";
 import { HOUR, SECOND } from "../../../lib/clock";
 import { sum } from "../../../lib/sum";
-import type { Store } from "../../../store/db/database";
-import { mayBill, scanInstances } from "../../../store/instances/read";
+import type { Store } from "../../../store";
+import { mayBill, scanInstances } from "../../../store/instances";
 import { fleetSamples, type Instance, instanceSamples, instances } from "../../../store/schema";
 
 const FINEST = { stepSeconds: 15, slots: 240 };

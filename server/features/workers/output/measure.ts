@@ -1,7 +1,7 @@
 import { isSuspectRate } from "../../../core/market/host-results";
 import { HOUR, MINUTE } from "../../../lib/clock";
-import type { Store } from "../../../store/db/database";
-import type { Measurement } from "../../../store/instances/reported";
+import type { Store } from "../../../store";
+import type { Measurement } from "../../../store/instances";
 import type { Instance } from "../../../store/schema";
 import type { OutputState } from "../../../store/shapes/output";
 import { addReading, rateOf, windowFor } from "./meter";

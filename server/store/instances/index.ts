@@ -1,0 +1,5 @@
+export * from "./intended";
+export * from "./read";
+export * from "./reported";
+export * from "./shown";
+export * from "./transition";
