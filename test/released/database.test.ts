@@ -23,7 +23,7 @@ import { RELEASES } from "./support";
 /** The release's own schema and rows, opened as after an upgrade. */
 async function upgrade({ statements }) {
   if (!POSTGRES_URL) {
-    const client = await PGlite.create({ loadDataDir: await openAsBlob(inject("blankEmbedded").archive) });
+    const client = await PGlite.create({ loadDataDir: await openAsBlob(inject("blankArchive")) });
     await client.exec(statements);
     return wrapEmbedded(client);
   }
