@@ -34,7 +34,7 @@ describe("the all-in cost", () => {
   const known = [result(1, 50)];
 
   it("counts the download and the boot", () => {
-    const free = estimate(known);
+    const free = estimate(known, { inetDownCost: 0 });
     const metered = estimate(known, { inetDownCost: 0.02 });
     expect(metered.downloadCost).toBeCloseTo(2);
     expect(free.bootHours * 60).toBeCloseTo(5 + 16.67 + 30, 1);
