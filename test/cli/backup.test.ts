@@ -2,8 +2,7 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { verifyBackup } from "../../server/features/backup/restore";
-import { POSTGRES_URL } from "../support/postgres";
-import { liveEnvironment, runCli, startManagerProcess, tempDirectory } from "../support/process";
+import { embeddedTest, liveEnvironment, runCli, startManagerProcess, tempDirectory } from "../support/process";
 import { newInstallation, rentOne, runJson, simulator } from "./support";
 
 const refusal = (cause) => ({ code: 1, stderr: expect.stringMatching(cause) });
@@ -32,21 +31,18 @@ test("a running embedded fleet moves to another database, and nothing is replace
   expect((await verifyBackup(replaced)).rows.instances).toBe(2);
 });
 
-test.skipIf(POSTGRES_URL)(
-  "a ruined embedded database is replaced from the snapshot that its manager took",
-  async () => {
-    const env = liveEnvironment(await simulator());
-    const manager = await startManagerProcess(env);
-    const directory = join(env.DATA_DIR, "snapshots");
-    await expect.poll(() => readdirSync(directory)).toEqual([expect.stringMatching(/\.gz$/)]);
-    const { installationId } = await runJson(["status"], env);
-    await manager.stop("SIGKILL");
-    writeFileSync(join(env.DATA_DIR, "live", "global", "pg_control"), Buffer.alloc(8_192));
+embeddedTest("a ruined embedded database is replaced from the snapshot that its manager took", async () => {
+  const env = liveEnvironment(await simulator());
+  const manager = await startManagerProcess(env);
+  const directory = join(env.DATA_DIR, "snapshots");
+  await expect.poll(() => readdirSync(directory)).toEqual([expect.stringMatching(/\.gz$/)]);
+  const { installationId } = await runJson(["status"], env);
+  await manager.stop("SIGKILL");
+  writeFileSync(join(env.DATA_DIR, "live", "global", "pg_control"), Buffer.alloc(8_192));
 
-    expect(await runCli(["serve", "--no-dashboard"], env)).toMatchObject(refusal(/cannot be opened.*restore --force/s));
-    const { replaced } = await runJson(["restore", "--force", join(directory, readdirSync(directory)[0])], env);
+  expect(await runCli(["serve", "--no-dashboard"], env)).toMatchObject(refusal(/cannot be opened.*restore --force/s));
+  const { replaced } = await runJson(["restore", "--force", join(directory, readdirSync(directory)[0])], env);
 
-    expect(readdirSync(replaced)).toContain("global");
-    expect(await runJson(["status"], env)).toMatchObject({ installationId });
-  },
-);
+  expect(readdirSync(replaced)).toContain("global");
+  expect(await runJson(["status"], env)).toMatchObject({ installationId });
+});

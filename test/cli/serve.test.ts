@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { liveEnvironment, runCli, startManagerProcess, tempDirectory } from "../support/process";
+import { expect } from "vitest";
+import { embeddedTest, liveEnvironment, runCli, startManagerProcess, tempDirectory } from "../support/process";
 import { simulator } from "./support";
 
-test("serve reads .env, answers until SIGTERM, and then exits cleanly", async () => {
+embeddedTest("serve reads .env, answers until SIGTERM, and then exits cleanly", async () => {
   const { ADMIN_TOKEN, ...inFile } = liveEnvironment(await simulator());
   const cwd = tempDirectory();
   writeFileSync(
@@ -19,7 +19,7 @@ test("serve reads .env, answers until SIGTERM, and then exits cleanly", async ()
   expect(await manager.stop()).toMatchObject({ code: 0, stderr: "" });
 });
 
-test("demo uses neither the key, the database nor the live data that it is given", async () => {
+embeddedTest("demo uses neither the key, the database nor the live data that it is given", async () => {
   const vast = await simulator();
   const env = liveEnvironment(vast, { DATABASE_URL: vast.url.replace("http:", "postgres:") });
   const demo = await startManagerProcess(env, { command: "demo" });
@@ -31,7 +31,7 @@ test("demo uses neither the key, the database nor the live data that it is given
   expect(existsSync(join(env.DATA_DIR, "live"))).toBe(false);
 });
 
-test("--version is the package's, and a mistake is named without a stack", async () => {
+embeddedTest("--version is the package's, and a mistake is named without a stack", async () => {
   const { version } = JSON.parse(readFileSync("package.json", "utf8"));
   expect((await runCli(["--version"])).stdout).toBe(`${version}\n`);
   expect(await runCli(["serve", "--port", "eighty"])).toMatchObject({

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { startSimulator } from "../../server/simulator";
 import { claimInstallation } from "../../server/store/db/open";
 import { emptyDatabase } from "../support/database";
-import { liveEnvironment, runCli, startManagerProcess } from "../support/process";
+import { embeddedTest, liveEnvironment, runCli, startManagerProcess } from "../support/process";
 
 async function startVast() {
   const vast = await startSimulator({ machines: 0 });
@@ -10,7 +10,7 @@ async function startVast() {
   return vast;
 }
 
-test("after kill -9 in the middle of a create and a destroy, the next start finishes both", async () => {
+embeddedTest("after kill -9 in the middle of a create and a destroy, the next start finishes both", async () => {
   const vast = await startVast();
   const env = liveEnvironment(vast);
   const first = await startManagerProcess(env);
@@ -39,27 +39,30 @@ test("after kill -9 in the middle of a create and a destroy, the next start fini
   expect([vast.history().length, vast.rentals().length]).toEqual([2, 1]);
 });
 
-test("the first start prints a working sign-in link and token, refuses a second process, and stops cleanly", async () => {
-  const vast = await startVast();
-  const env = liveEnvironment(vast, { ADMIN_TOKEN: "" });
-  const manager = await startManagerProcess(env);
+embeddedTest(
+  "the first start prints a working sign-in link and token, refuses a second process, and stops cleanly",
+  async () => {
+    const vast = await startVast();
+    const env = liveEnvironment(vast, { ADMIN_TOKEN: "" });
+    const manager = await startManagerProcess(env);
 
-  const [path] = /\/auth\/link\S+/.exec(manager.output.stdout);
-  expect((await fetch(manager.url + path, { redirect: "manual" })).headers.get("set-cookie")).toContain("HttpOnly");
-  const authorization = `Bearer ${/vmt_\S+/.exec(manager.output.stdout)[0]}`;
-  expect((await fetch(`${manager.url}/api/trpc/settings.get`, { headers: { authorization } })).status).toBe(200);
+    const [path] = /\/auth\/link\S+/.exec(manager.output.stdout);
+    expect((await fetch(manager.url + path, { redirect: "manual" })).headers.get("set-cookie")).toContain("HttpOnly");
+    const authorization = `Bearer ${/vmt_\S+/.exec(manager.output.stdout)[0]}`;
+    expect((await fetch(`${manager.url}/api/trpc/settings.get`, { headers: { authorization } })).status).toBe(200);
 
-  const second = await runCli(["serve", "--no-dashboard"], env);
-  expect(second).toMatchObject({ code: 1, stderr: expect.stringContaining("Another vast-manager is using") });
+    const second = await runCli(["serve", "--no-dashboard"], env);
+    expect(second).toMatchObject({ code: 1, stderr: expect.stringContaining("Another vast-manager is using") });
 
-  const { code, stdout } = await manager.stop();
-  expect(code).toBe(0);
-  expect(JSON.parse(stdout.trim().split("\n").at(-1))).toMatchObject({
-    level: "info",
-    msg: "Shutting down on SIGTERM",
-  });
-  expect(stdout).not.toContain(vast.apiKey);
-});
+    const { code, stdout } = await manager.stop();
+    expect(code).toBe(0);
+    expect(JSON.parse(stdout.trim().split("\n").at(-1))).toMatchObject({
+      level: "info",
+      msg: "Shutting down on SIGTERM",
+    });
+    expect(stdout).not.toContain(vast.apiKey);
+  },
+);
 
 test.each([
   [false, /holds a live fleet/],

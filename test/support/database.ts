@@ -1,53 +1,5 @@
-import { openAsBlob } from "node:fs";
-import { PGlite } from "@electric-sql/pglite";
 import { inject } from "vitest";
-import { wrapEmbedded } from "../../server/store/db/embedded";
-import { openPostgres } from "../../server/store/db/postgres";
-import { createPostgresDatabase, POSTGRES_URL } from "./postgres";
-
-// Deleting is quicker, but leaves pages that every later scan would read.
-const EMPTY_EVERYTHING = `do $$ declare name regclass; bytes bigint; begin
-  set local session_replication_role = replica;
-  for name, bytes in select oid, pg_relation_size(oid) from pg_class where relnamespace = 'public'::regnamespace and relkind = 'r' loop
-    if bytes > 100000 then execute format('truncate %s cascade', name);
-    elsif bytes > 0 then execute format('delete from %s', name); end if;
-  end loop;
-  perform setval(seqrelid, seqstart, false) from pg_sequence join pg_class on oid = seqrelid where relnamespace = 'public'::regnamespace;
-end $$`;
-
-// Making a database takes far longer than most tests, so each is emptied and used again.
-const spare = [];
-
-async function open(url) {
-  if (!url) {
-    const client = await PGlite.create({ loadDataDir: await openAsBlob(inject("blankArchive")) });
-    const subscribe = (channel, onNotify) => client.listen(channel, onNotify);
-    // Past drizzle, where a `do` block would discard the prepared statements.
-    return { ...(await wrapEmbedded(client)), subscribe, empty: () => client.exec(EMPTY_EVERYTHING) };
-  }
-  const database = await openPostgres(url);
-  const subscribe = async (channel, onNotify, onReconnect) =>
-    (await database.db.$client.listen(channel, onNotify, onReconnect, () => {})).unlisten;
-  return { ...database, url, subscribe, empty: () => database.db.execute(EMPTY_EVERYTHING) };
-}
+import { borrowDatabase } from "./spare-databases";
 
 /** An empty, migrated database: on PostgreSQL if TEST_DATABASE_URL is set, else embedded. */
-export async function emptyDatabase() {
-  const database = spare.pop() ?? (await open(POSTGRES_URL && (await createPostgresDatabase(inject("run"))).url));
-  await database.empty();
-  const listeners = [];
-  let hasClaimed = false;
-  return {
-    ...database,
-    listen: async (...listener) => void listeners.push(await database.subscribe(...listener)),
-    claimLeadership() {
-      hasClaimed = true;
-      return database.claimLeadership();
-    },
-    async close() {
-      for (const unlisten of listeners) await unlisten();
-      // Only the end of its session frees a leader's lock.
-      spare.push(POSTGRES_URL && hasClaimed ? await database.close().then(() => open(database.url)) : database);
-    },
-  };
-}
+export const emptyDatabase = () => borrowDatabase({ run: inject("run"), blankArchive: inject("blankArchive") });

@@ -101,7 +101,7 @@ export const test = base.extend<Fixtures, { sharedProcess: Awaited<ReturnType<ty
 export const withOwnProcess = test.extend<{ manager: Manager }>({
   async manager({ sim }, use) {
     const database = POSTGRES_URL ? await createPostgresDatabase() : undefined;
-    const manager = await startManager({ sim, env: database && { DATABASE_URL: database.url } });
+    const manager = await startManager({ sim, env: database && { DATABASE_URL: database.url }, brief: true });
     await use(manager);
     await manager.close();
     await database?.drop();

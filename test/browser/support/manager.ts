@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
+import { cp, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,6 +8,7 @@ import { fileURLToPath } from "node:url";
 import { createTRPCClient, httpLink } from "@trpc/client";
 import type { AppRouter } from "../../../server/api/routers";
 import type { Simulator } from "../../../server/simulator";
+import { blankEmbedded } from "../../support/blank-embedded";
 import { freePort } from "../../support/ports";
 
 const CLI = fileURLToPath(new URL("../../../dist/cli.js", import.meta.url));
@@ -17,6 +18,8 @@ export interface ManagerOptions {
   /** Without one, the manager runs its demo. */
   sim?: Pick<Simulator, "apiKey" | "url">;
   env?: Record<string, string>;
+  /** Starts sooner and runs slower: it copies a blank database, and never optimizes that database's code. */
+  brief?: boolean;
 }
 export type ManagerAccess = ReturnType<typeof accessTo>;
 export type Manager = Awaited<ReturnType<typeof startManager>>;
@@ -49,7 +52,9 @@ export function accessTo(url: string) {
 /** Runs the built manager (`npm run build`) as a process of its own, as an operator would. */
 export async function startManager(options: ManagerOptions = {}) {
   const { url, dataDir, variables } = await findPlace(options);
-  let running = await launch(url, dataDir, variables);
+  if (options.brief) await cp((await blankEmbedded()).directory, join(dataDir, "live"), { recursive: true });
+  const flags = options.brief ? ["--liftoff-only"] : [];
+  let running = await launch(url, dataDir, variables, flags);
   return {
     ...accessTo(url),
     dataDir,
@@ -57,7 +62,7 @@ export async function startManager(options: ManagerOptions = {}) {
     stop: () => running.stop(),
     /** After `stop`, on the same port and data. */
     async start(changed: Record<string, string> = {}) {
-      running = await launch(url, dataDir, { ...variables, ...changed });
+      running = await launch(url, dataDir, { ...variables, ...changed }, flags);
     },
     async close() {
       await running.stop();
@@ -66,9 +71,9 @@ export async function startManager(options: ManagerOptions = {}) {
   };
 }
 
-async function launch(url: string, cwd: string, env: NodeJS.ProcessEnv) {
+async function launch(url: string, cwd: string, env: NodeJS.ProcessEnv, flags: string[]) {
   // Away from the checkout, whose .env may hold a real key.
-  const child = spawn(process.execPath, [CLI, "serve"], { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(process.execPath, [...flags, CLI, "serve"], { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
   const exited = once(child, "exit");
   let output = "";
   for (const stream of [child.stdout, child.stderr]) {

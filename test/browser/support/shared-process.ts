@@ -1,10 +1,12 @@
 import { fork } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { PACKAGE_ROOT } from "../../../server/lib/package-root";
-import { createPostgresDatabase, POSTGRES_URL } from "../../support/postgres";
+import { blankEmbedded } from "../../support/blank-embedded";
+import { dropPostgresDatabases, POSTGRES_URL } from "../../support/postgres";
 import { accessTo, type ManagerOptions } from "./manager";
 
 /**
@@ -24,8 +26,8 @@ export async function startSharedProcess() {
     external: ["@electric-sql/pglite", "fs-native-extensions", "ssh2"],
     banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
   });
-  const postgres = POSTGRES_URL ? await createPostgresDatabase() : undefined;
-  const child = fork(outfile, [JSON.stringify({ DATA_DIR: directory, DATABASE_URL: postgres?.url })], {
+  const databases = { run: `test_${randomBytes(4).toString("hex")}`, blankArchive: (await blankEmbedded()).archive };
+  const child = fork(outfile, [JSON.stringify(databases)], {
     execArgv: ["--unhandled-rejections=warn"],
     env: { ...process.env, NODE_ENV: "production" },
     stdio: ["ignore", "ignore", "inherit", "ipc"],
@@ -47,7 +49,7 @@ export async function startSharedProcess() {
     async close() {
       child.kill();
       await exited;
-      await postgres?.drop();
+      if (POSTGRES_URL) await dropPostgresDatabases(databases.run);
       await rm(directory, { recursive: true });
     },
   };
