@@ -7,8 +7,8 @@ export default defineConfig(({ mode }) => ({
     globalSetup: "test/support/prepare.ts",
     // Files then share their modules and a started database, which take seconds to load.
     isolate: false,
-    // On PostgreSQL a worker is cheap to start, and often waits.
-    maxWorkers: process.env.TEST_DATABASE_URL ? 3 : 2,
+    // More than the cores, because a worker often waits for a process or a timeout.
+    maxWorkers: 3,
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },

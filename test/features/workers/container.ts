@@ -2,11 +2,13 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { onTestFailed, onTestFinished } from "vitest";
 
 export const pathOf = (program) =>
-  spawnSync("sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).stdout?.trim();
+  process.env.PATH.split(delimiter)
+    .map((directory) => join(directory, program))
+    .find(existsSync);
 export const canRunScript = process.platform === "linux" && ["dash", "curl", "setsid"].every(pathOf);
 
 function killGroup(id) {
