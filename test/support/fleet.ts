@@ -29,6 +29,7 @@ export async function startFleet({
   settings = {},
   workload = {},
   tickMs = TICK_MS,
+  firstTick = !realTime,
 } = {}) {
   const clock = realTime ? systemClock : virtualClock();
   const vast = await startSimulator({
@@ -166,6 +167,6 @@ export async function startFleet({
 
   await api.mutate("settings.update", { maxDph: 1_000, maxInstances: 1_000, ...settings });
   await api.mutate("workloads.save", { name: WORKLOAD, image: "example/render:1", ...workload });
-  if (!realTime) await monitor.tick();
+  if (firstTick) await monitor.tick();
   return fleet;
 }

@@ -23,8 +23,8 @@ export function createDowntimeKeeper(store: Store, tickMs: number) {
       return;
     }
     const wasAway = !lastPassAt || msBetween(lastPassAt, blindSince ?? now) > stallMs;
-    const recorded = wasAway ? await lastWatch.read(store.db) : undefined;
-    const since = recorded ? new Date(recorded.at) : blindSince;
+    // With no record, no monitor has seen the fleet yet, so every deadline starts over.
+    const since = wasAway ? new Date((await lastWatch.read(store.db))?.at ?? 0) : blindSince;
     if (since && since < now) await forgive(store, since, now, wasAway || msBetween(since, now) > stallMs);
     else await lastWatch.write(store.db, { at: now.toISOString() });
     lastPassAt = now;

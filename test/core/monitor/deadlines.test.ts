@@ -130,6 +130,19 @@ describe.each([
   });
 });
 
+test("an outage before the monitor's first look counts against no deadline", async () => {
+  const fleet = await quickFleet({ firstTick: false, workload: { deadlines: { loading: 60 } } });
+  const worker = await fleet.rent();
+
+  await fleet.restart(() => fleet.clock.advance(15 * MINUTE));
+  await fleet.tick();
+  await fleet.pass(59);
+  expect(await stateOf(fleet, worker)).toBe("loading");
+  await fleet.pass(1);
+
+  expect(await stateOf(fleet, worker)).toBe("killed");
+});
+
 test("a worker that was about to miss its deadline gets the grace period to reconnect", async () => {
   const fleet = await hurried();
   const worker = await workerIn(fleet, "running");
