@@ -11,7 +11,7 @@ import { anyStory, perform } from "./actions";
 import { createWorld, NEVER, OPERATOR } from "./world";
 
 // `npm run simulate` sets these.
-const RUNS = Number(process.env.SIMULATION_RUNS ?? 8);
+const RUNS = Number(process.env.SIMULATION_RUNS ?? 25);
 const SEED = Number(process.env.SIMULATION_SEED ?? 1);
 const TICKS_TO_SETTLE = 16;
 
