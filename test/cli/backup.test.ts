@@ -2,7 +2,8 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { verifyBackup } from "../../server/features/backup/restore";
-import { embeddedTest, liveEnvironment, runCli, startManagerProcess, tempDirectory } from "../support/process";
+import { embeddedTest } from "../support/database";
+import { liveEnvironment, runCli, startManagerProcess, tempDirectory } from "../support/process";
 import { newInstallation, rentOne, runJson, simulator } from "./support";
 
 const refusal = (cause) => ({ code: 1, stderr: expect.stringMatching(cause) });

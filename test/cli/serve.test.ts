@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { embeddedTest, liveEnvironment, runCli, startManagerProcess, tempDirectory } from "../support/process";
+import { embeddedTest } from "../support/database";
+import { liveEnvironment, runCli, startManagerProcess, tempDirectory } from "../support/process";
 import { simulator } from "./support";
 
 embeddedTest("serve reads .env, answers until SIGTERM, and then exits cleanly", async () => {

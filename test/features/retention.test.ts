@@ -2,8 +2,8 @@ import { sql } from "drizzle-orm";
 import { expect, test } from "vitest";
 import { DAY } from "../../server/lib/clock";
 import { rowsOf } from "../../server/store/db/database";
+import { embeddedTest } from "../support/database";
 import { startFleet } from "../support/fleet";
-import { POSTGRES_URL } from "../support/postgres";
 
 test("pruning drops old events and the long dead, but never what may bill or its timeline", async () => {
   const fleet = await startFleet({ settings: { retentionDays: 7 } });
@@ -40,7 +40,7 @@ test("a dashboard that is up to date needs no reset after a prune and a restart"
   expect(dashboard.received("reset")).toEqual([]);
 });
 
-test.skipIf(POSTGRES_URL)("the embedded database gets pruned space back, with snapshots off too", async () => {
+embeddedTest("the embedded database gets pruned space back, with snapshots off too", async () => {
   const fleet = await startFleet({ env: { SNAPSHOT_MINUTES: "0" }, settings: { retentionDays: 1 } });
   const size = async () =>
     (await rowsOf(fleet.services.db, sql`select pg_relation_size('events')::integer as bytes`))[0].bytes;

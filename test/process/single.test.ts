@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { startSimulator } from "../../server/simulator";
 import { claimInstallation } from "../../server/store/db/open";
-import { emptyDatabase } from "../support/database";
-import { embeddedTest, liveEnvironment, runCli, startManagerProcess } from "../support/process";
+import { embeddedTest, emptyDatabase } from "../support/database";
+import { liveEnvironment, runCli, startManagerProcess } from "../support/process";
 
 async function startVast() {
   const vast = await startSimulator({ machines: 0 });

@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import postgres from "postgres";
 
 /** A PostgreSQL server on which tests may create databases. Without it they use the embedded one. */
@@ -14,6 +14,9 @@ async function asAdmin(statement) {
 }
 
 const drop = async (name) => void (await asAdmin(`drop database ${name} with (force)`));
+
+/** For the databases of one run, which are dropped together when it ends. */
+export const newDatabasePrefix = () => `test_${randomBytes(4).toString("hex")}`;
 
 export async function createPostgresDatabase(prefix = "test") {
   const name = `${prefix}_${randomUUID().replaceAll("-", "")}`;

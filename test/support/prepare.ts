@@ -1,10 +1,9 @@
-import { randomBytes } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { build } from "esbuild";
 import { PACKAGE_ROOT } from "../../server/lib/package-root";
 import { blankEmbedded, CACHE } from "./blank-embedded";
-import { dropPostgresDatabases, POSTGRES_URL } from "./postgres";
+import { bundleForNode } from "./bundle";
+import { dropPostgresDatabases, newDatabasePrefix, POSTGRES_URL } from "./postgres";
 
 // The check of the packed package starts from nothing, with the real `initdb`.
 const copyInsteadOfInitdb = {
@@ -23,14 +22,9 @@ export default async function prepare(project) {
   const directory = await mkdtemp(join(CACHE, "run-"));
   const cli = join(directory, "cli.js");
   const bundle = () =>
-    build({
+    bundleForNode({
       entryPoints: [join(PACKAGE_ROOT, "server", "main.ts")],
-      bundle: true,
-      platform: "node",
-      format: "esm",
-      // The rest is bundled, because Node takes longer to find a thousand modules than to run them.
-      external: ["@electric-sql/pglite", "fs-native-extensions", "next", "ssh2"],
-      banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+      external: ["next"],
       define: { BLANK_DIRECTORY: JSON.stringify(blank.directory) },
       plugins: [copyInsteadOfInitdb],
       outfile: cli,
@@ -39,7 +33,7 @@ export default async function prepare(project) {
   project.onTestsRerun(bundle);
   project.provide("cli", cli);
   project.provide("blankArchive", blank.archive);
-  const run = `test_${randomBytes(4).toString("hex")}`;
+  const run = newDatabasePrefix();
   project.provide("run", run);
   return () => Promise.all([rm(directory, { recursive: true }), POSTGRES_URL && dropPostgresDatabases(run)]);
 }

@@ -4,12 +4,8 @@ import { mkdtempSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { inject, onTestFinished, test } from "vitest";
+import { inject, onTestFinished } from "vitest";
 import { apiClient } from "./client";
-import { POSTGRES_URL } from "./postgres";
-
-/** For a test whose commands never use PostgreSQL, and which the run on PostgreSQL would only repeat. */
-export const embeddedTest = test.skipIf(POSTGRES_URL);
 
 /** A directory that is removed when the test ends. */
 export function tempDirectory() {

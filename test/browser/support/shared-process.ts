@@ -1,12 +1,11 @@
 import { fork } from "node:child_process";
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { build } from "esbuild";
 import { PACKAGE_ROOT } from "../../../server/lib/package-root";
 import { blankEmbedded } from "../../support/blank-embedded";
-import { dropPostgresDatabases, POSTGRES_URL } from "../../support/postgres";
+import { bundleForNode } from "../../support/bundle";
+import { dropPostgresDatabases, newDatabasePrefix, POSTGRES_URL } from "../../support/postgres";
 import { accessTo, type ManagerOptions } from "./manager";
 
 /**
@@ -16,17 +15,12 @@ import { accessTo, type ManagerOptions } from "./manager";
 export async function startSharedProcess() {
   const directory = join(PACKAGE_ROOT, "test-results", `shared-process-${process.pid}`);
   const outfile = join(directory, "main.mjs");
-  await build({
+  await bundleForNode({
     entryPoints: [join(import.meta.dirname, "shared-process-main.ts")],
     outfile,
-    bundle: true,
-    platform: "node",
-    format: "esm",
     alias: { next: join(import.meta.dirname, "shared-next.ts") },
-    external: ["@electric-sql/pglite", "fs-native-extensions", "ssh2"],
-    banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
   });
-  const databases = { run: `test_${randomBytes(4).toString("hex")}`, blankArchive: (await blankEmbedded()).archive };
+  const databases = { run: newDatabasePrefix(), blankArchive: (await blankEmbedded()).archive };
   const child = fork(outfile, [JSON.stringify(databases)], {
     execArgv: ["--unhandled-rejections=warn"],
     env: { ...process.env, NODE_ENV: "production" },
