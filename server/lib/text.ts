@@ -7,6 +7,11 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** Only the last may end without a full stop. */
+export function inSentences(...parts: string[]): string {
+  return parts.reduce((text, part) => `${text.replace(/\.$/, "")}. ${part}`);
+}
+
 export function spanInWords(ms: number): string {
   const seconds = Math.round(ms / 1000);
   if (seconds < 120) return `${seconds} s`;
@@ -24,4 +29,15 @@ export function parseJson(text: string): unknown {
 
 export function perHour(dph: number): string {
   return `$${dph.toFixed(dph < 10 ? 3 : 2)}/h`;
+}
+
+export function dollars(amount: number): string {
+  return `$${amount > 0 && amount < 0.1 ? Number(amount.toPrecision(2)) : amount.toFixed(2)}`;
+}
+
+/** "instance 4", or "instances 4, 7 and 9". A long list is cut. */
+export function instancesInWords(rows: readonly { id: number }[]): string {
+  const ids = rows.slice(0, 10).map(({ id }) => String(id));
+  if (rows.length > ids.length) ids.push(`${rows.length - ids.length} more`);
+  return `${rows.length === 1 ? "instance" : "instances"} ${new Intl.ListFormat("en-GB").format(ids)}`;
 }

@@ -126,6 +126,7 @@ export function parseInstance(row: unknown, redact: (text: string) => string): V
     gpuUtil: rounded(row.gpu_util, 0),
     gpuTemp: rounded(row.gpu_temp, 0),
     memUsedGb: rounded(row.mem_usage, 1),
+    diskUsedGb: rounded(row.disk_usage, 1),
     hardware: hardwareOf(row),
     network: networkOf(row),
     tokenHash: typeof token === "string" ? hashSecret(token) : null,

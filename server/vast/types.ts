@@ -69,6 +69,7 @@ export interface VastInstance {
   gpuUtil: number | null;
   gpuTemp: number | null;
   memUsedGb: number | null;
+  diskUsedGb: number | null;
   hardware: Hardware;
   network: Network;
   /** Hash of the VAST_MANAGER_TOKEN that it was started with. */

@@ -6,6 +6,7 @@ import { PGlite } from "@electric-sql/pglite";
 import { expect, test } from "vitest";
 import { verifyBackup } from "../../server/features/backup/restore";
 import { saveReport } from "../../server/features/workers/cuzk/statuses";
+import { assembleWorkerScript } from "../../server/features/workers/script";
 import { startAgent } from "../features/autopilot/agent/support";
 import { backUp } from "../features/backup/support";
 import { WORKLOAD } from "../support/fleet";
@@ -96,5 +97,5 @@ test.runIf(DIRECTORY)("records a release", async () => {
   writeFileSync(join(DIRECTORY, "database.sql.gz"), gzipSync(statements));
   writeFileSync(join(DIRECTORY, "world.json.gz"), gzipSync(JSON.stringify(world)));
   copyFileSync(file, join(DIRECTORY, "backup.jsonl.gz"));
-  copyFileSync("public/worker.sh", join(DIRECTORY, "worker.sh"));
+  writeFileSync(join(DIRECTORY, "worker.sh"), assembleWorkerScript());
 });

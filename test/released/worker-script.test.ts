@@ -13,10 +13,10 @@ const commands = {
 
 describe.skipIf(!canRunScript).each(RELEASES)("a rental made by $name", ({ workerScript, rentals }) => {
   test.each([
-    ["its own worker script", `exec sh '${workerScript}'`],
-    ["today's script, fetched by its own onstart", rentals.find(({ onstart }) => onstart).onstart],
-  ])("works until it is drained, on %s", async (_, onstart) => {
-    const fleet = await startFleet({ workload: { commands, minRate: 50 } });
+    ["its own worker script", `exec sh '${workerScript}'`, null],
+    ["today's script, fetched by its own onstart", rentals.find(({ onstart }) => onstart).onstart, 2],
+  ])("works until it is drained, on %s", async (_, onstart, scriptVersion) => {
+    const fleet = await startFleet({ workload: { commands, minRate: 50, health: { command: "true" } } });
     const { id, vastId } = await fleet.rent();
     const { env, apiKey, body } = fleet.vast.rental(vastId);
 
@@ -24,6 +24,7 @@ describe.skipIf(!canRunScript).each(RELEASES)("a rental made by $name", ({ worke
 
     await expect.poll(() => logOf(fleet, id, "run")).toEqual(["working"]);
     await expect.poll(async () => (await fleet.services.db.select().from(instances))[0].output?.meter.counter).toBe(12);
+    await expect.poll(() => fleet.instance(id)).toMatchObject({ ready: true, scriptVersion });
     await fleet.api.mutate("instances.drain", { id });
     await exited;
     expect(await fleet.instance(id)).toMatchObject({ benchRate: 57.5, killCode: "drained" });

@@ -25,7 +25,12 @@ export const FIELDS: Record<NumberSetting, { label: string; unit?: string; hint:
   graceSeconds: {
     label: "Grace period",
     unit: "seconds",
-    hint: "How long an instance must look missing, exited or offline before it is killed.",
+    hint: "How long an instance must look missing, exited, offline or failed before it is killed.",
+  },
+  idleWarnMinutes: {
+    label: "Idle warning",
+    unit: "min",
+    hint: "How long a running worker may do nothing before it is marked idle, alerted and left out of capacity.",
   },
   autoBanHours: {
     label: "Automatic ban",

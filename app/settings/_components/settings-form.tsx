@@ -77,7 +77,7 @@ export function SettingsForm({ stored }: { stored: Settings }) {
         </Section>
         <Section title="Health">
           <div className="flex flex-col gap-4">
-            {fieldsOf("graceSeconds", "autoBanHours")}
+            {fieldsOf("graceSeconds", "idleWarnMinutes", "autoBanHours")}
             <Switch
               label="Destroy unregistered rentals"
               hint="Any rental on the Vast account that no manager made, and that has not registered within 15 minutes. Leave it off if you also rent by hand."

@@ -1,7 +1,11 @@
+import { z } from "zod";
+import { workloadName } from "../../core/workloads/schema";
+import { getWorkload } from "../../core/workloads/workloads";
 import { instanceCost } from "../../features/costs/ledger";
 import { costOutlook } from "../../features/costs/outlook";
 import { periodInput, periodOf } from "../../features/costs/period";
 import { costReport } from "../../features/costs/report";
+import { spentByWorkload } from "../../features/costs/spending";
 import { byId } from "../../lib/inputs";
 import { router, viewerProcedure } from "./trpc";
 
@@ -10,5 +14,11 @@ export const costsRouter = router({
   report: viewerProcedure
     .input(periodInput.prefault({}))
     .query(({ ctx: { services }, input }) => costReport(services.db, periodOf(input, services.clock.now()))),
+  workload: viewerProcedure
+    .input(z.strictObject({ name: workloadName }))
+    .query(async ({ ctx: { services }, input }) => {
+      const { name, budget } = await getWorkload(services.db, input.name);
+      return { spent: await spentByWorkload(services, name), budget };
+    }),
   outlook: viewerProcedure.query(({ ctx }) => costOutlook(ctx.services)),
 });

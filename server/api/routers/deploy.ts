@@ -2,6 +2,7 @@ import { z } from "zod";
 import { deploy } from "../../core/fleet/deploy";
 import { bid, diskGb, rate, workloadName } from "../../core/workloads/schema";
 import { plainText, vastNumber } from "../../lib/inputs";
+import { limitsInput } from "../../store/shapes/limits";
 import { operatorProcedure, router } from "./trpc";
 
 const request = z.object({
@@ -11,6 +12,7 @@ const request = z.object({
   diskGb: diskGb.optional(),
   bid: bid.nullish(),
   maxPrice: z.number().min(0).optional(),
+  limits: limitsInput.optional(),
   requestId: plainText(200).min(1).optional(),
 });
 

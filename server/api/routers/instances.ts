@@ -2,6 +2,7 @@ import { z } from "zod";
 import { adopt } from "../../core/fleet/adopt";
 import { drain } from "../../core/fleet/drain";
 import { orderKill } from "../../core/fleet/kill";
+import { limitsLeft, setLimits } from "../../core/fleet/limits";
 import { pin } from "../../core/fleet/pin";
 import { answerPriceIncrease, priceIncreaseOf } from "../../core/fleet/price-increases";
 import type { Uses } from "../../core/fleet/services";
@@ -14,6 +15,7 @@ import { workloadName } from "../../core/workloads/schema";
 import { byId, reasonText, rowId, vastNumber } from "../../lib/inputs";
 import { type Actor, latestSeq } from "../../store";
 import { getInstance } from "../../store/instances";
+import { limitsInput } from "../../store/shapes/limits";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 import { workerReports } from "./worker-reports";
 
@@ -39,7 +41,8 @@ export const instancesRouter = router({
   summary: viewerProcedure.query(async ({ ctx }) => summarize(await listInstances(ctx.services))),
   get: viewerProcedure.input(byId).query(async ({ ctx, input }) => {
     const instance = await getInstance(ctx.services.db, input.id);
-    return { ...toDetail(instance), priceIncrease: await priceIncreaseOf(ctx.services.db, instance) };
+    const priceIncrease = await priceIncreaseOf(ctx.services.db, instance);
+    return { ...toDetail(instance), priceIncrease, left: await limitsLeft(ctx.services, instance) };
   }),
   unmanaged: viewerProcedure.query(async ({ ctx }) => ({ unmanaged: await listUnmanaged(ctx.services) })),
 
@@ -51,6 +54,12 @@ export const instancesRouter = router({
     await pin(ctx.services, ctx.actor, input.id, input.pinned);
     return input;
   }),
+  setLimits: operatorProcedure
+    .input(z.strictObject({ id: rowId, limits: limitsInput }))
+    .mutation(async ({ ctx, input: { id, limits } }) => ({
+      id,
+      limits: await setLimits(ctx.services, ctx.actor, id, limits),
+    })),
   acceptPriceIncrease: answer("accept"),
   rejectPriceIncrease: answer("reject"),
   adopt: operatorProcedure

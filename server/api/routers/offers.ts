@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { anyBudgetBlock } from "../../core/fleet/money-gate";
 import { reviewOffers, searchWithEstimates } from "../../core/market/appraise";
 import { bestOffers } from "../../core/market/best";
 import { MAX_OFFERS_AT_ONCE } from "../../core/market/limits";
 import { bid, diskGb, rate, workloadName } from "../../core/workloads/schema";
-import { budgetBlock } from "../../features/costs/budget";
 import { plainText, vastNumber } from "../../lib/inputs";
 import { SEARCH_LIMIT } from "../../vast/client";
 import { MAX_FILTER_LENGTH } from "../../vast/filter/parse";
@@ -34,6 +34,6 @@ export const offersRouter = router({
   best: viewerProcedure.input(best).query(({ ctx, input }) => bestOffers(ctx.services, input)),
   review: operatorProcedure.input(review).query(async ({ ctx, input }) => ({
     offers: await reviewOffers(ctx.services, input),
-    overBudget: await budgetBlock(ctx.services),
+    overBudget: await anyBudgetBlock(ctx.services, input.workload),
   })),
 });

@@ -7,6 +7,7 @@ import { takeHeartbeat } from "../../features/workers/heartbeat";
 import { pushLogs, sourceName } from "../../features/workers/logs/push";
 import { plainText, vastNumber } from "../../lib/inputs";
 import { storable } from "../../lib/text";
+import { HEALTH_STATES } from "../../store/shapes/vitals";
 import { requireWorker } from "../auth/callers";
 import { callerProcedure, workerProcedure } from "./trpc";
 
@@ -31,14 +32,35 @@ const share = z
   .union([percentage, figure.transform((value) => (value > 1 ? value / 100 : value))])
   .pipe(z.number().max(1));
 
+const health = z.enum(HEALTH_STATES).optional().catch(undefined);
+const optionalFigure = figure.optional().catch(undefined);
+/** A shell can send any bytes as base64 without quoting them. */
+const encodedText = z
+  .base64()
+  .max(16_384)
+  .transform((text) => Buffer.from(text, "base64").toString().trim())
+  .catch("");
+
 /** An odd value is left out, because a refused heartbeat would get a healthy worker killed. */
 const beat = z
   .object({
-    completed: figure.optional().catch(undefined),
+    completed: optionalFigure,
     progress: share.optional().catch(undefined),
     status: z.unknown().optional(),
+    script: z.int32().min(1).optional().catch(undefined),
+    done: optionalFigure,
+    gpuUtil: optionalFigure,
+    gpuTemp: optionalFigure,
+    gpuBusyAgo: optionalFigure,
+    diskUsed: share.optional().catch(undefined),
+    health,
+    healthDetail: encodedText,
+    exits: z
+      .object({ status: figure, endings: figure, crashes: figure, lines: encodedText })
+      .optional()
+      .catch(undefined),
   })
-  .catch({});
+  .catch({ healthDetail: "" });
 
 const logPush = z
   .object({
@@ -68,7 +90,9 @@ export const workerReports = {
   benchDone: workerProcedure
     .input(z.object({ rate }))
     .mutation(({ ctx, input }) => reports.benchDone(ctx.services, ctx.instance, input.rate)),
-  running: workerProcedure.mutation(({ ctx }) => reports.running(ctx.services, ctx.instance)),
+  running: workerProcedure
+    .input(z.object({ health }).catch({}))
+    .mutation(({ ctx, input }) => reports.running(ctx.services, ctx.instance, input.health)),
   heartbeat: workerProcedure.input(beat).mutation(({ ctx, input }) => takeHeartbeat(ctx.services, ctx.instance, input)),
   pushLogs: workerProcedure.input(logPush).mutation(({ ctx, input: { source, text, base64 = "", offset } }) => {
     const data = text ?? Buffer.from(base64, "base64");

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { resumeWorkload } from "../../core/fleet/failures";
+import { resumeWorkload } from "../../core/fleet/pause";
 import { PRESETS } from "../../core/workloads/presets";
 import { workloadInput, workloadName } from "../../core/workloads/schema";
 import { toWorkloadView } from "../../core/workloads/secrets";

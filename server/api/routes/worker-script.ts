@@ -1,9 +1,7 @@
-import { readFile } from "node:fs/promises";
 import type { ServerResponse } from "node:http";
-import { join } from "node:path";
 import { findWorkload } from "../../core/workloads/workloads";
 import { jobFile } from "../../features/workers/job-file";
-import { PACKAGE_ROOT } from "../../lib/package-root";
+import { assembleWorkerScript } from "../../features/workers/script";
 import { requireWorker } from "../auth/callers";
 import type { Serve } from "../http/handlers";
 
@@ -16,7 +14,7 @@ function sendText(response: ServerResponse, text: string): void {
 
 /** Serves the worker script to anyone, and each worker its own job. */
 export const workerScript: Serve = async ({ config, db }, access) => {
-  const script = await readFile(join(PACKAGE_ROOT, "public", "worker.sh"), "utf8");
+  const script = assembleWorkerScript();
   return {
     routes: {
       "GET /worker.sh": async (_, response) => sendText(response, script),

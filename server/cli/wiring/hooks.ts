@@ -1,11 +1,20 @@
 import type { Hooks } from "../../core/fleet/services";
 import type { MonitorHooks } from "../../core/monitor/monitor";
 import { guardRemoval } from "../../features/autopilot/scaler/guard";
+import { keptWarm } from "../../features/autopilot/scaler/warm";
 import { createRestoreReview } from "../../features/backup/review";
 import { budgetBlock } from "../../features/costs/budget";
+import { spentByInstances, spentByWorkload } from "../../features/costs/spending";
 import { requireWorkersHeard } from "../../features/workers/legacy/report-problem";
 import { savingContainerLogs } from "../../features/workers/logs/container-log";
 
-export const HOOKS: Hooks = { budgetBlock, requireWorkersHeard, guardRemoval };
+export const HOOKS: Hooks = {
+  budgetBlock,
+  spentByInstances,
+  spentByWorkload,
+  keptWarm,
+  requireWorkersHeard,
+  guardRemoval,
+};
 
 export const MONITOR_HOOKS: MonitorHooks = { aroundDestroys: savingContainerLogs, review: createRestoreReview };

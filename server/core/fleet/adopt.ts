@@ -4,8 +4,9 @@ import { type Actor, exclusively, type Store } from "../../store";
 import { admit, columnsFrom, findInstance, type Newcomer } from "../../store/instances";
 import { type Instance, instances, unmanaged, type Workload } from "../../store/schema";
 import { isDown, type VastInstance } from "../../vast/types";
-import { deadlinesOf, getWorkload } from "../workloads/workloads";
+import { getWorkload, termsOf } from "../workloads/workloads";
 import { labelledBy } from "./labels";
+import { workloadBudgetBlock } from "./limits";
 import { who } from "./orders";
 import type { Uses } from "./services";
 
@@ -25,7 +26,7 @@ export function takeOver(
     const values: Newcomer = {
       vastId: listing.id,
       workload: how.workload?.name,
-      deadlines: deadlinesOf(how.workload),
+      ...termsOf(how.workload),
       firstListedAt: locked.clock.now(),
       ...listed,
       bid: listing.isBid ? listed.dphTotal - listed.dphStorage : null,
@@ -37,7 +38,7 @@ export function takeOver(
 
 /** Repeating it returns the same instance. */
 export async function adopt(
-  services: Uses<"installationId">,
+  services: Uses<"hooks" | "installationId">,
   actor: Actor,
   request: { vastId: number; workload?: string },
 ) {
@@ -50,6 +51,8 @@ export async function adopt(
 
     const [found] = await locked.db.select().from(unmanaged).where(eq(unmanaged.vastId, vastId));
     if (!found) throw new Refusal("NOT_FOUND", `Vast's last listing shows no instance ${vastId} on this account`);
+    const overBudget = await workloadBudgetBlock(locked, workload);
+    if (overBudget) throw new Refusal("PRECONDITION_FAILED", `Adopting would end it. ${overBudget}`);
     const { listing } = found;
     // One of ours whose row was lost still holds its token, so its reports can go on.
     const ours = labelledBy(services.installationId, listing.label) === "ours";

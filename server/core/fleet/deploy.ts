@@ -6,13 +6,14 @@ import { perHour } from "../../lib/text";
 import { type Actor, type Db, isAutopilot, type Store } from "../../store";
 import { admit, findInstance, isLive } from "../../store/instances";
 import { type Instance, instances, type Workload } from "../../store/schema";
+import type { Limits } from "../../store/shapes/limits";
 import { brokenClauses } from "../../vast/filter/match";
 import type { Hardware, Offer } from "../../vast/types";
 import { isUnderFloor, priceOf } from "../market/bids";
 import type { Quote } from "../market/stored";
 import { benchmarkGate } from "../workloads/benchmark-gate";
 import { queryOf } from "../workloads/query";
-import { deadlinesOf, getWorkload } from "../workloads/workloads";
+import { getWorkload, termsOf } from "../workloads/workloads";
 import { requireAutopilotMay } from "./autopilot-gate";
 import { labelFor } from "./labels";
 import { requireFreshCredit, requireMayRent } from "./may-spend";
@@ -31,6 +32,8 @@ export interface DeployRequest {
   bid?: number | null;
   /** The highest quote to accept now, in $/hour with the disk. */
   maxPrice?: number;
+  /** These overrule the workload's. */
+  limits?: Partial<Limits>;
   requestId?: string;
   /** Why, for the event log. */
   reason?: string;
@@ -59,14 +62,15 @@ export async function deploy(services: Deploying, actor: Actor, request: DeployR
     await requireUntaken(locked.db, request.offerId);
     if (!quote) throw new Refusal("NOT_FOUND", `Offer ${request.offerId} is no longer on the market`);
     const { offer } = quote;
+    const latest = await getWorkload(locked.db, workload.name);
     requireFit(offer, diskGb, bid);
     if (isAutopilot(actor)) {
       requireFilterMatch(workload, quote);
-      await requireAutopilotMay(locked, "add", await getWorkload(locked.db, workload.name));
+      await requireAutopilotMay(locked, "add", latest);
     }
     const dphTotal = priceOf(offer, bid);
     requirePrice(offer, dphTotal, request.maxPrice);
-    await passMoneyGate(locked, { machineId: offer.machineId, dphTotal, step: "deploy" });
+    await passMoneyGate(locked, { workload: workload.name, machineId: offer.machineId, dphTotal, step: "deploy" });
     await request.check?.(locked, offer);
 
     const uuid = randomUUID();
@@ -82,7 +86,9 @@ export async function deploy(services: Deploying, actor: Actor, request: DeployR
         state: "requested",
         requestId: request.requestId,
         workload: workload.name,
-        deadlines: deadlinesOf(workload),
+        ...termsOf(latest),
+        limits: { ...latest.limits, ...request.limits },
+        ownLimits: request.limits,
         minRate: request.minRate ?? benchmarkGate(workload, dphTotal),
         offerId: offer.id,
         machineId,

@@ -1,7 +1,10 @@
-import type { Actor } from "../../store";
+import { inSentences } from "../../lib/text";
+import type { Actor, Store } from "../../store";
 import { transition } from "../../store/instances";
 import type { Instance } from "../../store/schema";
 import { requireMayRemove } from "./autopilot-gate";
+import type { End } from "./limits";
+import { failingSince } from "./no-work";
 import { who, withInstance, wrongState } from "./orders";
 import type { Uses } from "./services";
 
@@ -16,11 +19,16 @@ export function drain(store: Uses<"hooks">, actor: Actor, id: number, reason?: s
     if (instance.state === "draining") return;
     if (instance.state !== "running") throw wrongState(instance, "drained");
     await requireMayRemove(locked, actor, instance);
-    const why = reason ?? `Drained by ${who(actor)}`;
-    await transition(locked, instance, {
-      to: "draining",
-      actor,
-      reason: isDeafToDrain(instance) ? `${why.replace(/\.$/, "")}. ${DEAF}` : why,
-    });
+    await beginDrain(locked, instance, actor, reason ?? `Drained by ${who(actor)}`);
+  });
+}
+
+/** A drain for a limit ends with that limit's kill code. */
+export function beginDrain(locked: Store, instance: Instance, actor: Actor, why: string, limit?: End["code"]) {
+  return transition(locked, instance, {
+    to: "draining",
+    actor,
+    reason: isDeafToDrain(instance) ? inSentences(why, DEAF) : why,
+    intended: { stateCause: limit ?? (failingSince(instance) && "no_work") },
   });
 }

@@ -1,17 +1,16 @@
-import { and, eq, gt, inArray, isNotNull, max } from "drizzle-orm";
+import { and, eq, gt, inArray, max } from "drizzle-orm";
 import { HOUR, later, msBetween } from "../../lib/clock";
-import type { Actor, Db, Store } from "../../store";
-import { appendEvent, clearCondition, exclusively, MONITOR, only, raiseCondition, readSettings } from "../../store";
+import { type Db, MONITOR, only, readSettings, type Store } from "../../store";
 import { getInstance, scanInstances } from "../../store/instances";
-import { type Instance, instances, type Workload, workloads } from "../../store/schema";
+import { type Instance, instances, type Workload } from "../../store/schema";
 import { KILL_KINDS } from "../../store/shapes/kill-codes";
 import { IMAGE_FAULTS } from "../../vast/startup-errors";
 import { liftBans, recordBans } from "../market/bans";
 import { forgiveFailures, recordHostResult } from "../market/host-results";
-import { findWorkload, getWorkload } from "../workloads/workloads";
+import { findWorkload } from "../workloads/workloads";
+import { fetchMegabits } from "./download";
+import { MACHINES_THAT_CLEAR_HOSTS, pause, resumeWorkload } from "./pause";
 
-/** New workers failing alike on this many machines, with no success between, points at the workload. */
-const MACHINES_THAT_CLEAR_HOSTS = 3;
 const FAILURE_MEMORY_MS = 24 * HOUR;
 /** Unlike failures point at the hosts, but each costs money, and one fault can be worded in many ways. */
 const FAILURES_THAT_PAUSE = 8;
@@ -28,16 +27,20 @@ const killedSince = (workload: string, since: Date) =>
 const isNewWorker = ({ provenAt, origin }: Failure) => provenAt === null && origin !== "adopted";
 
 /** Decides whose fault a kill was, the machine's or the workload's. Runs in the kill's transaction. */
-export async function settleFailure(locked: Store, id: number): Promise<void> {
-  const instance = await getInstance(locked.db, id);
+export async function settleFailure(locked: Store, alive: Instance): Promise<void> {
+  const instance = await getInstance(locked.db, alive.id);
   const { killCode, killReason, failureCause, machineId } = instance;
   if (killCode === null || killReason === null || machineId === null) return;
-  const blamesHost = !IMAGE_FAULTS.includes(failureCause ?? "");
+  const workload = await findWorkload(locked.db, instance.workload ?? "");
+  const workloadAtFault = instance.stateCause === "no_work" && workload?.pauseCause === "no_work";
+  const wasHeld = instance.releasedAt !== null && !isNewWorker(instance);
+  const blamesHost = !IMAGE_FAULTS.includes(failureCause ?? "") && !workloadAtFault && !wasHeld;
   const rate = killCode === "benchmark" ? instance.benchRate : null;
-  if (blamesHost) await recordHostResult(locked, instance, { failure: killReason, rate });
+  const tooSlow = killCode === "slow_download" || killCode === "registered_deadline";
+  const inetDown = tooSlow && workload ? fetchMegabits(alive, workload.dataGb, locked.clock.now()) : null;
+  if (blamesHost) await recordHostResult(locked, instance, { failure: killReason, rate, inetDown });
   if (!isNewWorker(instance)) return;
 
-  const workload = await findWorkload(locked.db, instance.workload ?? "");
   const inARow = workload ? await failuresInARow(locked.db, workload) : [];
   const alike = failuresLike(instance, inARow, locked.clock.now());
   const machineIds = [...new Set(alike.flatMap((failed) => failed.machineId ?? []))];
@@ -97,32 +100,11 @@ function failuresLike({ killCode, failureCause }: Failure, failures: Failure[], 
     .filter(({ killedAt }) => killedAt && msBetween(killedAt, now) < FAILURE_MEMORY_MS);
 }
 
-async function pause(locked: Store, { name, pausedAt }: Workload, pauseReason: string): Promise<void> {
-  await locked.db.update(workloads).set({ pausedAt: locked.clock.now(), pauseReason }).where(eq(workloads.name, name));
-  const message = `Automatic rentals of ${name} are paused: ${pauseReason}`;
-  if (!pausedAt)
-    await appendEvent(locked, MONITOR, { type: "workload", workload: name, action: "paused", reason: message });
-  await raiseCondition(locked, { kind: "workload_paused", workload: name, message });
-}
-
-export function resumeWorkload(store: Store, actor: Actor, name: string, why?: string): Promise<void> {
-  return exclusively(store, async (locked) => {
-    const { name: workload, pausedAt } = await getWorkload(locked.db, name);
-    if (!pausedAt) return;
-    await locked.db
-      .update(workloads)
-      .set({ pausedAt: null, pauseReason: null, resumedAt: locked.clock.now() })
-      .where(eq(workloads.name, workload));
-    const reason = `Automatic rentals of ${workload} resumed${why ? `: ${why}` : ""}`;
-    await appendEvent(locked, actor, { type: "workload", workload, action: "resumed", reason });
-    await clearCondition(locked, { kind: "workload_paused", workload }, actor);
-  });
-}
-
 /** A new worker that comes up shows that the workload is not at fault after all. */
-export async function resumeProvenWorkloads(store: Store): Promise<void> {
-  for (const { name, pausedAt } of await store.db.select().from(workloads).where(isNotNull(workloads.pausedAt))) {
+export async function resumeProvenWorkloads(store: Store, workloads: Workload[]): Promise<void> {
+  for (const { name, pausedAt, pauseCause } of workloads) {
+    if (!pausedAt || pauseCause === "no_work") continue;
     const success = await lastSuccess(store.db, name);
-    if (success && pausedAt && success > pausedAt) await resumeWorkload(store, MONITOR, name, "a new worker came up");
+    if (success && success > pausedAt) await resumeWorkload(store, MONITOR, name, "a new worker came up");
   }
 }

@@ -1,9 +1,12 @@
+import { inSentences } from "../../lib/text";
 import type { Actor, Store } from "../../store";
 import { type Change, freshOrder, transition } from "../../store/instances";
 import type { Instance } from "../../store/schema";
 import { KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
 import { requireMayRemove } from "./autopilot-gate";
 import { settleFailure } from "./failures";
+import { symptomsOf } from "./faults";
+import { failingSince } from "./no-work";
 import { who, withInstance } from "./orders";
 import type { Uses } from "./services";
 
@@ -18,8 +21,22 @@ export interface Kill {
   reported?: Change["reported"];
 }
 
+const LIMITS_IN_WORDS = { time_limit: "its time limit", spend_limit: "a spending limit" };
+
+/** The code and reason, with what the row adds to them: the limit that it drained for, and its symptoms. */
+function explain(instance: Instance, { code, reason }: Pick<Kill, "code" | "reason">) {
+  const { stateCause } = instance;
+  if (code === "drained" && (stateCause === "time_limit" || stateCause === "spend_limit")) {
+    return { code: stateCause, reason: inSentences(`It was drained for ${LIMITS_IN_WORDS[stateCause]}`, reason) };
+  }
+  const { health, failure } = KILL_KINDS[code];
+  const symptoms = health || failure || code === "idle" ? symptomsOf(instance) : [];
+  return { code, reason: inSentences(reason, ...symptoms.map(({ message }) => message)) };
+}
+
 /** Saves the kill and its pending teardown. Returns false if the instance has moved on since it was read. */
-export function kill(store: Store, instance: Instance, { nothingRented, cause, ...change }: Kill): Promise<boolean> {
+export function kill(store: Store, instance: Instance, { nothingRented, cause, ...given }: Kill): Promise<boolean> {
+  const change = { ...given, ...explain(instance, given) };
   return withInstance(store, instance.id, async (locked, { vastId, createSentAt }) => {
     // From the row as it is now, because a create may have left since `instance` was read.
     const nothingToDestroy = vastId === null && (createSentAt === null || nothingRented);
@@ -30,13 +47,14 @@ export function kill(store: Store, instance: Instance, { nothingRented, cause, .
         killCode: change.code,
         killReason: change.reason,
         failureCause: cause,
+        stateCause: instance.stateCause === "no_work" || failingSince(instance) ? "no_work" : null,
         killedAt: locked.clock.now(),
         teardown: nothingToDestroy ? "confirmed" : "pending",
         releasedAt: instance.releasedAt,
         ...freshOrder(null),
       },
     });
-    if (killed && KILL_KINDS[change.code].failure) await settleFailure(locked, instance.id);
+    if (killed && KILL_KINDS[change.code].failure) await settleFailure(locked, instance);
     return killed;
   });
 }

@@ -7,7 +7,9 @@ import { isUnsent, mayBill } from "../../store/instances";
 import { instances } from "../../store/schema";
 import { badHostKill } from "../../store/shapes/kill-codes";
 import { banApplies, banOf } from "../market/bans";
+import { findWorkload } from "../workloads/workloads";
 import { billedDph } from "./billing";
+import { workloadBudgetBlock } from "./limits";
 import type { Uses } from "./services";
 
 /** Prices are floats; a sum that lands on the cap must not count as over it. */
@@ -22,6 +24,7 @@ export class CapReached extends Refusal {
 class BudgetSpent extends CapReached {}
 
 export interface Purchase {
+  workload: string | null;
   machineId: number | null;
   dphTotal: number;
   /** The row that this purchase is for, if it has one already. */
@@ -45,6 +48,13 @@ export async function commitments(store: Store, leaveOut: { instanceId?: number;
   return { count: sum(groups, ({ size }) => size), dph: sum(groups, billedDph) };
 }
 
+/** Why the day's budget or the workload's allows no purchase, or null if both do. */
+export async function anyBudgetBlock(store: Uses<"hooks">, workload: string | null): Promise<string | null> {
+  return (
+    (await store.hooks.budgetBlock(store)) ?? workloadBudgetBlock(store, await findWorkload(store.db, workload ?? ""))
+  );
+}
+
 /** The one gate for money. Call it inside `exclusively`, in the transaction that saves the purchase. */
 export async function passMoneyGate(locked: Uses<"hooks">, purchase: Purchase): Promise<void> {
   const ban = await banOf(locked, purchase.machineId);
@@ -53,7 +63,7 @@ export async function passMoneyGate(locked: Uses<"hooks">, purchase: Purchase): 
   }
 
   const { maxDph, maxInstances } = await readSettings(locked.db);
-  const overBudget = await locked.hooks.budgetBlock(locked);
+  const overBudget = await anyBudgetBlock(locked, purchase.workload);
   if (overBudget) throw new BudgetSpent(overBudget);
   const { count, dph } = await commitments(locked, {
     instanceId: purchase.instanceId,

@@ -79,7 +79,12 @@ export async function answerPriceIncrease(
     const instance = await getInstance(locked.db, id);
     const increase = await priceIncreaseOf(locked.db, instance);
     if (increase?.proposalId !== proposalId) throw stale;
-    const purchase = { machineId: instance.machineId, dphTotal: increase.dphTotal, instanceId: id };
+    const purchase = {
+      workload: instance.workload,
+      machineId: instance.machineId,
+      dphTotal: increase.dphTotal,
+      instanceId: id,
+    };
     if (answer === "accept") await passMoneyGate(locked, { ...purchase, step: "start" });
     return increase;
   });

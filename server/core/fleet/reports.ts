@@ -1,10 +1,12 @@
 import { later, MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
-import { type Store, WORKER } from "../../store";
-import { type Change, getInstance, type Measurement, saveHeartbeat } from "../../store/instances";
+import { appendEvent, exclusively, type Store, WORKER } from "../../store";
+import { type Change, getInstance, type Measurement, saveFailure, saveHeartbeat } from "../../store/instances";
 import type { Instance } from "../../store/schema";
 import type { State } from "../../store/shapes/states";
+import type { Health } from "../../store/shapes/vitals";
 import { isSuspectRate, type Outcome } from "../market/host-results";
+import { couldBeHeld } from "./hold";
 import { type Kill, kill } from "./kill";
 import { commitReport } from "./report-batch";
 import { reportedCause } from "./reported-cause";
@@ -104,9 +106,11 @@ export function benchDone(store: Store, instance: Instance, rate: number) {
   });
 }
 
-export function running(store: Store, instance: Instance) {
+/** `health` says that it has a check, so that it is not ready before that passes. */
+export function running(store: Store, instance: Instance, health?: Health) {
   return settle(store, instance, async (current) => {
     if (hasNotCalled(current)) throw tooEarly("running", current, "register");
+    if (current.state === "running" && current.failure) return noteFailure(store, current, null);
     if (current.state === "running" || PAST_REPORTING.includes(current.state)) return { state: current.state };
     if (current.minRate && !passedBenchmark(current)) {
       throw tooEarly("running", current, `pass the benchmark (${current.minRate}/h)`);
@@ -114,7 +118,7 @@ export function running(store: Store, instance: Instance) {
     const now = store.clock.now();
     // A worker that sent heartbeats while booting is expected to go on.
     const deadlineAt = current.lastHeartbeatAt ? silenceDeadline(current, now) : null;
-    const reported = { provenAt: current.provenAt ?? now };
+    const reported = { provenAt: current.provenAt ?? now, vitals: health && { ...current.vitals, health } };
     return advance(store, current, { to: "running", reason: "Its job started", reported, intended: { deadlineAt } });
   });
 }
@@ -146,10 +150,25 @@ export function drained(store: Store, instance: Instance) {
   });
 }
 
-/** The worker gives up, and need not be billed until its deadline. */
+/** The worker gives up. One that has worked waits for the monitor, since others may be about to fail with it. */
 export function failed(store: Store, instance: Instance, reason: string) {
   return settle(store, instance, async (current) => {
-    if (current.state === "killed" || current.state === "stopped") return { state: current.state };
-    return end(store, current, { code: "worker_failed", cause: reportedCause(reason), reason });
+    const { state, provenAt } = current;
+    if (state === "killed" || state === "stopped" || (current.failure && state !== "draining")) return { state };
+    const cause = reportedCause(reason);
+    const hasWorked = state === "running" || (provenAt !== null && state !== "draining");
+    const failure = hasWorked ? { since: store.clock.now().getTime(), reason, cause } : null;
+    if (failure && (await couldBeHeld(store))) return noteFailure(store, current, failure);
+    return end(store, { ...current, failure }, { code: "worker_failed", cause, reason, reported: { failure } });
+  });
+}
+
+/** Null takes a failure back. */
+function noteFailure(store: Store, instance: Instance, failure: Instance["failure"]) {
+  return exclusively(store, async (locked) => {
+    if (!(await saveFailure(locked.db, instance, failure))) return null;
+    const reason = failure?.reason ?? "The worker is running again";
+    await appendEvent(locked, WORKER, { type: "note", instanceId: instance.id, reason });
+    return { state: instance.state };
   });
 }

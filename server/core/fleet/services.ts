@@ -14,6 +14,11 @@ import type { Market } from "../market/market";
 export interface Hooks {
   /** Why nothing may be rented or started, whatever room the caps leave; or null. */
   budgetBlock(store: Store): Promise<string | null>;
+  /** What each of these instances has cost up to now. */
+  spentByInstances(store: Store, ids: number[]): Promise<Map<number, number>>;
+  spentByWorkload(store: Store, name: string): Promise<number>;
+  /** How many workers of each workload are kept on purpose while there is no work for them. */
+  keptWarm(store: Store, running: ReadonlyMap<string | null, number>): Promise<ReadonlyMap<string | null, number>>;
   /** Throws a Refusal if this workload's workers could not report, and would be rented for nothing. */
   requireWorkersHeard(services: Uses<"config">, workload: Workload): Promise<void>;
   /** Throws a Refusal if the autopilot cannot spare this instance. It runs in the transaction that removes it. */

@@ -41,8 +41,8 @@ export async function start(
     if (isAutopilot(actor)) {
       await requireAutopilotMay(locked, "add", await findWorkload(locked.db, instance.workload ?? ""));
     }
-    const { machineId, dphTotal } = instance;
-    await passMoneyGate(locked, { machineId, dphTotal, instanceId: id, step: "start" });
+    const { workload, machineId, dphTotal } = instance;
+    await passMoneyGate(locked, { workload, machineId, dphTotal, instanceId: id, step: "start" });
     await options.check?.(locked, instance);
     const order = orderToStart(instance, locked.clock.now());
     await transition(locked, instance, {

@@ -2,9 +2,11 @@ import { sum } from "../../lib/sum";
 import { STATES, type State } from "../../store/shapes/states";
 import type { InstanceView } from "./view";
 
-/** Real output once it is known, else the benchmark. */
-export function currentRate(instance: Pick<InstanceView, "measuredRate" | "benchRate">): number | null {
-  return instance.measuredRate ?? instance.benchRate;
+/** Real output once it is known, else the benchmark. An idle or failing worker makes nothing, whatever it did before. */
+export function currentRate(
+  instance: Pick<InstanceView, "measuredRate" | "benchRate" | "idle" | "fault">,
+): number | null {
+  return instance.idle || instance.fault ? 0 : (instance.measuredRate ?? instance.benchRate);
 }
 
 export function summarize(instances: readonly InstanceView[]) {
@@ -12,11 +14,15 @@ export function summarize(instances: readonly InstanceView[]) {
   for (const instance of instances) counts[instance.state] += 1;
 
   const running = instances.filter((instance) => instance.state === "running");
+  const idle = instances.filter((instance) => instance.idle);
   const dphTotal = sum(instances, (instance) => instance.billedDph);
   const rate = sum(running, currentRate);
   return {
     counts,
+    ready: instances.filter((instance) => instance.ready).length,
+    idle: idle.length,
     dphTotal,
+    idleDph: sum(idle, (instance) => instance.billedDph),
     rate,
     /** All spend, booting and stopped instances included, over what is being produced. */
     costPerUnit: rate > 0 ? dphTotal / rate : null,

@@ -4,11 +4,23 @@ import type { Store } from "../../store";
 import { mayBill, scanInstances } from "../../store/instances";
 import { type Instance, instances } from "../../store/schema";
 import { BILLED_COLUMNS, billedDph } from "./billing";
+import { FAULT_COLUMNS, faultOf, isReady, SYMPTOM_COLUMNS, symptomsOf } from "./faults";
 
 const iso = (time: Date | null) => time?.toISOString() ?? null;
 
+export const RATE_COLUMNS = [...FAULT_COLUMNS, "idleSince", "measuredRate", "benchRate"] as const;
+
+/** The part of the view that says what it makes. */
+export function toRateView(row: Pick<Instance, (typeof RATE_COLUMNS)[number]>) {
+  const { state, idleSince, measuredRate, benchRate } = row;
+  return { idle: idleSince !== null && state !== "killed", fault: faultOf(row)?.code ?? null, measuredRate, benchRate };
+}
+
 export const VIEW_COLUMNS = [
   ...BILLED_COLUMNS,
+  ...RATE_COLUMNS,
+  ...SYMPTOM_COLUMNS,
+  "limits",
   "id",
   "vastId",
   "workload",
@@ -32,19 +44,18 @@ export const VIEW_COLUMNS = [
   "bid",
   "runnerId",
   "minRate",
-  "benchRate",
   "rateSuspect",
   "degraded",
   "pinned",
   "gpuUtil",
   "gpuTemp",
   "memUsedGb",
-  "measuredRate",
   "progress",
 ] as const;
 
 /** What a dashboard's table holds for each instance. */
 export function toView(row: Pick<Instance, (typeof VIEW_COLUMNS)[number]>) {
+  const output = toRateView(row);
   return {
     id: row.id,
     vastId: row.vastId,
@@ -54,7 +65,14 @@ export function toView(row: Pick<Instance, (typeof VIEW_COLUMNS)[number]>) {
     stateSince: row.stateSince.toISOString(),
     // A running worker's deadline moves with each heartbeat; `warning` says when one is late.
     deadlineAt: row.state === "running" ? null : iso(row.deadlineAt),
-    warning: row.warning,
+    warning: row.warning ?? (output.idle ? "It is idle: it does no work, and bills in full" : null),
+    /** Running, and passing its health check if it has one. */
+    ready: isReady(row),
+    health: row.state === "running" ? (row.vitals?.health ?? null) : null,
+    ...output,
+    idleSince: output.idle ? iso(row.idleSince) : null,
+    symptoms: symptomsOf(row),
+    limits: row.limits,
     vastStatus: row.vastStatus,
     killCode: row.killCode,
     killReason: row.killReason,
@@ -77,14 +95,12 @@ export function toView(row: Pick<Instance, (typeof VIEW_COLUMNS)[number]>) {
     billedDph: billedDph(row),
     runnerId: row.runnerId,
     minRate: row.minRate,
-    benchRate: row.benchRate,
     rateSuspect: row.rateSuspect,
     degraded: row.degraded,
     pinned: row.pinned,
     gpuUtil: row.gpuUtil,
     gpuTemp: row.gpuTemp,
     memUsedGb: row.memUsedGb,
-    measuredRate: row.measuredRate,
     /** Of the current phase, from 0 to 1. */
     progress: row.progress,
   };
@@ -105,6 +121,9 @@ export function toDetail(row: Instance) {
     network: row.network,
     lastHeartbeatAt: iso(row.lastHeartbeatAt),
     goneAt: iso(row.goneAt),
+    /** Those of `limits` that overrule the workload's. */
+    ownLimits: row.ownLimits,
+    scriptVersion: row.scriptVersion,
   };
 }
 export type InstanceDetail = ReturnType<typeof toDetail>;

@@ -26,6 +26,8 @@ export interface PastResult extends Rig {
   /** Null for a rental that failed without a measurement. */
   rate: number | null;
   suspect?: boolean;
+  /** Megabits per second, of a download that was too slow. */
+  inetDown?: number | null;
 }
 
 export interface WorkloadFacts {
@@ -122,9 +124,13 @@ function indexResults(results: readonly PastResult[]) {
   for (const [machineId, runs] of groupBy(trusted, (result) => result.machineId)) {
     attempts.set(machineId, { tried: runs.length, failed: runs.filter((run) => run.rate === null).length });
   }
+  const slowLinks = new Map<number, number>();
+  for (const [machineId, [latest]] of groupBy(trusted, (result) => result.machineId)) {
+    if (latest.inetDown) slowLinks.set(machineId, latest.inetDown);
+  }
   const bestPerGpu =
     perGpuRates.length >= MACHINES_TO_JUDGE_MARKET ? perGpuRates.reduce((a, b) => Math.max(a, b)) : null;
-  return { machines, hardware, attempts, bestPerGpu, kinds, standouts };
+  return { machines, hardware, attempts, slowLinks, bestPerGpu, kinds, standouts };
 }
 
 function chanceOfMissingGate({ rate, basis }: ExpectedRate, gate: number | null): number {
@@ -167,10 +173,10 @@ export interface Estimator {
   estimate(offer: OfferFacts): Estimate;
 }
 
-/** Indexes a workload's results once, to estimate any number of offers. */
+/** Indexes a workload's results, newest first, once, to estimate any number of offers. */
 export function createEstimator(results: readonly PastResult[], workload: WorkloadFacts, now: Date): Estimator {
   const handover = handoverHours(workload);
-  const { machines, hardware, attempts, bestPerGpu, kinds, standouts } = indexResults(results);
+  const { machines, hardware, attempts, slowLinks, bestPerGpu, kinds, standouts } = indexResults(results);
   const { dataGb } = workload;
   const fetchDeadlineHours = (workload.deadlines?.registered ?? DEFAULT_DEADLINES.registered) / 3600;
 
@@ -184,16 +190,19 @@ export function createEstimator(results: readonly PastResult[], workload: Worklo
   function estimate(offer: OfferFacts): Estimate {
     const expected = expectedRate(offer);
     const gate = benchmarkGate(workload, offer.dphTotal);
-    const fetchHours = (dataGb * 8000) / (offer.inetDown || ASSUMED_MEGABITS) / 3600;
-    const tooSlow = offer.inetDown && fetchHours > fetchDeadlineHours;
+    const measured = slowLinks.get(offer.machineId);
+    const inetDown = measured ? Math.min(measured, offer.inetDown || measured) : offer.inetDown;
+    const fetchHours = (dataGb * 8000) / (inetDown || ASSUMED_MEGABITS) / 3600;
+    const tooSlow = inetDown && fetchHours > fetchDeadlineHours;
     const { tried, failed } = attempts.get(offer.machineId) ?? { tried: 0, failed: 0 };
 
     const warnings: string[] = [];
     const belowGate = gate ? gateWarning(offer, expected, gate, bestPerGpu) : null;
     if (belowGate) warnings.push(belowGate);
-    if (offer.inetDown && tooSlow) {
+    if (inetDown && tooSlow) {
+      const speed = `${inetDown === measured ? "its measured " : ""}${Math.round(inetDown)} Mb/s`;
       warnings.push(
-        `Fetching ${dataGb} GB at ${Math.round(offer.inetDown)} Mb/s takes ${Math.round(fetchHours * 60)} minutes; ` +
+        `Fetching ${dataGb} GB at ${speed} takes ${Math.round(fetchHours * 60)} minutes; ` +
           `the deadline is ${Math.round(fetchDeadlineHours * 60)}.`,
       );
     }

@@ -81,7 +81,7 @@ export async function isSuspectRate(db: Db, instance: Instance, rate: number): P
   return farBelow >= Math.max(FEWEST_PEERS, latestOfEach.length / 2);
 }
 
-export type Outcome = Partial<Pick<HostResult, "rate" | "failure" | "suspect">>;
+export type Outcome = Partial<Pick<HostResult, "rate" | "failure" | "suspect" | "inetDown">>;
 
 /** The row that puts an outcome on the machine's record, or null if the instance's machine is unknown. */
 export function hostResultOf(instance: Instance, outcome: Outcome, at: Date) {

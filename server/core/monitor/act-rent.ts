@@ -21,6 +21,7 @@ import { forgetAccountRefusal, noteAccountRefusal, readAccountRefusal } from "..
 import { requireAutopilotMay } from "../fleet/autopilot-gate";
 import { bind } from "../fleet/bind";
 import { kill } from "../fleet/kill";
+import { endOf } from "../fleet/limits";
 import { requireCredit, requireReachableManager } from "../fleet/may-spend";
 import { CapReached, noteIfCapReached, passMoneyGate } from "../fleet/money-gate";
 import { withInstance } from "../fleet/orders";
@@ -121,6 +122,7 @@ async function claim(services: Uses<"config" | "hooks">, id: number): Promise<Cr
       if (isAutopilot({ kind: instance.createdBy })) await requireAutopilotMay(locked, "add", workload);
       await requireCredit(locked);
       await passMoneyGate(locked, {
+        workload: workload.name,
         machineId: instance.machineId,
         dphTotal: instance.dphTotal,
         instanceId: id,
@@ -128,11 +130,13 @@ async function claim(services: Uses<"config" | "hooks">, id: number): Promise<Cr
       });
 
       const token = newSecret("worker");
+      const now = locked.clock.now();
       const body = launchBody(workload, instance, {
         label: instance.label,
         managerUrl: requireReachableManager(locked),
         token,
         vastUrl: services.config.vast.url,
+        endsAt: endOf({ ...instance, createSentAt: now }, now)?.at ?? null,
       });
       await markCreateSent(locked, id, hashSecret(token));
       return body;

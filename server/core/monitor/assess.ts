@@ -1,74 +1,47 @@
 import { msBetween, SECOND } from "../../lib/clock";
 import { spanInWords } from "../../lib/text";
-import type { Ban, Instance, WarningCode } from "../../store/schema";
+import type { Instance } from "../../store/schema";
 import { badHostKill, type KillCode } from "../../store/shapes/kill-codes";
 import { causeOfStall, isComingUp, startupError, tellingMessage } from "../../vast/startup-errors";
-import type { VastInstance } from "../../vast/types";
+import { isDown, type VastInstance } from "../../vast/types";
 import { isSpent } from "../fleet/account";
-import { BILLED_COLUMNS } from "../fleet/billing";
 import { RESTART_WINDOW_MS } from "../fleet/reports";
 import { STOP_SETTLES_MS, stopSentAt } from "../fleet/stop";
 import { banApplies } from "../market/bans";
-import { createCameToNothing, type Knowledge } from "./knowledge";
+import { assessDownload, assessFault, assessLimits } from "./assess-work";
+import { type Circumstances, doubt, type Finding, hasFreshHeartbeat, kill, type Watched } from "./findings";
+import { createCameToNothing, deadlinesApply } from "./knowledge";
 import { hasLasted, showsStopped, type Track } from "./tracks";
-
-/** The columns that a verdict can depend on. */
-export const WATCHED_COLUMNS = [
-  "id",
-  "version",
-  "origin",
-
-  "stateSince",
-  "createdAt",
-  "deadlineAt",
-  "warning",
-  "warningCode",
-  "releasedAt",
-  "vastId",
-  "machineId",
-  "createSentAt",
-  "firstListedAt",
-  "lastHeartbeatAt",
-  "heartbeatGapMs",
-  "restarts",
-  "restartsSince",
-
-  "orderSentAt",
-  "starting",
-  ...BILLED_COLUMNS,
-] as const;
-export type Watched = Pick<Instance, (typeof WATCHED_COLUMNS)[number]>;
-
-export interface Circumstances {
-  now: Date;
-  graceMs: number;
-  knowledge: Knowledge;
-
-  bans: ReadonlyMap<number | null, Ban>;
-}
-
-export type Finding =
-  | { action: "kill"; code: KillCode; reason: string; cause?: string }
-  /** Something is wrong, but it is too early for a verdict. */
-  | { action: "doubt"; reason: string; countsTowardsHold: boolean; code: WarningCode | null }
-  | { action: "mark_stopped" | "cancel_start" | "stop_again" | "mark_running"; reason: string };
-
-const kill = (code: KillCode, reason: string, cause?: string): Finding => ({ action: "kill", code, reason, cause });
-export function doubt(reason: string, countsTowardsHold = true, code: WarningCode | null = null): Finding {
-  return { action: "doubt", reason, countsTowardsHold, code };
-}
 
 const OUT_OF_CREDIT: Finding = { action: "mark_stopped", reason: "Vast stopped it because the credit is spent" };
 
+const SELF_STOPPED: Finding = {
+  action: "mark_stopped",
+  reason: "It stopped itself, having had no answer from the manager",
+  byItself: true,
+};
+
+/** The worker and the manager do not time a silence from quite the same moment. */
+const SELF_STOP_SLACK = 0.8;
 const CRASH_LOOP = 8;
 /** A page of the list can be this far behind the stop that another read has shown. */
 const LIST_LAG_MS = 10 * SECOND;
-/** How long a first heartbeat counts as fresh, at least, before the worker's rhythm is known. */
-const FIRST_HEARTBEAT_FRESH_MS = 10 * SECOND;
 const SILENCE_WORTH_A_WARNING = 0.5;
 
 /** What, if anything, is the matter with one live instance. Pure. */
 export function assess(row: Watched, circumstances: Circumstances): Finding | null {
+  const limit = assessLimits(row, circumstances);
+  if (limit?.action === "kill") return limit;
+  const rental = assessRental(row, circumstances);
+  if (rental && rental.action !== "doubt") return rental;
+  const work = limit ?? assessFault(row, circumstances) ?? assessDownload(row, circumstances);
+  // A container that is down may have run out of credit, whatever its worker last said.
+  const wentDown = row.vastId !== null && circumstances.knowledge.tracks.get(row.vastId)?.trouble === "down";
+  return wentDown ? rental : (work ?? rental);
+}
+
+/** Whether it is alive, and in time. */
+function assessRental(row: Watched, circumstances: Circumstances): Finding | null {
   const { knowledge, graceMs, bans } = circumstances;
   const ban = bans.get(row.machineId);
   if (ban && banApplies(ban, row)) return { action: "kill", ...badHostKill(ban.machineId, ban.reason) };
@@ -118,6 +91,7 @@ function assessDown(row: Watched, track: Track, listing: VastInstance, circumsta
   const { knowledge, graceMs, now } = circumstances;
   const { credit } = knowledge;
   const [code, reason] = causeOfDown(row, listing, now);
+  if (code !== "expired" && stoppedItself(row, track, listing)) return SELF_STOPPED;
   const creditIsNoCause = credit && credit.askedAt >= track.troubleSince && !isSpent(credit.dollars);
   const due = creditIsNoCause && hasLasted(track, graceMs, row.stateSince);
   const cause = row.state === "loading" && code === "exited" ? causeOfStall(listing) : undefined;
@@ -132,6 +106,19 @@ function ranOutOfCredit(row: Watched, track: Track, { knowledge: { spentAt }, gr
   return track.listing?.intendedStatus === "stopped" && msBetween(spentAt, track.troubleSince) <= graceMs;
 }
 
+/** It was stopped, not crashed, and after the silence that makes its worker do that. */
+function stoppedItself(row: Watched, track: Track, listing: VastInstance): boolean {
+  const { selfStopSeconds, lastHeartbeatAt, stateSince, deadlineAt, deadlines } = row;
+  if (selfStopSeconds === null || row.state === "draining") return false;
+  if (listing.intendedStatus !== "stopped" || !isDown(listing.status)) return false;
+  // One that never called may be unable to. Only the downtime that its deadline was given shows the manager away.
+  const silenceMs =
+    row.runnerId === null && deadlineAt
+      ? msBetween(stateSince, deadlineAt) - deadlines.loading * SECOND
+      : msBetween(lastHeartbeatAt ?? stateSince, track.troubleSince);
+  return silenceMs >= SELF_STOP_SLACK * selfStopSeconds * SECOND;
+}
+
 /** No field of Vast's gives the reason for a stop, so it is inferred. */
 function causeOfDown(row: Watched, listing: VastInstance, now: Date): [KillCode, string] {
   const { status, intendedStatus, isBid, endsAt } = listing;
@@ -143,11 +130,6 @@ function causeOfDown(row: Watched, listing: VastInstance, now: Date): [KillCode,
   if (startupError(listing)) return ["exited", `It failed to start again${detail}`];
   if (isComingUp(status)) return ["exited", `Vast stopped it before it started${detail}`];
   return ["exited", `${status === "frozen" ? "Vast shows it frozen" : "It exited"}${detail}`];
-}
-
-function hasFreshHeartbeat({ lastHeartbeatAt, heartbeatGapMs }: Watched, { now, graceMs }: Circumstances): boolean {
-  const freshMs = Math.max(graceMs, heartbeatGapMs === null ? FIRST_HEARTBEAT_FRESH_MS : 3 * heartbeatGapMs);
-  return lastHeartbeatAt !== null && msBetween(lastHeartbeatAt, now) <= freshMs;
 }
 
 /** Vast restarts a container whose main process ends, so it can bill for ever without staying down or missing a deadline. */
@@ -194,11 +176,6 @@ function assessStart(row: Watched, track: Track | undefined, circumstances: Circ
   }
   if (!deadlinesApply(circumstances.knowledge) || !row.deadlineAt || now < row.deadlineAt) return null;
   return { action: "cancel_start", reason: "Start cancelled: the worker did not come up by its deadline" };
-}
-
-/** Time in which the manager cannot see Vast, or Vast runs nothing, counts against no one. */
-export function deadlinesApply({ blind, credit, sweeps }: Knowledge): boolean {
-  return !blind && sweeps.latest !== null && !(credit && isSpent(credit.dollars));
 }
 
 const MISSED: Partial<Record<Instance["state"], [KillCode, string]>> = {

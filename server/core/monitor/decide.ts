@@ -1,12 +1,10 @@
-import { MINUTE } from "../../lib/clock";
 import { sum } from "../../lib/sum";
 import { KILL_KINDS } from "../../store/shapes/kill-codes";
 import { billedDph } from "../fleet/billing";
-import { assess, type Circumstances, deadlinesApply, doubt, type Finding, type Watched } from "./assess";
-
-export const HOLD_WINDOW_MS = 10 * MINUTE;
-const HOLD_SHARE = 0.2;
-const HOLD_FLOOR = 3;
+import { areTooMany } from "../fleet/hold";
+import { assess } from "./assess";
+import { type Circumstances, doubt, type Finding, type Watched } from "./findings";
+import { deadlinesApply } from "./knowledge";
 
 export interface Evidence extends Circumstances {
   rows: Watched[];
@@ -26,7 +24,7 @@ type Verdict = Extract<Finding, { action: "kill" }>;
 const isHealthKill = (finding: Finding): finding is Verdict =>
   finding.action === "kill" && KILL_KINDS[finding.code].health === true;
 const countsTowardsHold = (finding: Finding) =>
-  finding.action === "doubt" ? finding.countsTowardsHold : isHealthKill(finding);
+  finding.action === "doubt" ? finding.countsTowardsHold : finding.action === "restart_run" || isHealthKill(finding);
 
 /** The monitor's verdicts on the whole fleet. Pure. */
 export function decide(evidence: Evidence): Decision {
@@ -44,8 +42,7 @@ export function decide(evidence: Evidence): Decision {
   }
 
   // Doubts count as well: otherwise the first of a mass failure would be killed before the rest came due.
-  const fleet = rows.length + recentHealthKills;
-  const tooMany = recentHealthKills + ailing.length > Math.max(HOLD_FLOOR, HOLD_SHARE * fleet);
+  const tooMany = areTooMany(recentHealthKills + ailing.length, rows.length + recentHealthKills);
   const due = ailing.flatMap(([row, finding]) => (isHealthKill(finding) ? { row, ...finding } : []));
   const held = tooMany && (holding ? ailing.length > 0 : due.length > 0);
   const unsure = holding && !held && !deadlinesApply(knowledge);

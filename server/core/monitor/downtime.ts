@@ -1,6 +1,6 @@
 import { later, msBetween, SECOND } from "../../lib/clock";
 import { defineRecord, exclusively, readSettings, type Store } from "../../store";
-import { extendDeadlines } from "../../store/instances";
+import { extendDeadlines, restartIdleClocks } from "../../store/instances";
 
 const SHORTEST_STALL_MS = 30 * SECOND;
 
@@ -25,18 +25,19 @@ export function createDowntimeKeeper(store: Store, tickMs: number) {
     const wasAway = !lastPassAt || msBetween(lastPassAt, blindSince ?? now) > stallMs;
     // With no record, no monitor has seen the fleet yet, so every deadline starts over.
     const since = wasAway ? new Date((await lastWatch.read(store.db))?.at ?? 0) : blindSince;
-    if (since && since < now) await forgive(store, since, now, wasAway || msBetween(since, now) > stallMs);
+    if (since && since < now) await forgive(store, since, now, wasAway, msBetween(since, now) > stallMs);
     else await lastWatch.write(store.db, { at: now.toISOString() });
     lastPassAt = now;
     blindSince = null;
   };
 }
 
-function forgive(store: Store, since: Date, now: Date, workersMustReconnect: boolean): Promise<void> {
+function forgive(store: Store, since: Date, now: Date, wasAway: boolean, wasLong: boolean): Promise<void> {
   return exclusively(store, async ({ db }) => {
     const { graceSeconds } = await readSettings(db);
-    const reconnectMs = workersMustReconnect ? Math.min(msBetween(since, now), graceSeconds * SECOND) : 0;
+    const reconnectMs = wasAway || wasLong ? Math.min(msBetween(since, now), graceSeconds * SECOND) : 0;
     await extendDeadlines(db, since, now, later(now, reconnectMs));
+    if (wasLong) await restartIdleClocks(db, now);
     await lastWatch.write(db, { at: now.toISOString() });
   });
 }

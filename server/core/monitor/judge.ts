@@ -1,5 +1,5 @@
 import { and, desc, gt, inArray, isNotNull, isNull } from "drizzle-orm";
-import { later, SECOND } from "../../lib/clock";
+import { SECOND } from "../../lib/clock";
 import { perHour } from "../../lib/text";
 import { appendEvent, isRaised, MONITOR, readSettings, type Store, syncConditions } from "../../store";
 import {
@@ -7,31 +7,32 @@ import {
   confirmTeardowns,
   dropQuote,
   findInstances,
-  freshOrder,
   isLive,
   isTearingDown,
-  saveOrder,
+  markRecovered,
   scanInstances,
-  setWarning,
-  transition,
 } from "../../store/instances";
-import { type Instance, instances } from "../../store/schema";
-import { KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
+import { instances } from "../../store/schema";
 import { billedDph } from "../fleet/billing";
 import { resumeProvenWorkloads } from "../fleet/failures";
+import { FAULT_CODES } from "../fleet/faults";
+import { forgiveRecentKills, isRecentHealthKill } from "../fleet/hold";
 import { kill } from "../fleet/kill";
 import { commitments, PRICE_TOLERANCE } from "../fleet/money-gate";
+import { pauseWorkloadsThatDoNotWork } from "../fleet/no-work";
 import { withInstance } from "../fleet/orders";
 import type { Uses } from "../fleet/services";
-import { abandonStart } from "../fleet/start";
 import { activeBans } from "../market/bans";
-import { deadlinesApply, type Finding, WATCHED_COLUMNS, type Watched } from "./assess";
+import { listWorkloads } from "../workloads/workloads";
 import { announceConditions } from "./attention";
-import { type Decision, decide, HOLD_WINDOW_MS } from "./decide";
-import { createCameToNothing, type Knowledge } from "./knowledge";
+import { carryOut } from "./carry-out";
+import { type Decision, decide } from "./decide";
+import { readEnds } from "./ends";
+import { WATCHED_COLUMNS, type Watched } from "./findings";
+import { watchIdleness } from "./idleness";
+import { createCameToNothing, deadlinesApply, type Knowledge } from "./knowledge";
 import { reapUnregistered } from "./reap";
-
-const HEALTH_CODES = (Object.keys(KILL_KINDS) as KillCode[]).filter((code) => KILL_KINDS[code].health);
+import { announceWaste } from "./waste";
 
 /** Gathers what `decide` needs, and saves what it concludes. It never calls Vast. */
 export async function judge(
@@ -41,74 +42,41 @@ export async function judge(
   const { db, clock } = services;
   const now = clock.now();
   const settings = await readSettings(db);
-  const graceMs = settings.graceSeconds * SECOND;
+  const seen = { now, knowledge, graceMs: settings.graceSeconds * SECOND };
   const bans = await activeBans(services);
-  const recentHealthKills = await db.$count(
-    instances,
-    and(
-      gt(instances.killedAt, later(now, -HOLD_WINDOW_MS)),
-      inArray(instances.killCode, HEALTH_CODES),
-      isNull(instances.releasedAt),
-    ),
-  );
+  const recentHealthKills = await db.$count(instances, isRecentHealthKill(now));
   const holding = await isRaised(db, "hold");
   const rows = await scanInstances(db, WATCHED_COLUMNS, isLive);
+  const workloads = await listWorkloads(db);
+  const { ends, budgets } = await readEnds(services, rows, workloads, now);
+  const lulls = await watchIdleness(services, rows, seen, settings.idleWarnMinutes);
 
-  const { findings, hold } = decide({ now, graceMs, knowledge, rows, recentHealthKills, holding, bans });
+  const { findings, hold } = decide({ ...seen, rows, recentHealthKills, holding, bans, ends, lulls });
 
+  // Before the kills, which blame no host once the workload is known to be at fault.
+  await resumeProvenWorkloads(services, workloads);
+  await pauseWorkloadsThatDoNotWork(services, rows, workloads);
   for (const row of rows) {
     services.signal.throwIfAborted();
     const finding = findings.get(row);
     if (finding) await carryOut(services, row, finding);
     // A new leader, or a blind one, has not seen it recover.
-    else if (row.warning && deadlinesApply(knowledge)) await clearWarning(db, row);
+    else if (row.warning && deadlinesApply(knowledge)) await noteRecovery(services, row);
   }
   // After the warnings, which are what a release looks for.
   await saveHold(services, hold);
+  if (hold && !holding) await forgiveRecentKills(services);
   await checkListedPrices(services, settings.maxDph);
-  await writeOffLostCreates(services, knowledge, graceMs);
-  await resumeProvenWorkloads(services);
+  await writeOffLostCreates(services, knowledge, seen.graceMs);
   if (settings.reapUnregistered) await reapUnregistered(services, knowledge);
   await announceConditions(services, knowledge, settings);
+  const survivors = rows.filter((row) => findings.get(row)?.action !== "kill");
+  await announceWaste(services, survivors, { ends, budgets });
 }
 
-async function carryOut(store: Store, row: Watched, finding: Finding): Promise<void> {
-  const { reason } = finding;
-  if (finding.action === "doubt") {
-    if (row.warning !== reason || row.warningCode !== finding.code)
-      await setWarning(store.db, row, reason, finding.code);
-    return;
-  }
-  const change = { actor: MONITOR, reason };
-
-  await withInstance(store, row.id, async (locked, instance) => {
-    if (hasChangedSince(row, instance)) return;
-    switch (finding.action) {
-      case "kill": {
-        const nothingRented = finding.code === "not_rented";
-        await kill(locked, instance, { ...change, code: finding.code, cause: finding.cause, nothingRented });
-        return;
-      }
-      case "mark_stopped":
-        await transition(locked, instance, { ...change, to: "stopped", intended: freshOrder(null) });
-        return;
-      case "mark_running":
-        await transition(locked, instance, { ...change, to: "running" });
-        return;
-      case "cancel_start":
-        return abandonStart(locked, instance, reason);
-      case "stop_again":
-        await saveOrder(locked.db, row, "stop");
-        await setWarning(locked.db, row, reason, "stop_again");
-        if (row.warningCode !== "stop_again")
-          await appendEvent(locked, MONITOR, { type: "note", instanceId: row.id, reason });
-    }
-  });
-}
-
-function hasChangedSince(row: Watched, current: Instance): boolean {
-  const sameDeadline = row.deadlineAt?.getTime() === current.deadlineAt?.getTime();
-  return row.version !== current.version || row.vastId !== current.vastId || !sameDeadline;
+async function noteRecovery(store: Store, row: Watched): Promise<void> {
+  if (FAULT_CODES.some((code) => code === row.warningCode)) await markRecovered(store, row);
+  await clearWarning(store.db, row);
 }
 
 async function saveHold(store: Store, hold: Decision["hold"]): Promise<void> {

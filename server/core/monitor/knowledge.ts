@@ -1,5 +1,6 @@
 import { msBetween } from "../../lib/clock";
 import type { VastErrorKind } from "../../vast/errors";
+import { isSpent } from "../fleet/account";
 import type { Tracks } from "./tracks";
 
 /** What one leader has learned from Vast. The observe step writes it; the decide step only reads it. */
@@ -38,4 +39,9 @@ export function createCameToNothing(
 ): boolean {
   if (!row.createSentAt || !sweeps.latest || !sweeps.previous || blind || creating === row.id) return false;
   return sweeps.previous >= row.createSentAt && msBetween(row.createSentAt, sweeps.latest) >= graceMs;
+}
+
+/** Time in which the manager cannot see Vast, or Vast runs nothing, counts against no one. */
+export function deadlinesApply({ blind, credit, sweeps }: Knowledge): boolean {
+  return !blind && sweeps.latest !== null && !(credit && isSpent(credit.dollars));
 }

@@ -76,8 +76,11 @@ export function createSync(services: Store) {
         if (row?.teardown === "confirmed" && (!row.goneAt || askedAt >= row.goneAt)) {
           await reopenTeardown(services, row.id, listing.id);
         }
-        const { gpuUtil, gpuTemp, memUsedGb, ...facts } = listing;
-        const current = { facts: JSON.stringify([row?.id, facts]), telemetry: `${gpuUtil} ${gpuTemp} ${memUsedGb}` };
+        const { gpuUtil, gpuTemp, memUsedGb, diskUsedGb, ...facts } = listing;
+        const current = {
+          facts: JSON.stringify([row?.id, facts]),
+          telemetry: [gpuUtil, gpuTemp, memUsedGb, diskUsedGb].join(),
+        };
         const last = written.get(listing.id);
         if (current.facts !== last?.facts) {
           await (row ? saveListing(db, row.id, listing, askedAt) : saveUnmanaged(listing, askedAt));

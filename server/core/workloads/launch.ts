@@ -1,3 +1,4 @@
+import { SECOND } from "../../lib/clock";
 import type { Instance, Workload } from "../../store/schema";
 import { type CreateBody, createBody } from "../../vast/create-body";
 import { NO_GATE } from "./benchmark-gate";
@@ -8,16 +9,22 @@ export interface Launch {
   managerUrl: string;
   token: string;
   vastUrl: string;
+  /** When its time is up. */
+  endsAt: Date | null;
 }
 
 export function selfStopSeconds({ selfStopMinutes }: Workload): number | null {
   return selfStopMinutes === null ? null : Math.round(selfStopMinutes * 60);
 }
 
-/** What a container needs in order to stop itself, should it never reach the manager. */
-function selfStopVariables(workload: Workload, vastUrl: string): Record<string, string> {
+/** What a container needs in order to stop or end itself, should it never reach the manager. */
+function selfHelpVariables(workload: Workload, { vastUrl, endsAt }: Launch): Record<string, string> {
   const seconds = selfStopSeconds(workload);
-  return seconds === null ? {} : { VAST_MANAGER_SELF_STOP_SECONDS: String(seconds), VAST_MANAGER_VAST_URL: vastUrl };
+  return {
+    ...(seconds !== null && { VAST_MANAGER_SELF_STOP_SECONDS: String(seconds) }),
+    ...(endsAt && { VAST_MANAGER_END_AT: String(Math.ceil(endsAt.getTime() / SECOND)) }),
+    ...((seconds !== null || endsAt) && { VAST_MANAGER_VAST_URL: vastUrl }),
+  };
 }
 
 /** What Vast is asked to run for an instance. */
@@ -30,7 +37,7 @@ export function launchBody(workload: Workload, instance: Instance, launch: Launc
     script: workload.onstart ?? DEFAULT_ONSTART,
     env: {
       ...workload.env,
-      ...selfStopVariables(workload, launch.vastUrl),
+      ...selfHelpVariables(workload, launch),
       VAST_MANAGER_URL: launch.managerUrl,
       VAST_MANAGER_TOKEN: launch.token,
       MIN_RATE: String(instance.minRate ?? NO_GATE),

@@ -5,18 +5,23 @@ done`;
 
 /**
  * What an instance runs when its workload has no `onstart`: it fetches the worker script, or falls back on the copy
- * from an earlier start. It must stop its own instance too, since a manager that is gone serves no script.
+ * from an earlier start. It must stop or end its own instance too, since a manager that is gone serves no script.
  */
 export const DEFAULT_ONSTART = `dir=\${VAST_MANAGER_DIR:-\${HOME:-/root}/.vast-manager}
 mkdir -p "$dir"
 began=$(date +%s)
+vast() {
+  curl -sS -m 30 -X "$1" -H "Authorization: Bearer $CONTAINER_API_KEY" -H "Content-Type: application/json" \\
+    -d "$2" "$VAST_MANAGER_VAST_URL/api/v0/instances/$CONTAINER_ID/"
+}
 ${INSTALL_CURL}
 until curl -fsSL -m 60 -o "$dir/fetched.$$" "$VAST_MANAGER_URL/worker.sh" &&
   grep -q "^# vast-manager worker" "$dir/fetched.$$" && mv "$dir/fetched.$$" "$dir/worker.sh"; do
   [ -s "$dir/worker.sh" ] && break
-  if [ -n "$VAST_MANAGER_SELF_STOP_SECONDS" ] && [ $(($(date +%s) - began)) -ge "$VAST_MANAGER_SELF_STOP_SECONDS" ]; then
-    curl -sS -m 30 -X PUT -H "Authorization: Bearer $CONTAINER_API_KEY" -H "Content-Type: application/json" \\
-      -d "{\\"state\\":\\"stopped\\"}" "$VAST_MANAGER_VAST_URL/api/v0/instances/$CONTAINER_ID/"
+  if [ -n "$VAST_MANAGER_END_AT" ] && [ "$(date +%s)" -ge "$VAST_MANAGER_END_AT" ]; then
+    vast DELETE {}
+  elif [ -n "$VAST_MANAGER_SELF_STOP_SECONDS" ] && [ $(($(date +%s) - began)) -ge "$VAST_MANAGER_SELF_STOP_SECONDS" ]; then
+    vast PUT "{\\"state\\":\\"stopped\\"}"
   fi
   sleep 5
 done

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { plainText } from "../../lib/inputs";
+import { limitsInput } from "../../store/shapes/limits";
 
 /** Vast's limits on what a create may carry. */
 export const VAST_LIMITS = { image: 1024, onstart: 16_384, env: 32_768, ports: 64, smallestDiskGb: 8 };
@@ -32,7 +33,7 @@ const variableName = z
   .string()
   .regex(/^[A-Za-z_]\w{0,127}$/, "a variable's name is letters, digits and underscores, and starts with no digit")
   .refine(
-    (name) => !/^(VAST_MANAGER_(URL|TOKEN|VAST_URL|SELF_STOP_SECONDS)|MIN_RATE)$/.test(name),
+    (name) => !/^(VAST_MANAGER_(URL|TOKEN|VAST_URL|SELF_STOP_SECONDS|END_AT)|MIN_RATE)$/.test(name),
     "the manager sets this variable itself",
   );
 const seconds = z
@@ -68,6 +69,37 @@ const registryLogin = z.strictObject({
   /** Null keeps the stored one, since it cannot be read back. */
   password: loginWord(8_192).nullish(),
 });
+
+export const healthTiming = {
+  intervalSeconds: z.number().min(0.1).max(3_600).default(10),
+  failures: z.number().int().min(1).max(1_000).default(3),
+};
+const healthCheck = z
+  .strictObject({
+    command: script.transform((text) => text.trim() || undefined).nullish(),
+    port: port
+      .refine((given) => !given.endsWith("/udp"), "must be a TCP port")
+      .transform((given) => Number.parseInt(given, 10))
+      .nullish(),
+    /** Without one, any HTTP answer passes. */
+    path: z
+      .string()
+      .trim()
+      .max(512)
+      .regex(/^[!-~]*$/, "must be printable characters with no spaces, such as /health")
+      .refine((path) => !/^\w+:\/\//.test(path), "must be a path such as /health, not a whole URL")
+      .transform((path) => (path ? path.replace(/^\/?/, "/") : undefined))
+      .nullish(),
+    ...healthTiming,
+  })
+  .refine(({ command, port }) => Boolean(command) !== Boolean(port), "needs either a command or a port, and not both")
+  .refine(({ path, port }) => !path || port, { path: ["path"], error: "needs a port" })
+  .transform(({ command, port, path, ...timing }) => ({
+    ...(command && { command }),
+    ...(port && { port }),
+    ...(path && { path }),
+    ...timing,
+  }));
 
 /** On an update, a field that is left out keeps its value, and null clears it. */
 export const workloadInput = z.strictObject({
@@ -112,6 +144,10 @@ export const workloadInput = z.strictObject({
   maxCostPerUnit: z.number().positive().max(1e6).nullish(),
   /** $/hour for the whole rental, without disk. It makes rentals interruptible. */
   bid: bid.nullish(),
+  health: healthCheck.nullish(),
+  limits: limitsInput.optional(),
+  /** Dollars, for all its rentals ever. */
+  budget: z.number().min(0).max(100_000_000).nullish(),
   /** Seconds allowed in each state. */
   deadlines: z
     .strictObject({

@@ -13,13 +13,15 @@ export async function learnWorkloadSecrets(db: Db, redact: Redactor): Promise<vo
 
 /** A secret variable reads as null. Scripts can hold secrets too, so only those who may edit them see them. */
 export function toWorkloadView(workload: Workload, mayEdit: boolean) {
-  const { env, plainEnv, onstart, commands, registry, enrolmentTokenHash, pausedAt, resumedAt: _, ...rest } = workload;
+  const { env, plainEnv, onstart, commands, health, registry, enrolmentTokenHash, pausedAt, ...others } = workload;
+  const { resumedAt: _resumed, pauseCause: _cause, budgetEndsAt: _ends, ...rest } = others;
   return {
     ...rest,
     plainEnv,
     env: Object.fromEntries(Object.entries(env).map(([name, value]) => [name, plainEnv.includes(name) ? value : null])),
     onstart: mayEdit ? onstart : null,
     commands: mayEdit ? commands : {},
+    health: mayEdit ? health : health && { ...health, command: undefined },
     registry: registry && { server: registry.server, username: registry.username },
     hasEnrolmentToken: enrolmentTokenHash !== null,
     pausedAt: pausedAt?.toISOString() ?? null,

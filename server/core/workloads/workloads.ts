@@ -3,10 +3,12 @@ import { Refusal } from "../../lib/errors";
 import type { Redactor } from "../../lib/redact";
 import { plural } from "../../lib/text";
 import { type Actor, appendEvent, clearCondition, type Db, exclusively, only, type Store } from "../../store";
-import { isLive, setDeadlines } from "../../store/instances";
+import { isLive, setTerms, type Terms } from "../../store/instances";
 import { instances, type RegistryLogin, type Workload, workloads } from "../../store/schema";
+import { NO_LIMITS } from "../../store/shapes/limits";
 import { DEFAULT_DEADLINES, type Deadlines } from "../../store/shapes/states";
 import { registryOf } from "./image";
+import { selfStopSeconds } from "./launch";
 import { queryOf } from "./query";
 import { MAX_ENV_LENGTH, onstartProblem, type WorkloadInput } from "./schema";
 import { secretsOf } from "./secrets";
@@ -33,6 +35,14 @@ export function deadlinesOf(workload: Workload | undefined): Deadlines {
   return { ...DEFAULT_DEADLINES, ...workload?.deadlines };
 }
 
+export function termsOf(workload: Workload | undefined): Terms {
+  return {
+    deadlines: deadlinesOf(workload),
+    limits: workload?.limits ?? NO_LIMITS,
+    selfStopSeconds: workload ? selfStopSeconds(workload) : null,
+  };
+}
+
 export async function saveWorkload(
   services: Store & { redact: Redactor },
   actor: Actor,
@@ -50,6 +60,8 @@ export async function saveWorkload(
       name: stored?.name ?? input.name,
       env: resolveEnv(input, stored),
       registry: resolveRegistry(input, stored),
+      limits: { ...NO_LIMITS, ...stored?.limits, ...input.limits },
+      ...(input.budget !== undefined && input.budget !== stored?.budget && { budgetEndsAt: null }),
     };
     const saved = only(
       await db.insert(workloads).values(values).onConflictDoUpdate({ target: workloads.name, set: values }).returning(),
@@ -58,7 +70,7 @@ export async function saveWorkload(
     const problem = onstartProblem(saved.launch, saved.onstart);
     if (problem) throw new Refusal("BAD_REQUEST", `onstart ${problem}`);
     services.redact.learn(...secretsOf(saved));
-    if (input.deadlines) await setDeadlines(db, saved.name, deadlinesOf(saved));
+    await setTerms(db, saved.name, termsOf(saved));
     const reason = `Workload ${saved.name} ${stored ? "changed" : "created"}`;
     await appendEvent(locked, actor, { type: "workload", workload: saved.name, action: "saved", reason });
     return saved;

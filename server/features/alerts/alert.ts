@@ -9,6 +9,7 @@ const LONGEST_MESSAGE = 400;
 const ASKED_FOR: readonly (KillCode | undefined)[] = ["ordered", "drained", "bad_host"];
 /** These clear when they give way to one of the others, which is no recovery. */
 const GIVES_WAY_TO: Partial<Record<ConditionKind, ConditionKind[]>> = {
+  limit_near: ["budget_spent"],
   low_credit: ["credit_spent", "credit_unknown"],
   credit_spent: ["credit_unknown"],
   vast_unreachable: ["key_refused", "two_factor"],

@@ -1,5 +1,6 @@
 import { eq } from "drizzle-orm";
 import { inventoryRecord } from "../../core/fleet/account";
+import { HOUR, later } from "../../lib/clock";
 import { plural } from "../../lib/text";
 import type { Store } from "../../store";
 import {
@@ -11,7 +12,7 @@ import {
   SYSTEM,
   updateSettings,
 } from "../../store";
-import { markAllSent } from "../../store/instances";
+import { markAllSent, reprieveLimited } from "../../store/instances";
 import { conditions, passes, records, unmanaged } from "../../store/schema";
 import { skipWaitingAlerts } from "../alerts/channels";
 import { disarmAutopilot } from "../autopilot/disarm";
@@ -32,6 +33,9 @@ export async function disarm(store: Store, backedUpAt: Date): Promise<string[]> 
   if ((await readSettings(db)).reapUnregistered) {
     await updateSettings(store, SYSTEM, { reapUnregistered: false });
     notes.push("reapUnregistered is now off: it would destroy rentals that were adopted after the backup.");
+  }
+  if ((await reprieveLimited(db, later(clock.now(), HOUR))).length > 0) {
+    notes.push("No limit or budget ends a rental for an hour: raise again any that were raised since the backup.");
   }
   await db.delete(records).where(eq(records.key, inventoryRecord.key));
   await db.delete(unmanaged);

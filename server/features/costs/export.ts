@@ -25,6 +25,8 @@ const COLUMNS = {
   units: AMOUNTS.units,
   loss: costs.loss,
   settled: costs.settled,
+  idle_usd: AMOUNTS.idle,
+  estimated_units: AMOUNTS.estimatedUnits,
 };
 
 /** The ledger as CSV, a line for each instance and day. */

@@ -27,12 +27,21 @@ export const AMOUNTS = {
     sql`${disk} * ${costs.stoppedEstimate} / nullif(${costs.diskEstimate}, 0)`,
     sql`${costs.loss} is null`,
   ),
+  idle: sumOf(
+    sql`(${compute} + ${disk}) * least(1, ${costs.idleEstimate} / greatest(${costs.computeEstimate} + ${costs.diskEstimate}, 1e-12))`,
+    sql`${costs.loss} is null`,
+  ),
   workingHours: sumOf(costs.workingHours),
   units: sumOf(costs.units),
+  uncountedUnits: sumOf(costs.uncountedUnits),
+  estimatedUnits: sumOf(costs.estimatedUnits),
 };
 export type Amounts = Record<keyof typeof AMOUNTS, number>;
 
-export const costPerUnit = ({ total, units }: Amounts) => (units > 0 ? total / units : null);
+/** The cost of workers with no counter is in the total, so their estimated units count too. */
+export function costPerUnit({ total, units, estimatedUnits }: Amounts): number | null {
+  return units + estimatedUnits > 0 ? total / (units + estimatedUnits) : null;
+}
 
 export async function spentToday({ db, clock }: Store): Promise<number> {
   const today = eq(costs.day, dayOf(clock.now()));

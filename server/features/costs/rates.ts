@@ -1,14 +1,14 @@
 import { likelyDph, type Metered } from "../../core/fleet/billing";
-import { currentRate } from "../../core/fleet/summary";
 import { sum } from "../../lib/sum";
 import type { Instance, Loss, Rates } from "../../store/schema";
 import { KILL_KINDS } from "../../store/shapes/kill-codes";
 
-export function ratesOf(instance: Metered & Pick<Instance, "measuredRate" | "benchRate">): Rates {
+export function ratesOf(instance: Metered & Pick<Instance, "counted" | "benchRate">): Rates {
   const { isUp, compute, disk } = likelyDph(instance);
   const working = isUp && instance.state === "running" ? [instance] : [];
   const stoppedDisk = instance.state === "stopped" && !isUp ? disk : 0;
-  return { compute, disk, stoppedDisk, working: working.length, units: sum(working, currentRate) };
+  const units = instance.counted === null ? sum(working, ({ benchRate }) => benchRate) : 0;
+  return { compute, disk, stoppedDisk, working: working.length, units };
 }
 
 /** Why all that an instance cost was wasted, if it was: it failed without ever having worked. */

@@ -42,7 +42,7 @@ function addUp(groups: Group[]) {
   const workload = groups[0]?.workload ?? null;
   return groups.every((group) => group.workload === workload)
     ? { ...amounts, workload, costPerUnit: costPerUnit(amounts) }
-    : { ...amounts, workload: null, units: null, costPerUnit: null };
+    : { ...amounts, workload: null, units: null, uncountedUnits: null, estimatedUnits: null, costPerUnit: null };
 }
 
 async function costliest(db: Db, period: Period) {

@@ -1,11 +1,15 @@
-import { count, sql } from "drizzle-orm";
 import { Gauge, Registry } from "prom-client";
 import { readInventory } from "../../core/fleet/account";
+import { BILLED_COLUMNS, billedDph } from "../../core/fleet/billing";
+import { isReady } from "../../core/fleet/faults";
 import type { Uses } from "../../core/fleet/services";
+import { currentRate } from "../../core/fleet/summary";
+import { RATE_COLUMNS, toRateView } from "../../core/fleet/view";
 import { msBetween, SECOND } from "../../lib/clock";
+import { groupBy } from "../../lib/group-by";
 import { sum } from "../../lib/sum";
 import { openConditions, readSettings } from "../../store";
-import { isLive, isTearingDown } from "../../store/instances";
+import { isLive, isTearingDown, scanInstances } from "../../store/instances";
 import { instances } from "../../store/schema";
 import { CONDITION_KINDS } from "../../store/shapes/condition-kinds";
 import { STATES } from "../../store/shapes/states";
@@ -32,18 +36,18 @@ export async function readFleetGauges(services: Uses<"installationId">): Promise
     for (const sample of samples) metric.set(...sample);
   }
 
-  const rate = sql`coalesce(sum(coalesce(${instances.measuredRate}, ${instances.benchRate})), 0)`.mapWith(Number);
-  const groups = await db
-    .select({ state: instances.state, workload: instances.workload, count: count(), rate })
-    .from(instances)
-    .where(isLive)
-    .groupBy(instances.state, instances.workload);
-  const inState = (state: string) => groups.filter((group) => group.state === state);
+  const live = await scanInstances(db, ["workload", ...BILLED_COLUMNS, ...RATE_COLUMNS], isLive);
+  const inState = (state: string) => live.filter((row) => row.state === state);
   const liveStates = STATES.filter((state) => state !== "killed");
-  const counts = liveStates.map((state): Sample => [{ state }, sum(inState(state), (group) => group.count)]);
-  const rates = inState("running").map(({ workload, rate }): Sample => [{ workload: workload ?? "" }, rate]);
+  const counts = liveStates.map((state): Sample => [{ state }, inState(state).length]);
+  const rates = [...groupBy(inState("running"), (row) => row.workload ?? "")].map(
+    ([workload, rows]): Sample => [{ workload }, sum(rows.map(toRateView), currentRate)],
+  );
+  const idle = live.filter((row) => row.idleSince);
   gauge("instances", "Live managed instances", counts);
   gauge("rate_units_per_hour", "Output of the running instances", rates);
+  gauge("instances_ready", "Running instances that pass their health check", live.filter(isReady).length);
+  gauge("idle_dollars_per_hour", "What idle instances bill", sum(idle, billedDph));
   gauge("teardowns_pending", "Killed instances that may still bill", await db.$count(instances, isTearingDown));
 
   const outlook = await costOutlook(services);

@@ -1,19 +1,48 @@
+import { commandsFor } from "../../core/fleet/commands";
+import { trendWith } from "../../core/fleet/download";
+import { endOf } from "../../core/fleet/limits";
 import { heartbeat } from "../../core/fleet/reports";
 import type { Uses } from "../../core/fleet/services";
+import { msBetween, SECOND } from "../../lib/clock";
+import type { Measurement } from "../../store/instances";
 import type { Instance } from "../../store/schema";
 import { isWatched, saveStatus } from "./cuzk/statuses";
 import { measure } from "./output/measure";
+import { type Signs, vitalsWith } from "./vitals";
 
-/** A heartbeat with all that it may carry. The reply says whether the next should bring the job's status. */
-export async function takeHeartbeat(
-  services: Uses<"redact">,
-  instance: Instance,
-  beat: { completed?: number; progress?: number; status?: unknown },
-) {
-  const { state } = await heartbeat(services, instance, beat.progress, (current) =>
-    measure(services, current, beat.completed),
-  );
+export interface Beat extends Signs {
+  completed?: number;
+  progress?: number;
+  status?: unknown;
+  /** The worker script's version. */
+  script?: number;
+  /** The id of the last command that it carried out. */
+  done?: number;
+}
+
+function followProgress(instance: Instance, progress: number | undefined, now: Date): Measurement {
+  if (progress === undefined) return {};
+  if (instance.state === "registered") return { fetchTrend: trendWith(instance, progress, now) };
+  return progress === instance.progress ? {} : { finishedAt: now };
+}
+
+/** A heartbeat with all that it may carry, and all that the worker is told in return. */
+export async function takeHeartbeat(services: Uses<"redact">, instance: Instance, beat: Beat) {
+  const now = services.clock.now();
+  const { state } = await heartbeat(services, instance, beat.progress, async (current) => ({
+    ...(await measure(services, current, beat.completed)),
+    ...followProgress(current, beat.progress, now),
+    vitals: vitalsWith(current.vitals, beat, now.getTime(), services.redact),
+    scriptVersion: beat.script,
+  }));
   const isUp = state !== "killed" && state !== "stopped";
   if (isUp && beat.status) await saveStatus(services, instance.id, "heartbeat", beat.status);
-  return { state, wantStatus: isUp && isWatched(instance, services.clock.now()) };
+  const end = endOf(instance, now);
+  return {
+    state,
+    wantStatus: isUp && isWatched(instance, now),
+    // A span, since the host's clock may be wrong.
+    endsInSeconds: end && Math.max(0, Math.ceil(msBetween(now, end.at) / SECOND)),
+    commands: state === "running" ? await commandsFor(services.db, instance, beat.done) : [],
+  };
 }

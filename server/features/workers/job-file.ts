@@ -8,6 +8,7 @@ const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** Shell assignments for the worker script. Commands travel this way, so Vast neither limits nor echoes them. */
 export function jobFile(instance: Instance, workload: Workload | undefined, vastUrl: string): string {
+  const health = workload?.health;
   const variables = {
     setup: workload?.commands.setup?.trimStart(),
     benchmark: workload?.commands.benchmark?.trimStart(),
@@ -17,6 +18,12 @@ export function jobFile(instance: Instance, workload: Workload | undefined, vast
     status_url: workload?.statusUrl,
     self_stop_seconds: workload && selfStopSeconds(workload),
     vast_url: vastUrl,
+    health_command: health?.command,
+    health_port: health?.port,
+    health_path: health?.path,
+    health_seconds: health?.intervalSeconds,
+    health_failures: health?.failures,
+    start_seconds: Math.ceil(instance.deadlines.bench_done),
     vast_image: workload && isVastImage(workload.image) ? "yes" : null,
   };
   const lines = Object.entries(variables).map(([name, value]) => `${name}=${quoted(String(value ?? ""))}\n`);

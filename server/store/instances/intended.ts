@@ -1,10 +1,12 @@
-import { and, eq, inArray, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, isNotNull, isNull, ne, or, type SQL, sql } from "drizzle-orm";
 import { later, SECOND } from "../../lib/clock";
 import type { Db, Store } from "../db/database";
-import { appendEvent, exclusively } from "../events/append";
-import { type Instance, type Intended, instances, type WarningCode } from "../schema";
+import { appendEvent, exclusively, LOCK_EVENT_LOG } from "../events/append";
+import { type Instance, type Intended, instances, type WarningCode, workloads } from "../schema";
 import { MONITOR } from "../shapes/events";
+import { type Limits, NO_LIMITS } from "../shapes/limits";
 import type { Deadlines } from "../shapes/states";
+import type { Command } from "../shapes/vitals";
 import { hasId, isLive, isTearingDown, isUnsent, mayBill } from "./read";
 import { unmoved, type Versioned, writerOf } from "./write";
 
@@ -27,9 +29,59 @@ export const setWatchedUntil = (db: Db, id: number, watchedUntil: Date) => write
 
 export const setToken = (db: Db, id: number, tokenHash: string) => write(db, hasId(id), { tokenHash });
 
-/** Live instances meet them from their next state or heartbeat. */
-export const setDeadlines = (db: Db, workload: string, deadlines: Deadlines) =>
-  write(db, and(eq(instances.workload, workload), isLive), { deadlines });
+/** What an instance takes from its workload. */
+export interface Terms {
+  deadlines: Deadlines;
+  limits: Limits;
+  selfStopSeconds: number | null;
+}
+
+/** Live instances meet new deadlines from their next state or heartbeat, and new limits at once. */
+export const setTerms = (db: Db, workload: string, { deadlines, limits, selfStopSeconds }: Terms) =>
+  write(db, and(eq(instances.workload, workload), isLive), {
+    deadlines,
+    limits: sql`${JSON.stringify(limits)}::text::jsonb || ${instances.ownLimits}`,
+    // A container keeps the value that it started with.
+    selfStopSeconds: sql`least(${instances.selfStopSeconds}, ${selfStopSeconds}::integer)`,
+  });
+
+export const setOwnLimits = (db: Db, { id, limits, ownLimits }: Instance, changes: Partial<Limits>) =>
+  write(db, hasId(id), {
+    limits: { ...limits, ...changes },
+    ownLimits: { ...ownLimits, ...changes },
+    reprieveUntil: null,
+  });
+
+export function reprieveLimited(db: Db, reprieveUntil: Date) {
+  const budgeted = db.select({ name: workloads.name }).from(workloads).where(isNotNull(workloads.budget));
+  const isLimited = or(ne(instances.limits, NO_LIMITS), inArray(instances.workload, budgeted));
+  return write(db, and(isLive, isLimited), { reprieveUntil });
+}
+
+/** Whatever locks several rows takes the event log first, so that two such writers cannot deadlock. */
+const allUnmoved = (rows: Versioned[]) =>
+  sql`${LOCK_EVENT_LOG} and (${instances.id}, ${instances.version}) in (
+    select * from json_to_recordset(${JSON.stringify(rows, ["id", "version"])}::text::json) as given(id integer, version integer))`;
+
+export const setGpuUse = ({ db, clock }: Store, rows: Versioned[], gpuUse: Instance["gpuUse"]) =>
+  write(db, allUnmoved(rows), { gpuUse, gpuUseSince: clock.now() });
+
+/** What a GPU did while nobody looked is unknown. */
+export const restartIdleClocks = (db: Db, now: Date) =>
+  write(db, and(isLive, isNotNull(instances.gpuUse)), { gpuUseSince: now });
+
+export const setIdleSince = (db: Db, row: Versioned, idleSince: Date | null) => write(db, unmoved(row), { idleSince });
+
+export const markRecovered = ({ db, clock }: Store, row: Versioned) =>
+  write(db, unmoved(row), { recoveredAt: clock.now() });
+
+export function orderRestart({ db, clock }: Store, row: Versioned) {
+  const restartedAt = clock.now();
+  return write(db, unmoved(row), { restartedAt, command: { id: restartedAt.getTime(), name: "restart" } });
+}
+
+export const dropCommand = (db: Db, id: number, command: Command) =>
+  write(db, and(hasId(id), sql`(${instances.command}->>'id')::bigint = ${command.id}`), { command: null });
 
 export const liftDeadline = (db: Db, id: number) => write(db, hasId(id), { deadlineAt: null, starting: null });
 

@@ -6,7 +6,7 @@ import { appendEvent, exclusively, LOCK_EVENT_LOG } from "../events/append";
 import { type Instance, type Intended, instances, type Reported } from "../schema";
 import { MONITOR } from "../shapes/events";
 import { hasId } from "./read";
-import { unmoved, writerOf } from "./write";
+import { unmoved, type Versioned, writerOf } from "./write";
 
 // A heartbeat renews its own deadline.
 const write = writerOf<Reported & Pick<Intended, "deadlineAt">>();
@@ -16,8 +16,26 @@ export const markTokensUsed = (db: Db, ids: number[]) =>
 
 export const saveBenchRate = (db: Db, id: number, benchRate: number | null) => write(db, hasId(id), { benchRate });
 
-/** What a worker's counter says of its output. */
-export type Measurement = Partial<Pick<Reported, "output" | "measuredRate" | "rateSuspect" | "degraded">>;
+/** Returns false, having changed nothing, if the instance has moved on since it was read. */
+export const saveFailure = async (db: Db, row: Versioned, failure: Instance["failure"]) =>
+  (await write(db, unmoved(row), { failure })).length > 0;
+
+/** What follows from the figures in a heartbeat. */
+export type Measurement = Partial<
+  Pick<
+    Reported,
+    | "output"
+    | "measuredRate"
+    | "rateSuspect"
+    | "degraded"
+    | "counted"
+    | "finishedAt"
+    | "usualGapMs"
+    | "vitals"
+    | "fetchTrend"
+    | "scriptVersion"
+  >
+>;
 
 /** Returns false, having changed nothing, if the instance has moved on since it was read. */
 export async function saveHeartbeat(

@@ -36,6 +36,8 @@ export function saveListing(db: Db, id: number, listing: VastInstance, askedAt: 
   const quoteIfPassed = sql`case when ${instances.quotedDph} + 1e-6 < ${listing.dphTotal} then ${instances.quotedDph} end`;
   return write(db, hasId(id), {
     ...columnsFrom(listing),
+    lastGpuTemp: listing.gpuTemp ?? undefined,
+    lastDiskUsedGb: listing.diskUsedGb ?? undefined,
     firstListedAt: sql`coalesce(${instances.firstListedAt}, ${askedAt.toISOString()})`,
     quotedDph: listing.dphTotal === null ? undefined : quoteIfPassed,
   });
@@ -43,11 +45,19 @@ export function saveListing(db: Db, id: number, listing: VastInstance, askedAt: 
 
 export async function saveTelemetry(db: Db, listings: VastInstance[]): Promise<void> {
   if (listings.length === 0) return;
-  const readings = listings.map(({ id, gpuUtil: util, gpuTemp: temp, memUsedGb: mem }) => ({ id, util, temp, mem }));
+  const readings = listings.map(({ id, gpuUtil: util, gpuTemp: temp, memUsedGb: mem, diskUsedGb: disk }) => ({
+    id,
+    util,
+    temp,
+    mem,
+    disk,
+  }));
   // Whatever locks several rows takes the event log first, so that two such writers cannot deadlock.
   await db.execute(sql`
-    update ${instances} set gpu_util = util, gpu_temp = temp, mem_used_gb = mem, updated_at = clock_timestamp()
-    from json_to_recordset(${JSON.stringify(readings)}::text::json) as reading(id bigint, util float8, temp float8, mem float8)
+    update ${instances} set gpu_util = util, gpu_temp = temp, mem_used_gb = mem, updated_at = clock_timestamp(),
+      last_gpu_temp = coalesce(temp, last_gpu_temp), last_disk_used_gb = coalesce(disk, last_disk_used_gb)
+    from json_to_recordset(${JSON.stringify(readings)}::text::json)
+      as reading(id bigint, util float8, temp float8, mem float8, disk float8)
     where ${LOCK_EVENT_LOG} and vast_id = reading.id and ${hasVastIdIn(idsOf(listings))}`);
 }
 

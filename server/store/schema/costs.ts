@@ -4,7 +4,7 @@ import type { State } from "../shapes/states";
 import { time, wideInteger } from "./columns";
 import { instances } from "./instances";
 
-/** Each for one hour: dollars, then the share of it spent working, and the units made. */
+/** Each for one hour: dollars, then the share of it spent working, and the units that its benchmark promises. */
 export interface Rates {
   compute: number;
   disk: number;
@@ -35,7 +35,14 @@ export const costs = pgTable(
     /** The part of `diskEstimate` that fell while it was stopped. */
     stoppedEstimate: doublePrecision().notNull(),
     workingHours: doublePrecision().notNull(),
+    /** The part of both estimates that fell while it was idle. */
+    idleEstimate: doublePrecision().notNull().default(0),
+    /** As its worker counted them. */
     units: doublePrecision().notNull(),
+    /** The part of `units` that format 1 booked, which made them of rates and hours. */
+    uncountedUnits: doublePrecision().notNull().default(0),
+    /** From its benchmark, for a worker with no counter. */
+    estimatedUnits: doublePrecision().notNull().default(0),
 
     computeCharged: doublePrecision().notNull().default(0),
     diskCharged: doublePrecision().notNull().default(0),
@@ -60,4 +67,7 @@ export const costMeters = pgTable("cost_meters", {
   bookedTo: time().notNull(),
   state: text().$type<State>().notNull(),
   rates: jsonb().$type<Rates>().notNull(),
+  counted: doublePrecision(),
+  /** How far its idleness has been booked. */
+  idleTo: time(),
 });

@@ -26,6 +26,8 @@ export const hostResults = pgTable(
     /** Null when it failed before a benchmark. */
     rate: doublePrecision(),
     failure: text(),
+    /** Megabits a second, of a download that was too slow. */
+    inetDown: doublePrecision(),
     /** Far above like hardware, so it steers nothing. */
     suspect: boolean().notNull().default(false),
     at: time().notNull(),

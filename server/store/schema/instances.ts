@@ -2,8 +2,10 @@ import { sql } from "drizzle-orm";
 import { boolean, doublePrecision, index, integer, jsonb, pgSequence, pgTable, text } from "drizzle-orm/pg-core";
 import type { Hardware, Network, VastInstance } from "../../vast/types";
 import type { KillCode } from "../shapes/kill-codes";
+import { type Limits, NO_LIMITS } from "../shapes/limits";
 import type { OutputState } from "../shapes/output";
 import type { Deadlines, State } from "../shapes/states";
+import type { Command, FetchTrend, Vitals } from "../shapes/vitals";
 import { time, wideInteger } from "./columns";
 
 export type WarningCode = KillCode | "stop_again";
@@ -56,6 +58,9 @@ const shown = {
   gpuUtil: doublePrecision(),
   gpuTemp: doublePrecision(),
   memUsedGb: doublePrecision(),
+  /** The last that Vast showed. It shows none once the container is down, when they may explain why. */
+  lastGpuTemp: doublePrecision(),
+  lastDiskUsedGb: doublePrecision(),
 };
 
 /** What we have decided, and how far Vast has carried it out. `instances/intended.ts` writes these. */
@@ -69,6 +74,15 @@ const intended = {
 
   deadlines: jsonb().$type<Deadlines>().notNull(),
   deadlineAt: time(),
+  /** The workload's, overruled by `ownLimits`. */
+  limits: jsonb().$type<Limits>().notNull().default(NO_LIMITS),
+  ownLimits: jsonb().$type<Partial<Limits>>().notNull().default({}),
+  /** No limit ends it before then: a restored one may have been raised since the backup. */
+  reprieveUntil: time(),
+  /** The shortest silence of the manager after which its worker may stop itself. */
+  selfStopSeconds: integer(),
+  /** Why it is in this state, where a later decision depends on that. */
+  stateCause: text().$type<"time_limit" | "spend_limit" | "self_stop" | "no_work">(),
   pinned: boolean().notNull().default(false),
   /** Someone is watching its status until then. */
   watchedUntil: time(),
@@ -78,6 +92,18 @@ const intended = {
   warningCode: text().$type<WarningCode>(),
   /** When an operator let the monitor judge it despite a hold. */
   releasedAt: time(),
+  /** When the monitor last saw it get over idleness or a fault. */
+  recoveredAt: time(),
+
+  /** `used` stands for unknown too. Null while it is not expected to work. */
+  gpuUse: text().$type<"used" | "unused">(),
+  gpuUseSince: time(),
+  /** Set while it is marked idle, to when it last worked. */
+  idleSince: time(),
+  /** Sent with each heartbeat's reply, until the worker has carried it out. */
+  command: jsonb().$type<Command>(),
+  /** When its `run` was last ordered to restart. */
+  restartedAt: time(),
 
   /**
    * A stop or start that Vast has not accepted yet. `restart` is a stop with a start to follow, and turns into
@@ -107,16 +133,28 @@ const intended = {
 const reported = {
   tokenUsed: boolean().notNull().default(false),
   bootId: text(),
+  /** Null for the first script, and for a worker that reports without one. */
+  scriptVersion: integer(),
   restarts: integer().notNull().default(0),
   restartsSince: time(),
   lastHeartbeatAt: time(),
   heartbeatGapMs: doublePrecision(),
   progress: doublePrecision(),
+  fetchTrend: jsonb().$type<FetchTrend>(),
+  vitals: jsonb().$type<Vitals>(),
+  /** A `failed` that waits for the monitor's verdict. */
+  failure: jsonb().$type<{ since: number; reason: string; cause: string }>(),
   benchRate: doublePrecision(),
   rateSuspect: boolean().notNull().default(false),
   measuredRate: doublePrecision(),
   degraded: boolean().notNull().default(false),
   output: jsonb().$type<OutputState>(),
+  /** All the units that it has counted, over every restart. Null without a counter. */
+  counted: doublePrecision(),
+  /** When its counter or its progress last moved. */
+  finishedAt: time(),
+  /** The usual wait for its counter to rise. Null while that is unknown. */
+  usualGapMs: doublePrecision(),
   /** When it first reached `running`. */
   provenAt: time(),
 };

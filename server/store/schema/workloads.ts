@@ -1,5 +1,7 @@
 import { doublePrecision, jsonb, pgTable, text } from "drizzle-orm/pg-core";
+import { type Limits, NO_LIMITS } from "../shapes/limits";
 import type { Deadlines } from "../shapes/states";
+import type { HealthCheck } from "../shapes/vitals";
 import { time } from "./columns";
 
 export interface RegistryLogin {
@@ -35,7 +37,15 @@ export const workloads = pgTable("workloads", {
   maxCostPerUnit: doublePrecision(),
   bid: doublePrecision(),
   deadlines: jsonb().$type<Partial<Deadlines>>().notNull().default({}),
+  health: jsonb().$type<HealthCheck>(),
+  limits: jsonb().$type<Limits>().notNull().default(NO_LIMITS),
+  /** Dollars, for all its rentals ever. */
+  budget: doublePrecision(),
+  /** Fixed once only the drains' share of the budget is left: when the last rental goes. */
+  budgetEndsAt: time(),
   pausedAt: time(),
+  /** `no_work` is for workers that come up and then do not work, so coming up does not end that pause. */
+  pauseCause: text().$type<"no_work">(),
   pauseReason: text(),
   /** Failures before this time no longer count towards a pause. */
   resumedAt: time(),

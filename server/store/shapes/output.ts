@@ -14,10 +14,20 @@ export interface Meter {
   marks: Mark[];
 }
 
+/** How often the counter rises. */
+export interface Pulse {
+  /** Its last rise, or its first reading. */
+  at: number;
+  rises: number;
+  /** The longest recent wait for a rise. */
+  gapMs: number;
+}
+
 export interface OutputState {
   /** The instance's version. A restart or a stop begins a new measurement. */
   version: number;
   meter: Meter;
+  pulse?: Pulse;
   lowSince?: number;
   /** `rateSuspect` was set for this output, not for the benchmark, so believable output clears it. */
   doubted?: boolean;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 
 export const settingsSchema = z.strictObject({
-  /** How long an instance must look missing, exited or offline before it is killed. */
+  /** How long an instance must look missing, exited, offline or failed before it is killed. */
   graceSeconds: z.number().min(1).max(86_400),
   maxDph: z.number().min(0).max(1_000_000),
   maxInstances: z.number().int().min(0).max(100_000),
@@ -10,6 +10,8 @@ export const settingsSchema = z.strictObject({
   autoBanHours: z.number().min(0).max(8_760),
   /** Warn when the credit would last less than this at the present spend. */
   lowCreditHours: z.number().min(0).max(8_760),
+  /** How long a running worker may do nothing before it is marked idle. */
+  idleWarnMinutes: z.number().positive().max(525_600),
   /** How long events and killed instances are kept. */
   retentionDays: z.number().min(1).max(3_650),
   /** Dollars a day (UTC) after which new rentals are refused. */
@@ -24,6 +26,7 @@ export const DEFAULT_SETTINGS: Settings = {
   reapUnregistered: false,
   autoBanHours: 24,
   lowCreditHours: 12,
+  idleWarnMinutes: 15,
   retentionDays: 30,
   dailyBudget: null,
 };

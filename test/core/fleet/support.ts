@@ -53,3 +53,11 @@ export function holdCall(fleet, fault) {
   fleet.vast.faults.add({ ...fault, when, until });
   return { release, arrived: () => expect.poll(() => hasArrived).toBe(true) };
 }
+
+/** One tick a minute, for tests that span many. */
+export const minuteFleet = (options = {}) =>
+  startFleet({ tickMs: 60_000, ...options, settings: { graceSeconds: 120, ...options.settings } });
+export const beatAll = (workers, beat = {}) => Promise.all(workers.map((worker) => worker.report("heartbeat", beat)));
+export const conditionOf = async (fleet, kind) => (await fleet.status()).conditions.find((each) => each.kind === kind);
+export const saveWorkload = (fleet, fields) =>
+  fleet.api.mutate("workloads.save", { name: WORKLOAD, image: "example/render:1", ...fields });

@@ -243,3 +243,22 @@ test("an alert that was waiting in the backup is not sent", async () => {
 
   expect(channel.heard()).toEqual(["restored raised"]);
 });
+
+test("a limit that was raised after the backup ends nothing for an hour", async () => {
+  const fleet = await startFleet({ workload: { limits: { maxHours: 1 } } });
+  const [raisedAgain, forgotten] = await fleet.runMany(2);
+  const file = await backUp(fleet);
+  fleet.clock.advance(5 * HOUR);
+
+  expect(await rollBack(fleet, file)).toContainEqual(
+    expect.stringContaining("No limit or budget ends a rental for an hour"),
+  );
+  await fleet.pass(40);
+  expect(await fleet.states()).toEqual(["running", "running"]);
+  expect(await fleet.conditions()).toEqual(["limit_near", "limit_near"]);
+  expect((await forgotten.report("heartbeat")).endsInSeconds).toBe(3600 - 40);
+  await fleet.api.mutate("instances.setLimits", { id: raisedAgain.id, limits: { maxHours: 10 } });
+  fleet.clock.advance(HOUR);
+  await fleet.tick();
+  expect(await fleet.states()).toEqual(["running", "killed"]);
+});

@@ -41,7 +41,9 @@ describe("the estimate", () => {
     await fleet.api.mutate("instances.kill", { id });
     await fleet.idle(3_600);
     await expectEstimateToMatch(fleet, worker);
-    expect(await fleet.cost(id)).toMatchObject(near({ compute: 1.2, stoppedDisks: 0.3, workingHours: 2, units: 100 }));
+    expect(await fleet.cost(id)).toMatchObject(
+      near({ compute: 1.2, stoppedDisks: 0.3, workingHours: 2, estimatedUnits: 100 }),
+    );
   });
 
   test("covers days of downtime, split at UTC midnight", async () => {

@@ -30,7 +30,7 @@ test("the true cost per unit includes failed boots, failed benchmarks and stoppe
   expect(totals.failedBenchmarks).toBeCloseTo(13 * 0.7, 6);
   expect(totals.failedBoots).toBeCloseTo(13 * 0.7, 1);
   const hours = 13 + 240 / 3_600;
-  expect(totals).toMatchObject({ stoppedDisks: about(hours * 0.1), units: about(hours * 50) });
+  expect(totals).toMatchObject({ stoppedDisks: about(hours * 0.1), estimatedUnits: about(hours * 50) });
   expect(byWorkload).toMatchObject([{ name: "render", costPerUnit: expect.closeTo((4 * 0.7 + 0.1) / 50, 3) }]);
   expect(byGpu).toMatchObject([{ name: "RTX 4090" }, { name: "RTX 5090", costPerUnit: null }]);
 });
@@ -108,14 +108,14 @@ describe("the CSV export", () => {
     expect(reply.headers.get("content-disposition")).toContain("costs-2026-02-25-to-2026-03-03.csv");
     const rental = `${id},${vastId},${machineId},render,"'=1+1;=2+2",1`;
     expect((await reply.text()).trim().split("\n").slice(1)).toEqual([
-      `2026-03-02,${rental},8.4,7.2,1.2,0,0,12,600,,false`,
-      `2026-03-03,${rental},0.7,0.6,0.1,0,0,1,50,,false`,
+      `2026-03-02,${rental},8.4,7.2,1.2,0,0,12,0,,false,0,600`,
+      `2026-03-03,${rental},0.7,0.6,0.1,0,0,1,0,,false,0,50`,
     ]);
   });
 
   test("is only a header when empty, needs a token, and names a bad parameter", async () => {
     const fleet = await startBilledFleet();
-    expect(await (await download(fleet)).text()).toMatch(/^day,instance_id,.*,settled\n$/);
+    expect(await (await download(fleet)).text()).toMatch(/^day,instance_id,.*,settled,idle_usd,estimated_units\n$/);
     expect((await download(fleet, "", "wrong")).status).toBe(401);
     for (const [query, cause] of [
       ["?days=367", "days: must be a whole number from 1 to 366"],
@@ -125,5 +125,29 @@ describe("the CSV export", () => {
       const reply = await download(fleet, query);
       expect([reply.status, await reply.text()]).toEqual([400, expect.stringContaining(cause)]);
     }
+  });
+});
+
+test("units are as counted, through a glitch, a restart and a drain, and apart from estimates", async () => {
+  const fleet = await startBilledFleet({ workload: { deadlines: { running: 86_400 } } });
+  const [counting] = [await fleet.work(), await fleet.work()];
+  await fleet.idle(3_600);
+  const count = async (...readings) => {
+    for (const completed of readings) await counting.report("heartbeat", { completed });
+    await fleet.book();
+  };
+  await count(10, 20, 0, 25);
+  await counting.report("register", { bootId: "second" });
+  await counting.report("running");
+  await count(25, 30, 4);
+  await fleet.api.mutate("instances.drain", { id: counting.id });
+  await count(10);
+
+  expect(await fleet.cost(counting.id)).toMatchObject({ units: 40, estimatedUnits: 0 });
+  const { totals } = await fleet.report();
+  expect(totals).toMatchObject({
+    units: 40,
+    estimatedUnits: expect.closeTo(50),
+    costPerUnit: expect.closeTo(totals.total / 90, 6),
   });
 });

@@ -6,26 +6,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { instances, workloads } from "../../../server/store/schema";
 import { startFleet, WORKLOAD } from "../../support/fleet";
 import { canRunScript, containerOf, pathOf } from "./container";
-import { IMAGE, logOf, statesOf } from "./support";
-
-const IDLE = "while :; do sleep 0.1; done";
-const waitFor = (file) => `until [ -f ${file} ]; do sleep 0.05; done`;
-
-async function rentWorker(fleet, commands, workload = {}) {
-  await fleet.api.mutate("workloads.save", { name: WORKLOAD, image: IMAGE, commands, ...workload });
-  const { id, vastId } = await fleet.rent();
-  const container = containerOf(fleet.vast.rental(vastId));
-  const instance = () => fleet.instance(id);
-  return {
-    id,
-    vastId,
-    container,
-    instance,
-    log: (source) => logOf(fleet, id, source),
-    touch: (name) => writeFileSync(container.path(name), ""),
-    reaches: (state) => expect.poll(async () => (await instance()).state).toBe(state),
-  };
-}
+import { IDLE, rentWorker, TOOL_SETS, waitFor } from "./scripted";
+import { logOf, statesOf } from "./support";
 
 async function startWorker(commands, workload = {}) {
   const fleet = await startFleet();
@@ -37,8 +19,7 @@ async function startWorker(commands, workload = {}) {
 const selfStopAtOnce = (fleet) => fleet.services.db.update(workloads).set({ selfStopMinutes: 1 / 60 });
 
 describe.skipIf(!canRunScript)("the worker script", () => {
-  const toolSets = pathOf("busybox") ? ["the system's tools", "BusyBox"] : ["the system's tools"];
-  test.each(toolSets)("takes three commands to running with %s, their quotes and output intact", async (tools) => {
+  test.each(TOOL_SETS)("takes three commands to running with %s, their quotes and output intact", async (tools) => {
     const fleet = await startFleet();
     const odd = `it's "quoted" \\n $HOME \`date\` é\n\n  second line`;
     const { id, container, instance, log, touch, reaches } = await rentWorker(
@@ -148,19 +129,11 @@ describe.skipIf(!canRunScript)("the worker script", () => {
     expect((await instance()).state).toBe("running");
   });
 
-  test("gives up on a run that never stops crashing", async () => {
-    const fleet = await startFleet();
-    const { container, instance, reaches } = await rentWorker(fleet, { run: "echo out of memory; exit 1" });
-    writeFileSync(container.path("bin/sleep"), "#!/bin/sh\n", { mode: 0o755 });
-    container.start();
-    await reaches("killed");
-    expect((await instance()).killReason).toContain("run crashed 30 times in a row, last with status 1: out of memory");
-  });
-
   test("reports a failed phase at once, after its log, and starts no run", async () => {
     const fleet = await startFleet();
     const cases = [
       [{ setup: `echo 'no "disk" \\ left' >&2; exit 3` }, `setup exited with status 3: no "disk" \\ left`, "setup"],
+      [{ setup: "kill -9 $$" }, "status 137 (signal 9, which usually means out of memory)", "worker"],
       [{ benchmark: "echo no GPU >&2; exit 2" }, "benchmark exited with status 2: no GPU", "benchmark-stderr"],
       [{ benchmark: "echo 1,234" }, "one number, its rate: 1,234", "benchmark"],
       [{ benchmark: "echo 1.2k" }, "one number, its rate: 1.2k", "benchmark"],
@@ -209,7 +182,10 @@ describe.skipIf(!canRunScript)("the worker script", () => {
       unreached.container.start();
       await expect.poll(() => [working, unreached].map(intended)).toEqual(["stopped", "stopped"]);
       expect(intended(patient)).toBe("running");
+      fleet.clock.advance(5_000);
     });
+    await fleet.tick();
+    expect(await working.instance()).toMatchObject({ state: "stopped" });
   });
 
   test("installs curl where the image has none", async () => {

@@ -64,7 +64,8 @@ export function createReadTools(services: Uses<"config" | "installationId" | "ma
           instances: sorted.slice((page - 1) * INSTANCES_PER_PAGE, page * INSTANCES_PER_PAGE).map((view) => {
             const { id, workload, state, machineId, gpuName, dphTotal, benchRate, measuredRate, killCode, warning } =
               view;
-            const flags = (["pinned", "degraded", "rateSuspect"] as const).filter((flag) => view[flag]).join() || null;
+            const flags =
+              (["pinned", "idle", "degraded", "rateSuspect"] as const).filter((flag) => view[flag]).join() || null;
             return {
               id,
               workload,

@@ -1,9 +1,12 @@
-import { eq } from "drizzle-orm";
+import { and, eq } from "drizzle-orm";
+import { BILLED_COLUMNS, billedDph } from "../../../core/fleet/billing";
 import type { Uses } from "../../../core/fleet/services";
 import { messageOf } from "../../../lib/errors";
-import { plural, storable } from "../../../lib/text";
+import { sum } from "../../../lib/sum";
+import { perHour, plural, storable } from "../../../lib/text";
 import { appendEvent, type Condition, exclusively, MONITOR, type Store, syncConditions } from "../../../store";
-import { type DemandRow, demand } from "../../../store/schema";
+import { isLive, scanInstances } from "../../../store/instances";
+import { type DemandRow, demand, instances } from "../../../store/schema";
 import { readCurioDemand } from "./curio";
 import { urlsByHost } from "./curio-url";
 import { findDemandRow, readDemand, saveReading } from "./demand";
@@ -40,9 +43,9 @@ function newsOf(workload: string, { status, queued, running, error }: Demand): [
   return ["work", `${workload} has work: ${queued} queued, ${running} running`];
 }
 
-/** Logs work arriving, ending or going unknown, and keeps the `workers_dead` conditions true. */
+/** Logs work arriving, ending or going unknown, and keeps the conditions that demand raises true. */
 export async function announceDemand(store: Store): Promise<void> {
-  const dead: Condition[] = [];
+  const wanted: Condition[] = [];
   for (const { workload, announced } of await store.db.select().from(demand)) {
     const current = await readDemand(store, workload);
     if (current.status === "none") continue;
@@ -55,8 +58,20 @@ export async function announceDemand(store: Store): Promise<void> {
     }
     if (current.workersDead && current.queued) {
       const queue = `${plural(current.queued, "task")} queued${current.stale ? " at the last report" : ""}`;
-      dead.push({ kind: "workers_dead", workload, message: `${workload} has ${queue} and no running worker.` });
+      wanted.push({ kind: "workers_dead", workload, message: `${workload} has ${queue} and no running worker.` });
     }
+    if (current.status === "unknown") wanted.push(...(await silenceAtACost(store, workload, current)));
   }
-  await syncConditions(store, ["workers_dead"], dead);
+  await syncConditions(store, ["workers_dead", "demand_silent"], wanted);
+}
+
+/** The scaler removes nothing while demand is unknown, so whatever is rented stays. */
+async function silenceAtACost({ db }: Store, workload: string, reading: Demand): Promise<Condition[]> {
+  if (reading.reportedAt === null) return [];
+  const rented = await scanInstances(db, BILLED_COLUMNS, and(eq(instances.workload, workload), isLive));
+  if (rented.length === 0) return [];
+  const last = reading.active || reading.demandQueued ? "work" : "no work";
+  const stake = `${plural(rented.length, "instance")} at ${perHour(sum(rented, billedDph))}`;
+  const message = `The demand for ${workload} is unknown since it last reported ${last}. That keeps ${stake}, unless an idle limit ends them.`;
+  return [{ kind: "demand_silent", workload, message }];
 }

@@ -19,7 +19,9 @@ export interface Worker extends GpuKind {
   degraded: boolean;
   /** Its contract ends so soon that its replacement has to be ordered now. */
   ending?: boolean;
-  /** The monitor suspects that it is dead. */
+  /** It is idle, or its run keeps ending, so it is no capacity at all. */
+  useless?: boolean;
+  /** The monitor suspects that it is dead, or it is not ready yet. */
   doubted?: boolean;
 }
 
@@ -32,17 +34,17 @@ export interface Need {
 export const isRunning = (worker: Worker) => worker.state === "running";
 export const isBooting = (worker: Worker) => BOOTING_STATES.includes(worker.state);
 export const isActive = (worker: Worker) => isRunning(worker) || isBooting(worker);
-export const isOutgoing = (worker: Worker) => worker.degraded || worker.ending === true;
+export const isOutgoing = (worker: Worker) => worker.degraded || worker.ending === true || worker.useless === true;
 /** An outgoing worker counts as lost, so that its replacement is rented while it still works. No pin holds a contract. */
 export const isDependable = (worker: Worker) =>
-  isActive(worker) && !worker.ending && (!worker.degraded || worker.pinned);
+  isActive(worker) && !worker.ending && !worker.useless && (!worker.degraded || worker.pinned);
 
 export function totalRate(workers: readonly Worker[]): number {
   return sum(workers, (worker) => worker.rate);
 }
 
 export function meets(workers: readonly Worker[], need: Need): boolean {
-  return totalRate(workers) >= need.rate - 1e-9 && workers.length >= need.instances;
+  return totalRate(workers) >= need.rate - 1e-9 && workers.filter((worker) => !worker.useless).length >= need.instances;
 }
 
 export function costPerUnit(worker: Worker): number {

@@ -58,7 +58,8 @@ export interface Addition {
  */
 export async function guardAddition(locked: Store, workload: Workload, addition: Addition): Promise<void> {
   const situation = await situationForAction(locked, workload);
-  const { workers, estimator } = situation;
+  const { workers, estimator, rentalsBlocked } = situation;
+  if (rentalsBlocked) throw refuse(rentalsBlocked);
   const dependable = workers.filter(isDependable);
   const { goal } = rentingGoal(situation);
   if (addition.replaces === undefined) {

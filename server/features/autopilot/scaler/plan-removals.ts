@@ -38,6 +38,7 @@ function canSpare(worker: Worker, workers: readonly Worker[], need: Need, spareR
 function explain(worker: Worker, rest: readonly Worker[], need: Need): string {
   if (need.rate === 0) return `No capacity is needed, so the fleet shrinks to ${plural(need.instances, "worker")}.`;
   const covered = `${ratePerHour(totalRate(rest))} remains for a target of ${ratePerHour(need.rate)}`;
+  if (worker.useless) return `It does no work; ${covered}.`;
   if (worker.ending) return `Its contract is about to end; ${covered}.`;
   if (worker.degraded)
     return `Its output fell${worker.rate === null ? "" : ` to ${ratePerHour(worker.rate)}`}; ${covered}.`;

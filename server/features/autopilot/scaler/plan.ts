@@ -94,7 +94,7 @@ class Basket {
 function whyRent(workers: readonly Worker[], need: Need, replacing: boolean): string {
   const have = `With workers on their way, the fleet makes ${ratePerHour(totalRate(workers))}`;
   if (totalRate(workers) < need.rate) {
-    return `${have} of the ${ratePerHour(need.rate)} target${replacing ? ", leaving out those that are degraded or near their contract's end" : ""}.`;
+    return `${have} of the ${ratePerHour(need.rate)} target${replacing ? ", leaving out those that are idle, degraded or near their contract's end" : ""}.`;
   }
   return workers.length < need.instances
     ? `The fleet is below its minimum of ${plural(need.instances, "worker")}.`

@@ -2,7 +2,7 @@ import { eq } from "drizzle-orm";
 import { autopilotBlock } from "../../../core/fleet/autopilot-gate";
 import type { Deploying } from "../../../core/fleet/deploy";
 import { requireCredit, requireMayRent } from "../../../core/fleet/may-spend";
-import { commitments } from "../../../core/fleet/money-gate";
+import { anyBudgetBlock, commitments } from "../../../core/fleet/money-gate";
 import type { Uses } from "../../../core/fleet/services";
 import { activeBans } from "../../../core/market/bans";
 import { findWorkload } from "../../../core/workloads/workloads";
@@ -13,7 +13,6 @@ import { type Actor, appendEvent, exclusively, readSettings, type Store } from "
 import { scalers, type Workload } from "../../../store/schema";
 import type { Plan } from "../../../store/shapes/plans";
 import type { Offer } from "../../../vast/types";
-import { budgetBlock } from "../../costs/budget";
 import { toCandidates } from "./candidates";
 import { recordSample } from "./history";
 import { autoMode, perform } from "./perform";
@@ -38,7 +37,7 @@ async function rentalBlock(services: Uses<"config" | "hooks">, workload: Workloa
     if (error instanceof Refusal) return `Nothing can be rented. ${error.message}`;
     throw error;
   }
-  const block = (await budgetBlock(services)) ?? (await autopilotBlock(services, "add", workload));
+  const block = (await anyBudgetBlock(services, workload.name)) ?? (await autopilotBlock(services, "add", workload));
   return block && `Nothing can be rented. ${block}.`;
 }
 
@@ -134,7 +133,7 @@ export function createRunner(services: Deploying & Uses<"redact" | "signal">, na
       if (msBetween(at, clock.now()) >= SKIP_REFUSED_OFFER_MS) refusedOffers.delete(offerId);
     }
     const scout = scoutFor(workload);
-    const blocked = await rentalBlock(services, workload);
+    const blocked = (await rentalBlock(services, workload)) ?? before.rentalsBlocked;
     if (!blocked) await scout.refresh(before, await inputReader(services, before, refusedOffers));
     const searching = !blocked && scout.isSearching;
     for (let round = 1; round <= MAX_ROUNDS && !services.signal.aborted; round++) {

@@ -2,6 +2,7 @@ import { and, eq, gt, inArray } from "drizzle-orm";
 import { autopilotBlock } from "../../../core/fleet/autopilot-gate";
 import { BILLED_COLUMNS, billedDph } from "../../../core/fleet/billing";
 import { machinesTheImageFailedOn } from "../../../core/fleet/failures";
+import { machinesThatDidNoWork } from "../../../core/fleet/no-work";
 import { createEstimator, handoverHours } from "../../../core/market/estimate";
 import { listHostResults } from "../../../core/market/host-results";
 import { DAY, HOUR, later, MINUTE, msBetween } from "../../../lib/clock";
@@ -15,13 +16,14 @@ import { describeDemand } from "../demand/status";
 import { readPolicy } from "./policy";
 import { LOSS_MEMORY_MS, spareRate } from "./spare";
 import { stanceOf } from "./stance";
-import { liveResults, toWorkers, WORKER_COLUMNS } from "./workers";
+import { areMostUseless, liveResults, toWorkers, WORKER_COLUMNS } from "./workers";
 
 const COLUMNS = [...WORKER_COLUMNS, ...BILLED_COLUMNS, "offerId"] as const;
 const RESULTS_CONSIDERED = 2_000;
 const AVOID_DEGRADED_MS = DAY;
 /** For rentals that fell through without a mark on the machine's record. Without it they would repeat at once. */
 const AVOID_UNRENTABLE_MS = 30 * MINUTE;
+const MOST_DO_NO_WORK = "Most workers do no work, so nothing is rented: replacements would most likely do none either.";
 const UNRENTABLE = ["not_rented", "not_started", "over_cap", "outbid"];
 
 async function readRecentDeaths({ db, clock }: Store, workload: string) {
@@ -60,7 +62,8 @@ export async function readSituation(store: Store, workload: Workload) {
   const workers = toWorkers(live, estimator, outputCounts, later(clock.now(), handoverHours(workload) * HOUR));
   const { lostAtMs, avoidedMachines } = await readRecentDeaths(store, workload.name);
   for (const machineId of await machinesTheImageFailedOn(store, workload)) avoidedMachines.add(machineId);
-  for (const worker of workers) if (worker.degraded) avoidedMachines.add(worker.machineId);
+  for (const machineId of await machinesThatDidNoWork(store, workload)) avoidedMachines.add(machineId);
+  for (const worker of workers) if (worker.degraded || worker.useless) avoidedMachines.add(worker.machineId);
   // Whichever workload it is for, a rental may take the GPUs of its machine's other slices.
   const starting = await scanInstances(db, ["machineId"], inArray(instances.state, ["requested", "loading"]));
   const busyMachines = new Set(starting.map((row) => row.machineId));
@@ -80,6 +83,7 @@ export async function readSituation(store: Store, workload: Workload) {
     need,
     grow: grow && !underfed,
     spareRate: spareRate(workers, lostAtMs, { targetRate: need.rate, maxSparePercent: policy.maxSparePercent }),
+    rentalsBlocked: areMostUseless(live) ? MOST_DO_NO_WORK : null,
     removalsBlocked: block ? `${block}, so nothing is removed.` : removalsBlocked,
     used: { dph: sum(rows, billedDph), instances: rows.length },
   };

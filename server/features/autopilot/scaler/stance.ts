@@ -14,13 +14,18 @@ export interface Stance {
   outputCounts: boolean;
 }
 
+/** There has been no work for the policy's whole idle time. */
+export function hasWoundDown({ idleMinutes }: Policy, { status, idleSince }: Demand, now: Date): boolean {
+  return status === "idle" && (!idleSince || msBetween(new Date(idleSince), now) >= idleMinutes * MINUTE);
+}
+
 /** What demand and the operator's policy ask of the fleet. The planner and the guard both start from this. */
 export function stanceOf(policy: Policy, demand: Demand, now: Date): Stance {
-  const { targetRate, minInstances, idleMinutes } = policy;
+  const { targetRate, minInstances } = policy;
   const since = (time: string | null) => (time ? msBetween(new Date(time), now) : Number.POSITIVE_INFINITY);
   const hasWork = demand.active || demand.demandQueued;
 
-  if (demand.status === "idle" && since(demand.idleSince) >= idleMinutes * MINUTE) {
+  if (hasWoundDown(policy, demand, now)) {
     return { need: { rate: 0, instances: minInstances }, grow: false, removalsBlocked: null, outputCounts: false };
   }
 

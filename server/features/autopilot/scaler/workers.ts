@@ -1,3 +1,4 @@
+import { FAULT_COLUMNS, faultOf, isReady } from "../../../core/fleet/faults";
 import { ANY_MACHINE, type Estimator } from "../../../core/market/estimate";
 import type { Instance } from "../../../store/schema";
 import { deliveredRate, type Worker } from "./capacity";
@@ -7,7 +8,8 @@ const UNNAMED_HARDWARE = { gpuName: "", numGpus: 1 };
 
 export const WORKER_COLUMNS = [
   "id",
-  "state",
+  ...FAULT_COLUMNS,
+  "idleSince",
   "machineId",
   "hostId",
   "gpuName",
@@ -30,7 +32,19 @@ function rigOf({ machineId, gpuName, numGpus }: Row) {
   return { machineId: machineId ?? ANY_MACHINE, ...kind };
 }
 
+const isUseless = (row: Row) => row.idleSince !== null || faultOf(row)?.code === "crash_loop";
+
+/** When most workers fail together the cause is the work, and replacements would fail too. */
+function blamesTheWork(rows: readonly Row[], fails: (row: Row) => boolean): boolean {
+  const running = rows.filter((row) => row.state === "running");
+  const failing = running.filter(fails).length;
+  return failing >= FEWEST_TO_BLAME_THE_WORK && failing > running.length / 2;
+}
+
+export const areMostUseless = (rows: readonly Row[]) => blamesTheWork(rows, isUseless);
+
 function rateOf(row: Row, estimator: Estimator, outputCounts: boolean): Pick<Worker, "rate" | "rateSource"> {
+  if (isUseless(row)) return { rate: 0, rateSource: "benchmark" };
   const live = row.state === "running" && !row.rateSuspect ? row.measuredRate : null;
   if (outputCounts && row.degraded && live !== null) return { rate: live, rateSource: "live" };
   if (row.benchRate !== null && !row.rateSuspect) return deliveredRate(row.benchRate, outputCounts ? live : null);
@@ -48,10 +62,7 @@ export function toWorkers(
   outputCounts: boolean,
   handoverBy: Date,
 ): Worker[] {
-  const running = rows.filter((row) => row.state === "running");
-  const degraded = running.filter((row) => row.degraded).length;
-  // When most workers slow down together the cause is the work, and replacements would slow down too.
-  const blameWorkers = outputCounts && !(degraded >= FEWEST_TO_BLAME_THE_WORK && degraded > running.length / 2);
+  const blameWorkers = outputCounts && !blamesTheWork(rows, (row) => row.degraded);
   return rows.map((row) => ({
     id: row.id,
     name: `instance ${row.id}`,
@@ -62,16 +73,19 @@ export function toWorkers(
     pinned: row.pinned,
     degraded: row.degraded && blameWorkers,
     ending: row.endsAt !== null && row.endsAt <= handoverBy,
-    doubted: row.warning !== null,
+    useless: isUseless(row),
+    doubted: row.warning !== null || (row.state === "running" && !isReady(row)),
     ...rateOf(row, estimator, blameWorkers),
   }));
 }
 
 /** A workload with no benchmark leaves no history, so its running workers' output stands in for one. */
 export function liveResults(rows: readonly Row[]) {
-  return rows.flatMap(({ state, benchRate, degraded, machineId, gpuName, numGpus, measuredRate, rateSuspect }) =>
-    state === "running" && benchRate === null && !degraded && measuredRate && machineId && gpuName && numGpus
-      ? [{ machineId, gpuName, numGpus, rate: measuredRate, suspect: rateSuspect }]
-      : [],
-  );
+  return rows
+    .filter((row) => !isUseless(row))
+    .flatMap(({ state, benchRate, degraded, machineId, gpuName, numGpus, measuredRate, rateSuspect }) =>
+      state === "running" && benchRate === null && !degraded && measuredRate && machineId && gpuName && numGpus
+        ? [{ machineId, gpuName, numGpus, rate: measuredRate, suspect: rateSuspect }]
+        : [],
+    );
 }

@@ -1,6 +1,7 @@
 import { and, asc, eq, notInArray, sql } from "drizzle-orm";
 import { BILLED_COLUMNS, billedDph } from "../../../core/fleet/billing";
 import { currentRate } from "../../../core/fleet/summary";
+import { RATE_COLUMNS, toRateView } from "../../../core/fleet/view";
 import type { Feature } from "../../../core/monitor/jobs";
 import { HOUR, SECOND } from "../../../lib/clock";
 import { sum } from "../../../lib/sum";
@@ -18,11 +19,11 @@ const spanOf = (ring: Ring) => ring.stepSeconds * ring.slots * SECOND;
 export const LONGEST_HOURS = spanOf(COARSEST) / HOUR;
 
 async function takeSample({ db }: Store, at: Date, stepSeconds: number, slot: number): Promise<void> {
-  const billing = await scanInstances(db, [...BILLED_COLUMNS, "measuredRate", "benchRate"], mayBill);
+  const billing = await scanInstances(db, [...BILLED_COLUMNS, ...RATE_COLUMNS], mayBill);
   const running = billing.filter((row) => row.state === "running");
   const totals = {
     at,
-    rate: sum(running, currentRate),
+    rate: sum(running.map(toRateView), currentRate),
     dphTotal: sum(billing, billedDph),
     running: running.length,
   };

@@ -4,6 +4,7 @@ import type { Store } from "../../../store";
 import type { Measurement } from "../../../store/instances";
 import type { Instance } from "../../../store/schema";
 import type { OutputState } from "../../../store/shapes/output";
+import { pulseWith, unitsAdded, usualGapOf } from "./count";
 import { addReading, rateOf, windowFor } from "./meter";
 
 /** Shares of the benchmark. The gap between them keeps a wobbling rate from flapping. */
@@ -16,19 +17,39 @@ const FORGOTTEN_AFTER_MS = HOUR;
 
 /** The columns that a heartbeat's `completed` changes. */
 export async function measure(store: Store, instance: Instance, completed: number | undefined): Promise<Measurement> {
-  const { output: before, benchRate, version } = instance;
-  if (instance.state !== "running") return {};
-  const now = store.clock.now().getTime();
+  const { state, output: before, version } = instance;
+  if (state !== "running" && state !== "draining") return {};
+  const now = store.clock.now();
   if (completed === undefined) {
-    return before && now - before.meter.at > FORGOTTEN_AFTER_MS ? { measuredRate: null, degraded: false } : {};
+    const isForgotten = before && now.getTime() - before.meter.at > FORGOTTEN_AFTER_MS;
+    return { usualGapMs: null, ...(isForgotten && { measuredRate: null, degraded: false }) };
   }
 
   const current = before?.version === version ? before : undefined;
-  const windowMs = windowFor(benchRate);
-  const meter = addReading(current?.meter, now, completed, windowMs);
-  const output: OutputState = { version, meter, doubted: before?.doubted };
-  const rate = rateOf(meter, windowMs);
-  if (rate === null) return { output };
+  const meter = addReading(current?.meter, now.getTime(), completed, windowFor(instance.benchRate));
+  const added = unitsAdded(instance, before?.meter, completed);
+  const hasMoved = completed !== (before?.meter.counter ?? 0);
+  const pulse = pulseWith(current?.pulse, hasMoved, now.getTime());
+  const output: OutputState = { version, meter, pulse, doubted: before?.doubted };
+  return {
+    output,
+    counted: (instance.counted ?? 0) + added,
+    finishedAt: hasMoved ? now : undefined,
+    usualGapMs: usualGapOf(pulse),
+    ...(state === "running" && (await judgeRate(store, instance, output, current?.lowSince))),
+  };
+}
+
+async function judgeRate(
+  store: Store,
+  instance: Instance,
+  output: OutputState,
+  wasLowSince?: number,
+): Promise<Measurement> {
+  const { benchRate } = instance;
+  const now = output.meter.at;
+  const rate = rateOf(output.meter, windowFor(benchRate));
+  if (rate === null) return {};
 
   const benchIsSuspect = instance.rateSuspect && !output.doubted;
   const benchmark = benchIsSuspect ? null : benchRate;
@@ -37,10 +58,10 @@ export async function measure(store: Store, instance: Instance, completed: numbe
   }
 
   const share = benchRate ? rate / benchRate : 1;
-  const lowSince = share < DEGRADED_BELOW ? (current?.lowSince ?? now) : undefined;
+  const lowSince = share < DEGRADED_BELOW ? (wasLowSince ?? now) : undefined;
   const isSustained = lowSince !== undefined && now - lowSince >= SUSTAINED_MS;
   return {
-    output: { version, meter, lowSince },
+    output: { ...output, doubted: undefined, lowSince },
     measuredRate: Number(rate.toPrecision(4)),
     rateSuspect: benchIsSuspect,
     degraded: instance.degraded ? share < RECOVERED_FROM : isSustained,

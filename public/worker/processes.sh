@@ -1,0 +1,56 @@
+# shellcheck shell=sh
+# Finding and ending processes.
+
+# A process id with its start time, since a restarted container hands out the same ids again.
+identity() { contents "/proc/$1/stat" | sed 's/.*) //' | awk -v id="$1" '$1 != "Z" { print id, $20 }'; }
+
+# Prints the id of the process recorded in the file, if it still runs.
+live_process() {
+  recorded=$(contents "$1")
+  [ -n "$recorded" ] && [ "$(identity "${recorded% *}")" = "$recorded" ] && echo "${recorded% *}"
+}
+
+group_lives() { grep -qsE "\) [^Z] [0-9]+ $1 " /proc/[0-9]*/stat; }
+
+draining() { [ -f "$boot/drain" ]; }
+
+# Ends a process group. In a drain it may take its time; otherwise it has ten ticks.
+clear_group() {
+  kill -s TERM -- "-$1" 2>/dev/null
+  waited=0
+  while group_lives "$1"; do
+    draining || [ $((waited += 1)) -le 10 ] || kill -s KILL -- "-$1"
+    sleep "$TICK"
+  done
+}
+
+# in_background FUNCTION runs it until `stop_work`.
+in_background() {
+  "$1" &
+  put "$boot/$1.id" "$(identity $!)"
+}
+
+stop_work() {
+  for task in work watch_gpus watch_health; do
+    if id=$(live_process "$boot/$task.id"); then kill "$id"; fi
+  done
+  if id=$(live_process "$boot/command.id"); then kill -s TERM -- "-$id" 2>/dev/null || kill "$id"; fi
+}
+
+# script_of NAME TEXT saves a command as $boot/NAME, and sets the $shell that runs it.
+script_of() {
+  printf '%s\n' "$2" >"$boot/$1" && chmod +x "$boot/$1"
+  case $2 in '#!'*) shell='env' ;; *) shell='sh' ;; esac
+}
+
+# probe SECONDS COMMAND... leaves nothing running. It sets $outcome to the status, and $answer to the end of the output.
+probe() {
+  answer=$({
+    "$(command -v setsid || echo env)" timeout -s KILL "$@" </dev/null 2>&1 &
+    wait $!
+    printf '\n%s' $?
+    kill -s KILL -- "-$!"
+  } 2>/dev/null | tail -c 4000)
+  outcome=${answer##*"$NEWLINE"} answer=${answer%"$NEWLINE"*}
+  return "$outcome"
+}

@@ -1,0 +1,94 @@
+import { and, eq, gt } from "drizzle-orm";
+import { HOUR, later, MINUTE, msBetween } from "../../lib/clock";
+import { groupBy } from "../../lib/group-by";
+import { exclusively, isAutopilot, MONITOR, type Store } from "../../store";
+import { scanInstances } from "../../store/instances";
+import { type Instance, instances, type Workload } from "../../store/schema";
+import { forgiveFailures } from "../market/host-results";
+import { findWorkload } from "../workloads/workloads";
+import { FAULT_COLUMNS, faultOf, isReady } from "./faults";
+import { MACHINES_THAT_CLEAR_HOSTS, pause, resumeWorkload } from "./pause";
+
+export const NO_WORK_COLUMNS = [
+  ...FAULT_COLUMNS,
+  ...(["id", "workload", "machineId", "createdBy", "provenAt", "stateSince", "stateCause"] as const),
+  ...(["idleSince", "gpuUse", "recoveredAt"] as const),
+] as const;
+type Row = Pick<Instance, (typeof NO_WORK_COLUMNS)[number]>;
+
+/** Work of this long shows that the workload can work. */
+const STEADY_MS = 5 * MINUTE;
+const MEMORY_MS = 6 * HOUR;
+const TELLING_SHARE = 0.2;
+
+/** Since when it has failed in a way that the next rental may repeat, or null if it has not. */
+export function failingSince(row: Row): Date | null {
+  const { idleSince, provenAt, createdBy } = row;
+  const neverWorked = idleSince && provenAt && msBetween(provenAt, idleSince) < STEADY_MS;
+  // A rental that an operator makes may be meant to sit there.
+  return faultOf(row)?.since ?? (neverWorked && isAutopilot({ kind: createdBy }) ? idleSince : null);
+}
+
+const diedWithoutWorking = (now: Date) =>
+  and(eq(instances.stateCause, "no_work"), gt(instances.killedAt, later(now, -MEMORY_MS)));
+
+/** They are not banned, but only another machine can show whose fault it was. */
+export async function machinesThatDidNoWork({ db, clock }: Store, { name, resumedAt }: Workload) {
+  const ofWorkload = and(eq(instances.workload, name), gt(instances.killedAt, resumedAt ?? new Date(0)));
+  const dead = await scanInstances(db, ["machineId"], and(ofWorkload, diedWithoutWorking(clock.now())));
+  return dead.map(({ machineId }) => machineId);
+}
+
+const isSound = (row: Row) => isReady(row) && row.idleSince === null;
+const machinesOf = (rows: Row[]) => new Set(rows.map(({ machineId }) => machineId)).size;
+
+/** They are a good part of the workload's workers, or its newest ones. */
+function pointAtWorkload(failing: Row[], sound: Row[]): boolean {
+  const newestSound = sound.reduce((newest, { id }) => Math.max(newest, id), 0);
+  const areMany = failing.length > TELLING_SHARE * (failing.length + sound.length);
+  return machinesOf(areMany ? failing : failing.filter(({ id }) => id > newestSound)) >= MACHINES_THAT_CLEAR_HOSTS;
+}
+
+/** Pauses each workload whose workers come up and do not work, and resumes it once one does. `live` is the whole fleet. */
+export async function pauseWorkloadsThatDoNotWork(store: Store, live: Row[], workloads: Workload[]): Promise<void> {
+  const now = store.clock.now();
+  const dead = await scanInstances(store.db, NO_WORK_COLUMNS, diedWithoutWorking(now));
+  const byWorkload = groupBy([...dead, ...live], (row) => row.workload);
+  for (const workload of workloads) {
+    const rows: Row[] = byWorkload.get(workload.name) ?? [];
+    const sound = rows.filter(isSound);
+    // An operator who resumed it knew of the earlier ones.
+    const failing = rows.filter((row) => {
+      const since = failingSince(row.stateCause === "no_work" ? { ...row, state: "running" } : row);
+      return since !== null && since > (workload.resumedAt ?? new Date(0));
+    });
+    if (workload.pauseCause !== "no_work") {
+      if (pointAtWorkload(failing, sound)) await blameWorkload(store, workload, failing);
+    } else if (hasRecovered(workload, failing, sound, now)) {
+      await resumeWorkload(store, MONITOR, workload.name, "a worker is working steadily");
+    }
+  }
+}
+
+function hasRecovered({ pausedAt }: Workload, failing: Row[], sound: Row[], now: Date): boolean {
+  const isProof = ({ stateSince, recoveredAt, gpuUse }: Row) => {
+    const since = recoveredAt && recoveredAt > stateSince ? recoveredAt : stateSince;
+    return gpuUse === "used" && pausedAt !== null && since > pausedAt && msBetween(since, now) >= STEADY_MS;
+  };
+  const stillFailing = failing.filter(({ state }) => state === "running");
+  return sound.some(isProof) && !pointAtWorkload(stillFailing, sound);
+}
+
+function blameWorkload(store: Store, { name, resumedAt }: Workload, failing: Row[]): Promise<void> {
+  return exclusively(store, async (locked) => {
+    const workload = await findWorkload(locked.db, name);
+    if (!workload || workload.resumedAt?.getTime() !== resumedAt?.getTime()) return;
+    await forgiveFailures(
+      locked.db,
+      failing.map(({ id }) => id),
+    );
+    const example = failing.flatMap((row) => faultOf(row)?.reason ?? []).at(-1);
+    const why = `workers of ${name} came up but do not work, on ${machinesOf(failing)} machines`;
+    await pause(locked, workload, example ? `${why}. The last: ${example}` : why, "no_work");
+  });
+}

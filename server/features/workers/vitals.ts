@@ -1,0 +1,43 @@
+import { SECOND } from "../../lib/clock";
+import type { Redactor } from "../../lib/redact";
+import { storable } from "../../lib/text";
+import { type Exits, GPU_IN_USE, type Health, type Vitals } from "../../store/shapes/vitals";
+
+/** So many runs in a row that end soon make a crash loop. */
+const ENDINGS_OF_A_LOOP = 5;
+const LONGEST_QUOTE = 400;
+/** The same moment, told as "so long ago" by two heartbeats, differs by their delays. */
+const BUSY_AT_JITTER_MS = 10 * SECOND;
+
+export interface Signs {
+  gpuUtil?: number;
+  gpuTemp?: number;
+  /** Seconds since its GPU was last in use. */
+  gpuBusyAgo?: number;
+  diskUsed?: number;
+  health?: Health;
+  healthDetail?: string;
+  exits?: Exits;
+}
+
+/** What a heartbeat makes of the stored vitals. A reading that it leaves out is unknown; a check's result stands. */
+export function vitalsWith(before: Vitals | null, signs: Signs, now: number, redact: Redactor): Vitals | null {
+  const { gpuUtil, gpuTemp, gpuBusyAgo, diskUsed, health = before?.health, healthDetail = "" } = signs;
+  const quote = (text: string) => storable(redact(text).replaceAll("\n", " | ").slice(-LONGEST_QUOTE));
+  const isBusy = gpuUtil !== undefined && gpuUtil >= GPU_IN_USE;
+  const lastBusy = gpuBusyAgo === undefined ? undefined : now - gpuBusyAgo * SECOND;
+  const isNews = lastBusy !== undefined && lastBusy > (before?.busyAt ?? 0) + BUSY_AT_JITTER_MS;
+  const failing = { since: before?.unhealthy?.since ?? now, detail: quote(healthDetail) };
+  const exits = signs.exits && { ...signs.exits, lines: quote(signs.exits.lines) };
+  const vitals: Vitals = {
+    gpuUtil,
+    gpuTemp,
+    busyAt: isBusy ? now : isNews ? lastBusy : before?.busyAt,
+    diskUsed,
+    health,
+    unhealthy: signs.health === "failing" ? failing : health === "passing" ? undefined : before?.unhealthy,
+    exits,
+    loopingSince: exits && exits.endings >= ENDINGS_OF_A_LOOP ? (before?.loopingSince ?? now) : undefined,
+  };
+  return Object.values(vitals).some((value) => value !== undefined) ? vitals : null;
+}
