@@ -7,6 +7,7 @@ import { start } from "../../server/core/fleet/start";
 import { stop } from "../../server/core/fleet/stop";
 import { ERROR_REPLIES } from "../../server/simulator";
 import { instances } from "../../server/store/schema";
+import { LAPSES, STYLES } from "./work";
 import { NEVER, OPERATOR } from "./world";
 
 const REPLIES = {
@@ -66,6 +67,36 @@ const ACTIONS = {
       });
     },
   ],
+  launch: [
+    4,
+    {
+      style: oneOf(...STYLES),
+      lapse: oneOf(null, ...LAPSES),
+      limits: oneOf({}, {}, { maxHours: 0.06 }, { maxDollars: 0.015 }),
+    },
+    async (world, { style, lapse, limits }) => {
+      const offerId = world.vast.addOffer({ dph_base: 0.2 }).id;
+      world.hasLimits ||= Object.keys(limits).length > 0;
+      world.hasDollarLimits ||= "maxDollars" in limits;
+      await world.attempt(async (services, monitor) => {
+        await deploy(services, OPERATOR, { offerId, workload: "job", limits });
+        await monitor.act();
+      });
+      const rental = world.ours().find((each) => each.offerId === offerId);
+      if (!rental) return;
+      world.jobs.change(rental, { style });
+      for (let sent = 0; sent < 4; sent++) await nextReport(world, rental, false);
+      if (!lapse) return;
+      // A counter has to have risen before it can be seen to stall.
+      if (lapse === "spinning") for (let tick = 0; tick < 4; tick++) await world.tick(5);
+      if (world.vast.rental(rental.id)) world.jobs.change(rental, { lapse });
+    },
+  ],
+  lapse: [
+    5,
+    { which, lapse: oneOf(...LAPSES, "unused", null) },
+    onRental((world, rental, { lapse }) => world.jobs.change(rental, { lapse })),
+  ],
   report: [
     6,
     { which, count: oneOf(1, 4, 4), slow: oneOf(false, false, false, true) },
@@ -102,13 +133,22 @@ const ACTIONS = {
       // The worker ends whether or not its report gets through.
       world.sick.add(rental.id);
       world.silent.add(rental.id);
+      world.jobs.change(rental, { lapse: "unused" });
       const reply = await world.asWorker(rental, (services, instance) =>
         reports.failed(services, instance, "It broke"),
       );
       if (reply && reply.state !== "stopped") world.gaveUp.add(rental.id);
     }),
   ],
-  stop: [1, { which }, onRow((world, row) => world.attempt((services) => stop(services, OPERATOR, row.id)))],
+  stop: [
+    1,
+    { which },
+    onRow((world, row) => {
+      // The operator wants its disk.
+      world.gaveUp.delete(row.vastId);
+      return world.attempt((services) => stop(services, OPERATOR, row.id));
+    }),
+  ],
   start: [2, { which }, onRow((world, row) => world.attempt((services) => start(services, OPERATOR, row.id)))],
   ban: [
     1,
@@ -121,10 +161,12 @@ const ACTIONS = {
   die: [
     2,
     { which, how: oneOf("exit", "offline", "vanish", "hang") },
-    onRental((world, { id }, { how }) => {
+    onRental((world, rental, { how }) => {
+      const { id } = rental;
       world.sick.add(id);
-      if (how === "hang") world.silent.add(id);
-      else world.vast[how](id);
+      if (how !== "hang") return world.vast[how](id);
+      world.silent.add(id);
+      world.jobs.change(rental, { lapse: "unused" });
     }),
   ],
   blip: [
@@ -218,6 +260,7 @@ const anyAction = fc.oneof(
 export const anyStory = fc.record({
   caps: fc.record({ maxDph: oneOf(1, 2.5, 100), maxInstances: oneOf(3, 50) }),
   bootSeconds: oneOf(NEVER, 140),
+  idleMinutes: oneOf(2, 2, null),
   quirks: fc.record({
     unlistedListings: oneOf(0, 1),
     destroySeconds: oneOf(0, 30),

@@ -8,7 +8,8 @@ import { instances } from "../../server/store/schema";
 import { BOOTING_STATES, canMove } from "../../server/store/shapes/states";
 import { emptyDatabase } from "../support/database";
 import { anyStory, perform } from "./actions";
-import { createWorld, NEVER, OPERATOR } from "./world";
+import { expectMoneyKept, wasDue } from "./work";
+import { createWorld, NEVER, OPERATOR, TICK_SECONDS } from "./world";
 
 // `npm run simulate` sets these.
 const RUNS = Number(process.env.SIMULATION_RUNS ?? 25);
@@ -39,7 +40,7 @@ test(`the three promises hold through ${RUNS} stories of faults and crashes`, { 
     { seed: SEED, numRuns: RUNS, endOnFailure: process.env.SIMULATION_SHRINK === undefined },
   );
   expect([...killCodes], "the stories reach these").toEqual(
-    expect.arrayContaining(["loading_deadline", "worker_failed"]),
+    expect.arrayContaining(["loading_deadline", "worker_failed", "idle", "crash_loop", "time_limit", "spend_limit"]),
   );
 });
 
@@ -63,6 +64,7 @@ function expectNothingBillsUnnoticed(world, rows) {
   for (const rental of world.ours()) {
     const row = rowOf(rows, rental);
     expect(row, `rental ${rental.id} has a row`).toMatchObject({ vastId: rental.id, teardown: null });
+    expectMoneyKept(rental, row, TICK_SECONDS + sum(world.outages, ([down, up]) => (up - down) / SECOND));
     if (row.state === "stopped") expect(rental.billing.gpu, `stopped instance ${row.id} bills no GPU`).toBe(0);
     expect(world.gaveUp.has(rental.id), `instance ${row.id} gave up but is kept`).toBe(false);
     // No worker reports a step once the faults have ended, so every short deadline has passed.
@@ -94,7 +96,10 @@ function expectOnlyTheDeadDestroyed(world, rows, transitions) {
 
   for (const rental of everOurs(world).filter(({ destroyedAt }) => destroyedAt)) {
     const row = rowOf(rows, rental);
+    if (row.killCode === "idle")
+      expect(wasDue(world, rental, row), `instance ${row.id} worked: ${row.killReason}`).toBe(true);
     const deserved =
+      wasDue(world, rental, row) ||
       world.sick.has(rental.id) ||
       world.condemnedLabels.has(row.label) ||
       world.bannedMachines.has(rental.machineId) ||

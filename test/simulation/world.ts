@@ -4,15 +4,17 @@ import { callerOfToken } from "../../server/api/auth/callers";
 import { readConfig } from "../../server/cli/wiring/config";
 import { MONITOR_HOOKS } from "../../server/cli/wiring/hooks";
 import { createServices } from "../../server/cli/wiring/services";
-import { heartbeat } from "../../server/core/fleet/reports";
 import { createMonitor } from "../../server/core/monitor/monitor";
 import { saveWorkload } from "../../server/core/workloads/workloads";
+import { accrueCosts } from "../../server/features/costs/accrue";
+import { takeHeartbeat } from "../../server/features/workers/heartbeat";
 import { SECOND } from "../../server/lib/clock";
 import { Refusal } from "../../server/lib/errors";
 import { createSimulator } from "../../server/simulator";
 import { updateSettings } from "../../server/store/settings";
 import { VastError } from "../../server/vast/errors";
 import { virtualClock } from "../support/clock";
+import { createJobs, expectLimitsKept } from "./work";
 
 export const OPERATOR = { kind: "operator", name: "model" };
 export const GRACE_SECONDS = 60;
@@ -22,7 +24,7 @@ export const NEVER = 30 * 86_400;
 class Crash extends Error {}
 
 /** A manager, a simulated Vast, and the truth about both, on virtual time. The manager can die between any two steps. */
-export async function createWorld(database, { caps, quirks, bootSeconds }) {
+export async function createWorld(database, { caps, quirks, bootSeconds, idleMinutes }) {
   const clock = virtualClock();
   const vast = createSimulator({ clock, machines: 0, quirks });
   const config = readConfig({
@@ -33,6 +35,20 @@ export async function createWorld(database, { caps, quirks, bootSeconds }) {
     LOG_LEVEL: "silent",
   });
   let life;
+  let listed = { at: 0, ids: [] };
+
+  async function noteListing(reply) {
+    const { instances } = await reply.json().catch(() => ({}));
+    if (reply.ok && instances) listed = { at: clock.now().getTime(), ids: instances.map(({ id }) => id) };
+  }
+  /** The list was read just now, and showed every idle rental up. */
+  const sawEverything = () =>
+    listed.at === clock.now().getTime() &&
+    world
+      .ours()
+      .every(
+        (rental) => !world.jobs.of(rental).lapse || (listed.ids.includes(rental.id) && rental.status === "running"),
+      );
 
   /** Each query and each half of a Vast call is a step. Once the steps run out, this process does nothing more. */
   async function boot() {
@@ -47,7 +63,9 @@ export async function createWorld(database, { caps, quirks, bootSeconds }) {
     async function fetch(url, init) {
       step();
       try {
-        return await vast.fetch(url, init);
+        const reply = await vast.fetch(url, init);
+        if (url.pathname === "/api/v1/instances/") await noteListing(reply.clone());
+        return reply;
       } finally {
         if (init.method === "PUT") world.notePurchase(url, init);
         step();
@@ -82,6 +100,12 @@ export async function createWorld(database, { caps, quirks, bootSeconds }) {
     /** What our rentals were committed to just after each create or start. */
     purchases: [],
     listHasLied: false,
+    jobs: createJobs(vast, clock),
+    hasLimits: idleMinutes !== null,
+    hasDollarLimits: false,
+    /** When the manager last could not see the whole fleet, and when it last held its kills. */
+    disturbedAt: 0,
+    heldAt: 0,
 
     ours: () => vast.rentals().filter((rental) => !world.foreign.has(rental.id)),
 
@@ -100,6 +124,7 @@ export async function createWorld(database, { caps, quirks, bootSeconds }) {
       await life.monitor.idle();
       world.outages.push([clock.now().getTime(), clock.now().getTime() + life.downSeconds * SECOND]);
       clock.advance(life.downSeconds * SECOND);
+      world.disturbedAt = clock.now().getTime();
       await boot();
       // The new process looks at the fleet before any worker has reconnected.
       await life.monitor.tick();
@@ -120,13 +145,17 @@ export async function createWorld(database, { caps, quirks, bootSeconds }) {
     async tick(seconds = TICK_SECONDS) {
       clock.advance(seconds * SECOND);
       for (const rental of world.ours().filter(world.isWorking)) {
-        await world.asWorker(rental, (services, instance) => heartbeat(services, instance));
+        const beat = world.jobs.beat(rental);
+        await world.asWorker(rental, (services, instance) => takeHeartbeat(services, instance, beat));
       }
-      await world.attempt(async (_, monitor) => {
+      await world.attempt(async (services, monitor) => {
         // Together, as in the running product, so that a sweep can overlap a create or a destroy.
         await Promise.all([monitor.act(), monitor.tick()]);
         await monitor.act();
+        if (world.hasDollarLimits) await accrueCosts(services);
       });
+      if (!sawEverything()) world.disturbedAt = clock.now().getTime();
+      await expectLimitsKept(world, GRACE_SECONDS);
     },
   };
 
@@ -139,6 +168,12 @@ export async function createWorld(database, { caps, quirks, bootSeconds }) {
     bench_done: bootSeconds,
     running: 120,
   };
-  await saveWorkload(life.services, OPERATOR, { name: "job", image: "example/job", minRate: 10, deadlines });
+  await saveWorkload(life.services, OPERATOR, {
+    name: "job",
+    image: "example/job",
+    minRate: 10,
+    deadlines,
+    limits: { idleMinutes },
+  });
   return world;
 }
