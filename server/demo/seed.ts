@@ -35,9 +35,14 @@ async function demoWorkload(services: Uses<"redact">) {
   const { workload } = PRESETS.cuzk;
   const stored = await findWorkload(services.db, workload.name);
   if (stored) return stored;
-  await updateSettings(services, VISITOR, { graceSeconds: 15 });
+  await updateSettings(services, VISITOR, { graceSeconds: 15, idleWarnMinutes: 0.5 });
   const deadlines = { loading: 60, registered: 180, params_done: 90, bench_done: 30, running: 60, draining: 60 };
-  return saveWorkload(services, VISITOR, { ...workload, image: "example/cuzk-worker:latest", deadlines });
+  return saveWorkload(services, VISITOR, {
+    ...workload,
+    image: "example/cuzk-worker:latest",
+    deadlines,
+    limits: { idleMinutes: 1.5, maxHours: 72 },
+  });
 }
 
 /** Evenly through a list sorted by price, for a mix of hardware. */

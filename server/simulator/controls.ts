@@ -140,6 +140,10 @@ export function createControls(account: Account) {
     setRate: onRental((rental, rate: number) => {
       rental.traits.trueRate = rate;
     }),
+    /** Its job stops, with the GPU unused, while its worker goes on sending heartbeats. */
+    hang: onRental((rental) => {
+      rental.activity = "idle";
+    }),
     /** Boots it now, and has its worker pass its remaining phases at once. */
     fastForward: onRental((rental) => {
       rental.hurried = true;

@@ -1,3 +1,4 @@
+import { hangWorkers } from "../../demo/hang";
 import { demandLogins } from "../../demo/login";
 import { clearEarlierDemo, seedDemo } from "../../demo/seed";
 import { systemClock } from "../../lib/clock";
@@ -37,9 +38,11 @@ export async function startDemo(options: ManagerOptions): Promise<Manager> {
     });
     await seedDemo(manager.services, simulator);
     const { log, signal } = manager.services;
-    demandLogins(manager.services, simulator).catch(
-      (err) => signal.aborted || log.warn({ err }, "The demo's logins have ended"),
-    );
+    for (const stage of [demandLogins, hangWorkers]) {
+      stage(manager.services, simulator).catch(
+        (err) => signal.aborted || log.warn({ err }, "A part of the demo has ended"),
+      );
+    }
     return { ...manager, close };
   } catch (error) {
     await close();

@@ -109,7 +109,8 @@ export class Worker {
     for (let last = false; !last; ) {
       last = this.draining;
       const uptimeSeconds = (performance.now() - startedAt) / SECOND;
-      const proofs = (traits.trueRate * (uptimeSeconds - prover.uptimeSeconds) * SECOND) / HOUR;
+      const rate = rental.activity === "work" ? traits.trueRate : 0;
+      const proofs = (rate * (uptimeSeconds - prover.uptimeSeconds) * SECOND) / HOUR;
       const before = prover;
       prover = { ...hardware, rate: traits.trueRate, completed: before.completed + proofs, uptimeSeconds };
       logWork(this.logs, before, prover);
