@@ -29,6 +29,7 @@ export function troubleOf(instance: InstanceView): string | null {
   if (instance.lastError) return `Retrying: ${instance.lastError}`;
   if (instance.state === "killed") return null;
   if (instance.warning) return instance.warning;
+  if (instance.symptoms[0]) return instance.symptoms[0].message;
   if (instance.degraded) return "Producing well below its benchmark";
   return instance.rateSuspect ? "Its rate is far above that of like hardware" : null;
 }

@@ -6,15 +6,20 @@ import {
   Hourglass,
   Loader,
   type LucideIcon,
+  Moon,
   Pause,
   Play,
+  TriangleAlert,
   X,
 } from "lucide-react";
 import { Badge } from "@/app/ui/badge";
 import type { Tone } from "@/app/ui/tone";
+import type { InstanceView } from "@/server/core/fleet/view";
 import type { State } from "@/server/store/shapes/states";
 
-export const STATE_LOOKS: Record<State, { label: string; meaning: string; tone: Tone; icon: LucideIcon }> = {
+type Look = { label: string; meaning: string; tone: Tone; icon: LucideIcon };
+
+export const STATE_LOOKS: Record<State, Look> = {
   requested: {
     label: "Requested",
     meaning: "Waiting for Vast to confirm the rental",
@@ -31,8 +36,25 @@ export const STATE_LOOKS: Record<State, { label: string; meaning: string; tone: 
   killed: { label: "Killed", meaning: "Ended for good", tone: "danger", icon: X },
 };
 
-export function StateBadge({ state }: { state: State }) {
-  const { label, meaning, tone, icon } = STATE_LOOKS[state];
+const NOT_WORKING = {
+  failing: {
+    label: "Failing",
+    meaning: "Running, but its job or its health check fails",
+    tone: "danger",
+    icon: TriangleAlert,
+  },
+  idle: { label: "Idle", meaning: "Running, but doing no work", tone: "warn", icon: Moon },
+  unready: { label: "Not ready", meaning: "Running; its health check has yet to pass", tone: "teal", icon: Loader },
+} satisfies Record<string, Look>;
+
+/** A running instance that does no work is not shown in green. */
+export function InstanceBadge({ instance: { state, fault, idle, ready } }: { instance: InstanceView }) {
+  const trouble = fault ? "failing" : idle ? "idle" : !ready && "unready";
+  return <StateBadge state={state} look={state === "running" && trouble ? NOT_WORKING[trouble] : undefined} />;
+}
+
+export function StateBadge({ state, look = STATE_LOOKS[state] }: { state: State; look?: Look }) {
+  const { label, meaning, tone, icon } = look;
   return (
     <Badge tone={tone} icon={icon} title={meaning} data-state={state}>
       {label}

@@ -3,7 +3,13 @@ import { sshCommand } from "../../app/_instance/instance";
 import { DEFAULT_ORDER, searchInstances, sortInstances } from "../../app/_instance/select-instances";
 import { applyPatch, telemetryPatch } from "../../app/_lib/fleet-patch";
 
-const instance = (id, fields = {}) => ({ id, state: "running", createdAt: "2026-01-01T00:00:00Z", ...fields });
+const instance = (id, fields = {}) => ({
+  id,
+  state: "running",
+  symptoms: [],
+  createdAt: "2026-01-01T00:00:00Z",
+  ...fields,
+});
 const ids = (rows) => rows.map(({ id }) => id);
 
 test("puts trouble first and the latest death before older ones", () => {

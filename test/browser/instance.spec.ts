@@ -94,3 +94,35 @@ test("shows a contract's end and its host's new price, which one of two operator
   }
   expect(sim.calls.filter(({ operation }) => operation === "answerPriceIncrease")).toHaveLength(1);
 });
+
+test("shows an idle worker and what its limits leave, which two operators change at once", async ({
+  page,
+  fleet,
+  sim,
+  manager,
+  openBrowser,
+}) => {
+  await manager.api.settings.update.mutate({ idleWarnMinutes: 0.01 });
+  const { id, vastId } = await fleet.run();
+  await manager.api.instances.setLimits.mutate({ id, limits: { maxHours: 2 } });
+  sim.hang(vastId);
+  const other = await openBrowser();
+  for (const each of [page, other]) {
+    await each.goto(`/instances/${id}`);
+    await expect(each.locator("header [data-state]")).toHaveText("Idle");
+    await expect(region(each, "Limits")).toContainText("1h 59m left of 2h");
+    await button(each, "Change limits").click();
+  }
+  await page.getByLabel("Time limit").fill("0.0001");
+  await expect(button(page, "Save and destroy it")).toBeVisible();
+  await page.getByLabel("Time limit").fill("5");
+  await expectUsable(page);
+  await other.getByLabel("Spend limit").fill("$3");
+  await button(other, "Save limits").click();
+  await expect(page.getByLabel("Spend limit")).toHaveValue("3");
+  await button(page, "Save limits").dblclick();
+
+  for (const each of [page, other])
+    await expect(region(each, "Limits")).toContainText(/4h 59m left of 5h.*left of \$3\.00/);
+  await expect(region(page, "Timeline").getByText("Limits changed")).toHaveCount(3);
+});

@@ -30,12 +30,15 @@ test("ranks offers by cost per unit, reviews a deploy and follows each result", 
   await expect(dialog).toContainText(/\$18\.\d\d a day/);
   await dialog.getByLabel("Minimum rate").fill("40");
   await expect(dialog).toContainText("It must reach 40 an hour to pass the benchmark; 1× RTX 3090 typically makes 20");
+  await dialog.getByLabel("Time limit").fill("soon");
+  await expect(button(page, "Deploy 2 instances")).toBeDisabled();
+  await dialog.getByLabel("Time limit").fill("2,5");
   await expectUsable(page);
 
   await button(page, "Deploy 2 instances").click();
   const results = rowsOf(page, "Deploy results");
   await expect(results).toHaveText([/#3Loading/, /Failed.*maxInstances is 3/]);
-  expect(await fleet.view(3)).toMatchObject({ offerId: fast.id, minRate: 40 });
+  expect(await fleet.view(3)).toMatchObject({ offerId: fast.id, minRate: 40, limits: { maxHours: 2.5 } });
   await manager.api.settings.update.mutate({ maxInstances: 4 });
   await button(page, "Try 1 again").click();
   await expect(results).toHaveText([/#3Loading/, /#4Loading/]);

@@ -23,6 +23,9 @@ test("makes a workload from a preset, and keeps its secrets through a later edit
   await page.getByLabel("Launch").selectOption("args");
   await page.getByLabel("Loading (min)").fill("2,5");
   await page.getByLabel("Username").fill("robot");
+  await page.getByLabel("Budget").fill("$1,200.50");
+  await page.getByLabel("HTTP port").fill("8000");
+  await page.getByLabel("Path", { exact: true }).fill("health");
   await page.getByLabel("Password or token").fill("registry-secret");
   await button(page, "Add variable").click();
   const variable = page.getByRole("group", { name: "Variable 1" });
@@ -32,6 +35,9 @@ test("makes a workload from a preset, and keeps its secrets through a later edit
   await button(page, "Create").click();
 
   await expect(page.getByRole("heading", { name: "cuzk", exact: true })).toBeVisible();
+  expect((await manager.api.workloads.list.query()).workloads).toMatchObject([
+    { budget: 1200.5, limits: { maxHours: null, idleMinutes: 60 }, health: { port: 8000, path: "/health" } },
+  ]);
   await expect(variable.getByLabel("Value")).toHaveValue("");
   await page.getByLabel("Disk (GB)").fill("300");
   await button(page, "Save").click();

@@ -29,9 +29,19 @@ function remedyFor({ kind, workload, instanceId }: ConditionView): Remedy | unde
   if (kind === "workload_paused" && workload) return { kind: "resume", workload };
   if (kind === "cap_reached") return { kind: "link", label: "Settings", href: "/settings" };
   if (kind === "alerts_failing") return { kind: "link", label: "Alerts", href: "/settings#alerts" };
-  if (kind === "workers_dead") return { kind: "link", label: "Autopilot", href: "/autopilot" };
+  if (kind === "idle_workers" || kind === "crash_loop") return { kind: "link", label: "View", href: "/?doubtful=true" };
+  if (kind === "self_stopped") return { kind: "link", label: "View", href: "/?state=stopped" };
+  if (workload && (kind === "budget_spent" || kind === "limit_near")) {
+    return { kind: "link", label: "Budget", href: `/workloads?${new URLSearchParams({ name: workload })}` };
+  }
+  if (kind === "workers_dead" || kind === "demand_silent")
+    return { kind: "link", label: "Autopilot", href: "/autopilot" };
   if (instanceId) return { kind: "link", label: "View", href: instancePath(instanceId) };
 }
+
+/** It is named by a condition, so it needs no second line. */
+const hasCondition = ({ idle, fault, warning, symptoms }: InstanceView) =>
+  idle || fault === "crash_loop" || (!warning && symptoms[0]?.code === "disk_full");
 
 /** Everything that needs the operator, the most urgent first. */
 export function attentionItems(instances: readonly InstanceView[], status: FleetStatus): AttentionItem[] {
@@ -66,7 +76,9 @@ export function attentionItems(instances: readonly InstanceView[], status: Fleet
     });
   }
 
-  const troubled = instances.filter((instance) => instance.state !== "killed" && troubleOf(instance));
+  const troubled = instances.filter(
+    (instance) => instance.state !== "killed" && troubleOf(instance) && !hasCondition(instance),
+  );
   if (troubled.length > 0) {
     items.push({
       key: "trouble",

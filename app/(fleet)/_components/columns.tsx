@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { ContractLeft } from "@/app/_instance/contract-left";
 import { costPerUnit, gpuLabel, isGone, isUp } from "@/app/_instance/instance";
 import type { SortKey } from "@/app/_instance/select-instances";
-import { StateBadge } from "@/app/_instance/state-badge";
+import { InstanceBadge } from "@/app/_instance/state-badge";
 import { StateTimer } from "@/app/_instance/state-timer";
 import { Uptime } from "@/app/_instance/uptime";
 import { formatCostPerUnit, formatMoney, formatNumber, formatRate, NONE } from "@/app/_lib/format";
@@ -46,7 +46,7 @@ export const COLUMNS: FleetColumn[] = [
     cell: (row) => (
       <>
         <div className="flex items-center gap-2">
-          <StateBadge state={row.state} />
+          <InstanceBadge instance={row} />
           <StateTimer instance={row} />
         </div>
         <StateNote instance={row} />

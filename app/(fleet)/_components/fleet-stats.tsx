@@ -30,7 +30,7 @@ const COMPACT = "max-lg:basis-1/3 max-md:px-3 max-md:py-2 lg:basis-0 max-xl:[&_d
 
 export function FleetStats({ instances, status }: { instances: InstanceView[]; status: FleetStatus }) {
   const billing = instances.filter((instance) => !isGone(instance));
-  const { counts, dphTotal, gpus } = summarize(billing);
+  const { counts, dphTotal, gpus, idle } = summarize(billing);
   const [main, ...others] = outputByUnit(billing, useUnits());
   const starting = sum(BOOTING_STATES, (state) => counts[state]);
   const { caps, credit, conditions } = status;
@@ -47,7 +47,9 @@ export function FleetStats({ instances, status }: { instances: InstanceView[]; s
         label="Running"
         value={formatNumber(counts.running)}
         unit={`of ${formatNumber(billing.length - counts.killed)}`}
-        hint={wide(`${formatNumber(starting)} starting · ${formatNumber(counts.stopped)} stopped`)}
+        hint={wide(
+          `${formatNumber(starting)} starting · ${formatNumber(counts.stopped)} stopped${idle > 0 ? ` · ${formatNumber(idle)} idle` : ""}`,
+        )}
       />
       <Stat
         className={COMPACT}

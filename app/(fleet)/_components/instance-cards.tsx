@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { memo } from "react";
 import { costPerUnit, gpuLabel, isGone } from "@/app/_instance/instance";
-import { StateBadge } from "@/app/_instance/state-badge";
+import { InstanceBadge } from "@/app/_instance/state-badge";
 import { StateTimer } from "@/app/_instance/state-timer";
 import { formatCostPerUnit, formatDph, formatNumber, formatRate } from "@/app/_lib/format";
 import { currentRate } from "@/server/core/fleet/summary";
@@ -51,7 +51,7 @@ const InstanceCard = memo(function InstanceCard({ position, ...props }: RowProps
       <div className="flex min-w-0 grow flex-col gap-1">
         <div className="flex items-center gap-2 overflow-x-clip">
           <RowLink instance={instance} className="after:absolute after:inset-0" />
-          <StateBadge state={instance.state} />
+          <InstanceBadge instance={instance} />
           <StateTimer instance={instance} />
         </div>
         <div className="flex gap-2">

@@ -21,6 +21,7 @@ const PARTS = [
 const LOSSES = [
   { label: "Failed boots", key: "failedBoots", hint: "Failed before they began work" },
   { label: "Failed benchmarks", key: "failedBenchmarks", hint: "Too slow for their minimum rate" },
+  { label: "Idle", key: "idle", hint: "Running, but doing no work" },
   { label: "Stopped disks", key: "stoppedDisks", hint: "Storage while stopped" },
 ] as const;
 

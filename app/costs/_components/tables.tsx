@@ -15,11 +15,20 @@ const LOSS_LABELS = { failed_boot: "Failed boot", failed_benchmark: "Failed benc
 
 function outputColumns<Row extends Breakdown | InstanceCost>(unitOf: UnitOf): Column<Row>[] {
   const { figure } = columnsOf<Row>();
-  const made = (units: number | null, { workload }: Row) =>
-    units ? `${formatNumber(units, units < 10 ? 1 : 0)} ${unitOf(workload)}` : NONE;
+  const amount = (units: number) => formatNumber(units, units < 10 && units % 1 ? 1 : 0);
+  const estimatedOf = (row: Row) => (row.estimatedUnits ?? 0) + (row.uncountedUnits ?? 0);
+  function made(all: number | null, row: Row) {
+    if (!all) return NONE;
+    const [estimated, unit] = [estimatedOf(row), unitOf(row.workload)];
+    const counted = all - estimated;
+    if (counted < 1e-6) return `${amount(estimated)} ${unit}, estimated`;
+    return `${amount(counted)} ${unit}${estimated > 0 ? ` + ${amount(estimated)} estimated` : ""}`;
+  }
+  const perUnit = (cost: number | null, row: Row) =>
+    (cost && estimatedOf(row) > 0 ? "≈" : "") + formatCostPerUnit(cost);
   return [
-    figure("output", "Output", (row) => row.units, made),
-    figure("cost", "Per unit", (row) => row.costPerUnit, formatCostPerUnit),
+    figure("output", "Output", (row) => (row.units === null ? null : row.units + (row.estimatedUnits ?? 0)), made),
+    figure("cost", "Per unit", (row) => row.costPerUnit, perUnit),
     { ...figure("spend", "Spend", (row) => row.total, formatCost), card: "actions", className: "font-medium" },
   ];
 }
@@ -42,7 +51,7 @@ export function BreakdownTable(props: { title: string; header: string; unnamed: 
   ];
   const description = rows.some((row) => row.units === null)
     ? "Choose a workload to see the output of a GPU that ran several."
-    : "Per unit counts all spend: boots, failures and stops too.";
+    : "Per unit counts all spend, waste too. Without a counter, output is estimated from the benchmark.";
   return (
     <Section title={title} description={description} flush>
       <DataTable

@@ -3,7 +3,7 @@ import { type Ban, useUnban } from "@/app/_bans/use-bans";
 import { actorLabel } from "@/app/_events/event-line";
 import { gpuLabel } from "@/app/_instance/instance";
 import { InstanceLink } from "@/app/_instance/instance-link";
-import { formatDateTime, formatRate } from "@/app/_lib/format";
+import { formatAmount, formatDateTime, formatRate } from "@/app/_lib/format";
 import { useSession } from "@/app/_lib/session";
 import { useUnits } from "@/app/_lib/units";
 import { Button } from "@/app/ui/button";
@@ -62,7 +62,7 @@ export function MachineDialog({ machineId, ban, onBan, onClose }: MachineDialogP
 }
 
 function ResultLine({ result, unit }: { result: HostResult; unit: string }) {
-  const { rate, failure, suspect, workload, instanceId, at } = result;
+  const { rate, failure, suspect, inetDown, workload, instanceId, at } = result;
   return (
     <li className="flex gap-2.5">
       {failure ? <X className="mt-0.5 text-danger" /> : <Gauge className="mt-0.5 text-ok" />}
@@ -71,6 +71,7 @@ function ResultLine({ result, unit }: { result: HostResult; unit: string }) {
           {[failure && "Failed", rate !== null && formatRate(rate, unit)].filter(Boolean).join(" at ")}
         </p>
         {failure && <p>{failure}</p>}
+        {inetDown !== null && <p>Estimates go by the {formatAmount(inetDown, "Mb/s")} that it reached.</p>}
         {suspect && <p className="text-warn">Far above like hardware, so estimates ignore it.</p>}
         <p className="text-muted text-xs">
           {gpuLabel(result)} · {workload ?? "any workload"}

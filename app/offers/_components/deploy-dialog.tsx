@@ -1,9 +1,11 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import { LIMIT_FIELDS, LIMIT_NAMES } from "@/app/_instance/limits";
 import { formatCostPerUnit, formatPercent, plural } from "@/app/_lib/format";
 import { numberText, readNumber } from "@/app/_lib/number-text";
 import type { Workload } from "@/app/_lib/trpc";
 import { trpc } from "@/app/_lib/trpc";
+import { useEdits } from "@/app/_lib/use-edits";
 import { useSettled } from "@/app/_lib/use-settled";
 import { Button } from "@/app/ui/button";
 import { Dialog } from "@/app/ui/dialog";
@@ -12,6 +14,7 @@ import { NumberField } from "@/app/ui/number-field";
 import { QueryState } from "@/app/ui/query-state";
 import { BID_MARGIN } from "@/server/core/market/bids";
 import { bid as bidSchema, rate as rateSchema } from "@/server/core/workloads/schema";
+import { limitsSchema } from "@/server/store/shapes/limits";
 import { DeployProgress } from "./deploy-progress";
 import { DeployReview } from "./deploy-review";
 import type { Offer } from "./offer";
@@ -33,6 +36,7 @@ export function DeployDialog({ offers, workload, search: { diskGb, interruptible
   const [settledRate, settledBid] = [useSettled(rateText), useSettled(bidText)];
   const minRate = readNumber(settledRate, rateSchema);
   const bid = readNumber(settledBid, bidSchema);
+  const limits = useEdits(workload.limits, limitsSchema.shape);
   const { outcomes, send } = useDeploys();
 
   const terms = { workload: workload.name, diskGb, minRate: minRate.value };
@@ -45,7 +49,7 @@ export function DeployDialog({ offers, workload, search: { diskGb, interruptible
   const quotes = review.data?.offers ?? [];
   // What is deployed is what is on screen, so the button waits for the figures to follow the fields.
   const current = rateText === settledRate && bidText === settledBid && !review.isPlaceholderData;
-  const ready = current && quotes.length > 0 && !minRate.error && !bid.error;
+  const ready = current && quotes.length > 0 && !minRate.error && !bid.error && limits.valid;
   const title = `Deploy ${workload.name}`;
 
   if (outcomes.length > 0) {
@@ -80,7 +84,15 @@ export function DeployDialog({ offers, workload, search: { diskGb, interruptible
             variant="primary"
             disabled={!ready}
             onClick={() =>
-              send(quotes.map(({ id, bid, dphTotal }) => ({ ...terms, offerId: id, bid, maxPrice: dphTotal })))
+              send(
+                quotes.map(({ id, bid, dphTotal }) => ({
+                  ...terms,
+                  offerId: id,
+                  bid,
+                  maxPrice: dphTotal,
+                  limits: limits.changes,
+                })),
+              )
             }
           >
             Deploy {plural(review.data ? quotes.length : offers.length, "instance")}
@@ -119,6 +131,21 @@ export function DeployDialog({ offers, workload, search: { diskGb, interruptible
           />
         )}
       </div>
+      <fieldset className="grid grid-cols-3 gap-x-3 gap-y-1.5">
+        <legend className="sr-only">Limits</legend>
+        {LIMIT_NAMES.map((name) => (
+          <NumberField
+            key={name}
+            {...LIMIT_FIELDS[name]}
+            hint={undefined}
+            placeholder="None"
+            {...limits.bindNumber(name)}
+          />
+        ))}
+        <p className="col-span-3 text-muted text-xs">
+          For each rental. At a limit it is destroyed, with its disk. They can be extended on its page.
+        </p>
+      </fieldset>
     </Dialog>
   );
 }

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { filterProblem } from "@/app/_filter/filter-controls";
+import { LIMIT_NAMES } from "@/app/_instance/limits";
 import { capitalize } from "@/app/_lib/format";
 import { numberText, readNumber } from "@/app/_lib/number-text";
 import type { Inputs, Workload } from "@/app/_lib/trpc";
-import { onstartProblem, workloadInput } from "@/server/core/workloads/schema";
+import { healthTiming, onstartProblem, workloadInput } from "@/server/core/workloads/schema";
+import { type Limits, limitsSchema } from "@/server/store/shapes/limits";
 import { DEFAULT_DEADLINES, type Deadlines } from "@/server/store/shapes/states";
 
 type SaveInput = Inputs["workloads"]["save"];
@@ -20,15 +22,24 @@ export interface Variable {
 }
 
 export const PHASES = Object.keys(DEFAULT_DEADLINES) as (keyof Deadlines)[];
-const NUMBERS = ["diskGb", "dataGb", "minRate", "maxCostPerUnit", "bid", "selfStopMinutes"] as const;
+const NUMBERS = ["diskGb", "dataGb", "minRate", "maxCostPerUnit", "bid", "selfStopMinutes", "budget"] as const;
+const HEALTH_NUMBERS = ["port", "intervalSeconds", "failures"] as const;
 const MINUTES = z.number().min(0.01).max(43_200);
+
+type NumberName =
+  | (typeof NUMBERS)[number]
+  | `deadlines.${keyof Deadlines}`
+  | `limits.${keyof Limits}`
+  | `health.${(typeof HEALTH_NUMBERS)[number]}`;
 
 function textsOf(start: Start) {
   const minutes = (seconds?: number) => numberText(seconds && Number((seconds / 60).toFixed(3)));
   const numbers = Object.fromEntries([
     ...NUMBERS.map((name) => [name, numberText(start[name])]),
     ...PHASES.map((phase) => [`deadlines.${phase}`, minutes(start.deadlines?.[phase])]),
-  ]) as Record<(typeof NUMBERS)[number] | `deadlines.${keyof Deadlines}`, string>;
+    ...LIMIT_NAMES.map((name) => [`limits.${name}`, numberText(start.limits?.[name])]),
+    ...HEALTH_NUMBERS.map((name) => [`health.${name}`, String(start.health?.[name] ?? "")]),
+  ]) as Record<NumberName, string>;
   return {
     ...numbers,
     name: start.name ?? "",
@@ -41,6 +52,8 @@ function textsOf(start: Start) {
     "commands.setup": start.commands?.setup ?? "",
     "commands.benchmark": start.commands?.benchmark ?? "",
     "commands.run": start.commands?.run ?? "",
+    "health.command": start.health?.command ?? "",
+    "health.path": start.health?.path ?? "",
     "registry.server": start.registry?.server ?? "",
     "registry.username": start.registry?.username ?? "",
     "registry.password": "",
@@ -97,6 +110,17 @@ export function readDraft(draft: Draft): { input: SaveInput; errors: Errors } {
     return minutes === undefined ? [] : [[phase, Math.round(minutes * 60)]];
   });
   const commands = (["setup", "benchmark", "run"] as const).map((name) => [name, draft[`commands.${name}`]] as const);
+  const limits = LIMIT_NAMES.map((name) => [name, number(`limits.${name}`, limitsSchema.shape[name]) ?? null]);
+  const check = {
+    command: draft["health.command"].trim() || undefined,
+    port: draft["health.port"].trim() || undefined,
+    path: draft["health.path"].trim() || undefined,
+  };
+  const { intervalSeconds, failures } = healthTiming;
+  const timing = {
+    intervalSeconds: number("health.intervalSeconds", intervalSeconds),
+    failures: number("health.failures", failures),
+  };
   const login = {
     server: draft["registry.server"],
     username: draft["registry.username"],
@@ -114,6 +138,9 @@ export function readDraft(draft: Draft): { input: SaveInput; errors: Errors } {
     maxCostPerUnit: optional("maxCostPerUnit"),
     bid: optional("bid"),
     selfStopMinutes: optional("selfStopMinutes"),
+    budget: optional("budget"),
+    limits: Object.fromEntries(limits),
+    health: Object.values(check).some(Boolean) ? { ...check, ...timing } : null,
     launch: draft.launch,
     onstart: draft.onstart,
     statusUrl: draft.statusUrl.trim() || null,
@@ -135,7 +162,7 @@ export function readDraft(draft: Draft): { input: SaveInput; errors: Errors } {
   for (const { path, message } of workloadInput.safeParse(input).error?.issues ?? []) {
     const variable = path[0] === "env" && draft.variables.find(({ name }) => name.trim() === path[1]);
     const field = variable ? `env.${variable.key}` : path.filter((part) => typeof part === "string").join(".");
-    errors[field] ??= capitalize(message);
+    errors[field === "health" ? "health.port" : field] ??= capitalize(message);
   }
   return { input, errors };
 }

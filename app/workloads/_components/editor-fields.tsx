@@ -1,4 +1,6 @@
+import type { ReactNode } from "react";
 import { FilterEditor } from "@/app/_filter/filter-editor";
+import { LIMIT_FIELDS, LIMIT_NAMES } from "@/app/_instance/limits";
 import { STATE_LOOKS } from "@/app/_instance/state-badge";
 import type { Workload } from "@/app/_lib/trpc";
 import { Field } from "@/app/ui/field";
@@ -9,6 +11,7 @@ import { Select } from "@/app/ui/select";
 import { Textarea } from "@/app/ui/textarea";
 import { DEFAULT_DEADLINES } from "@/server/store/shapes/states";
 import { type Draft, type Errors, PHASES, type TextName } from "./draft";
+import { SpentSoFar } from "./spent-so-far";
 import { Variables } from "./variables";
 
 type EditorFieldsProps = {
@@ -47,7 +50,7 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
       />
     </Field>
   );
-  const number = (name: TextName, label: string, unit: string, hint?: string, placeholder?: string) => (
+  const number = (name: TextName, label: string, unit: string, hint?: ReactNode, placeholder?: string) => (
     <NumberField key={name} {...{ label, unit, hint, placeholder }} error={errors[name]} {...bind(name)} />
   );
 
@@ -83,6 +86,24 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
           {number("bid", "Bid", "$/h", "Makes rentals interruptible. It excludes the disk.", "On demand")}
         </div>
       </Section>
+      <Section
+        title="Limits"
+        description="At a limit a rental is destroyed, with its disk. Changes also apply to live instances, at once."
+      >
+        <div className="grid grid-cols-2 gap-x-3 gap-y-4 sm:grid-cols-4 sm:gap-x-6">
+          {LIMIT_NAMES.map((name) => {
+            const { label, unit, hint } = LIMIT_FIELDS[name];
+            return number(`limits.${name}`, label, unit, hint, "None");
+          })}
+          {number(
+            "budget",
+            "Budget",
+            "$",
+            <>For all its rentals ever. {stored && <SpentSoFar name={stored.name} />}</>,
+            "None",
+          )}
+        </div>
+      </Section>
       {showScripts && (
         <Section title="Commands" description="Shell commands, run in the container by the manager's worker script.">
           <div className="flex flex-col gap-4">
@@ -109,6 +130,22 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
           </div>
         </Section>
       )}
+      <Section
+        title="Health check"
+        description="Run in the container by the worker script. A worker is ready only while it passes. A failing one has its run restarted, and is killed if that does not help."
+      >
+        <div className="grid grid-cols-2 gap-x-3 gap-y-4 sm:grid-cols-4 sm:gap-x-6">
+          {text("health.port", "HTTP port", "Inside the container.", { inputMode: "numeric", placeholder: "None" })}
+          {text("health.path", "Path", "It must not answer with an error.", { placeholder: "e.g. /health" })}
+          {number("health.intervalSeconds", "Check every", "s", undefined, "10")}
+          {number("health.failures", "Failures in a row", "", "So many make it unhealthy.", "3")}
+          {showScripts && (
+            <div className="col-span-full">
+              {script("health.command", "Health command", "In place of a port. It passes by exiting with 0.")}
+            </div>
+          )}
+        </div>
+      </Section>
       <Variables variables={draft.variables} errors={errors} onChange={(variables) => onEdit({ variables })} />
       <Section
         title="Deadlines"

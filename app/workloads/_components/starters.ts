@@ -7,7 +7,12 @@ const BLANK = {
   workload: { diskGb: 20, unit: "units" },
 };
 
-export const STARTERS = [BLANK, ...Object.entries(PRESETS).map(([key, preset]) => ({ key, ...preset }))];
+/** The editor offers it. The API adds no limit unasked. */
+const limits = { idleMinutes: 60 };
+
+export const STARTERS = [BLANK, ...Object.entries(PRESETS).map(([key, preset]) => ({ key, ...preset }))].map(
+  (starter) => ({ ...starter, workload: { ...starter.workload, limits } }),
+);
 
 export const workloadPath = (name: string) => `/workloads?${new URLSearchParams({ name })}`;
 export const offersPath = (workload: string) => `/offers?${new URLSearchParams({ workload })}`;

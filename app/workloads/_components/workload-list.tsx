@@ -1,6 +1,6 @@
 import { Boxes, Pencil, Plus, Store } from "lucide-react";
 import Link from "next/link";
-import { formatCostPerUnit, formatDph, formatNumber, formatRate, NONE } from "@/app/_lib/format";
+import { formatCostPerUnit, formatDph, formatMoney, formatNumber, formatRate, NONE } from "@/app/_lib/format";
 import { useInstances } from "@/app/_lib/live";
 import { useSession } from "@/app/_lib/session";
 import type { Workload } from "@/app/_lib/trpc";
@@ -11,6 +11,7 @@ import { PageHeader } from "@/app/ui/page-header";
 import { Section } from "@/app/ui/section";
 import { summarize } from "@/server/core/fleet/summary";
 import { PausedNotice } from "./paused-notice";
+import { SpentSoFar } from "./spent-so-far";
 import { offersPath, STARTERS, workloadPath } from "./starters";
 
 export function WorkloadList({ workloads }: { workloads: Workload[] }) {
@@ -97,6 +98,11 @@ function WorkloadCard({ workload, canOperate }: { workload: Workload; canOperate
             </div>
           ))}
         </dl>
+        {workload.budget !== null && (
+          <p>
+            Budget of {formatMoney(workload.budget)}: <SpentSoFar name={name} />
+          </p>
+        )}
         {filter && (
           <code className="wrap-anywhere rounded-md bg-subtle px-2.5 py-1.5 text-muted text-xs">{filter}</code>
         )}

@@ -1,6 +1,6 @@
 import { actorLabel } from "@/app/_events/event-line";
 import { gpuLabel, sshCommand } from "@/app/_instance/instance";
-import { formatAmount, formatDateTime, formatDph, formatMoney, formatPercent } from "@/app/_lib/format";
+import { capitalize, formatAmount, formatDateTime, formatDph, formatMoney, formatPercent } from "@/app/_lib/format";
 import { Facts } from "@/app/ui/facts";
 import { Section } from "@/app/ui/section";
 import type { InstanceDetail } from "@/server/core/fleet/view";
@@ -22,6 +22,7 @@ export function InstanceFacts({ instance }: { instance: InstanceDetail }) {
             ["Machine", instance.machineId],
             ["Host", instance.hostId],
             ["Runner id", instance.runnerId],
+            ["Health check", instance.health && capitalize(instance.health)],
             ["Terms", instance.bid === null ? "On demand" : `Interruptible, bid ${formatDph(instance.bid)}`],
             ["Pinned", instance.pinned ? "Yes" : "No"],
             ["Origin", `${instance.origin} by ${actorLabel(instance.createdBy)}`],

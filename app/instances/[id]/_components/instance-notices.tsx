@@ -9,7 +9,7 @@ import { BOOTING_STATES } from "@/server/store/shapes/states";
 
 /** Whatever sets this instance apart from one that is simply working. */
 export function InstanceNotices({ instance }: { instance: InstanceDetail }) {
-  const { state, teardown, progress, goneAt } = instance;
+  const { state, teardown, progress, goneAt, idleSince, limits, symptoms, health } = instance;
   const trouble = troubleOf(instance);
   const showsProgress = BOOTING_STATES.includes(state) && progress !== null;
   return (
@@ -25,7 +25,19 @@ export function InstanceNotices({ instance }: { instance: InstanceDetail }) {
           </p>
         </Notice>
       )}
-      {trouble && <Notice tone="warn" title={trouble} />}
+      {trouble && (
+        <Notice tone="warn" title={trouble}>
+          {idleSince && (
+            <p className="text-muted">
+              <RelativeTime lead="It last worked" at={idleSince} />, and costs {formatDph(instance.billedDph)}.{" "}
+              {limits.idleMinutes === null ? "It has no idle limit." : "Its idle limit will end it."}
+            </p>
+          )}
+        </Notice>
+      )}
+      {state !== "killed" &&
+        symptoms.map(({ code, message }) => message !== trouble && <Notice key={code} tone="warn" title={message} />)}
+      {!trouble && health === "starting" && <Notice title="Not ready: its health check has yet to pass" />}
       {state !== "killed" && state !== "running" && (
         <Notice
           title={STATE_LOOKS[state].meaning}

@@ -1,9 +1,8 @@
 "use client";
 import { ChevronLeft, SearchX } from "lucide-react";
 import { gpuLabel } from "@/app/_instance/instance";
-import { StateBadge } from "@/app/_instance/state-badge";
+import { InstanceBadge } from "@/app/_instance/state-badge";
 import { StateTimer } from "@/app/_instance/state-timer";
-import type { Outputs } from "@/app/_lib/trpc";
 import { errorCode } from "@/app/_lib/trpc";
 import { ButtonLink } from "@/app/ui/button";
 import { Card } from "@/app/ui/card";
@@ -15,11 +14,12 @@ import { CuzkPanel } from "./cuzk/cuzk-panel";
 import { InstanceActions } from "./instance-actions";
 import { InstanceCharts } from "./instance-charts";
 import { InstanceFacts } from "./instance-facts";
+import { InstanceLimits, LimitNotice } from "./instance-limits";
 import { InstanceLogs } from "./instance-logs";
 import { InstanceNotices } from "./instance-notices";
 import { InstanceStats } from "./instance-stats";
 import { Timeline } from "./timeline";
-import { useInstance } from "./use-instance";
+import { type LiveInstance, useInstance } from "./use-instance";
 
 export function InstancePage({ id }: { id: number | null }) {
   return (
@@ -63,14 +63,14 @@ function Missing() {
   );
 }
 
-function Instance({ instance }: { instance: Outputs["instances"]["get"] }) {
+function Instance({ instance }: { instance: LiveInstance }) {
   return (
     <>
       <PageHeader
         title={`Instance #${instance.id}`}
         badges={
           <>
-            <StateBadge state={instance.state} />
+            <InstanceBadge instance={instance} />
             <StateTimer instance={instance} />
           </>
         }
@@ -80,6 +80,7 @@ function Instance({ instance }: { instance: Outputs["instances"]["get"] }) {
         actions={<InstanceActions instance={instance} />}
       />
       <InstanceNotices instance={instance} />
+      <LimitNotice instance={instance} />
       <ContractNotices instance={instance} />
       <InstanceStats instance={instance} />
       <div className="grid items-start gap-3 md:gap-4 xl:grid-cols-[minmax(0,1fr)_21rem]">
@@ -89,6 +90,7 @@ function Instance({ instance }: { instance: Outputs["instances"]["get"] }) {
           <CuzkPanel instance={instance} />
         </div>
         <div className="flex min-w-0 flex-col gap-3 md:gap-4">
+          <InstanceLimits instance={instance} />
           <Timeline instanceId={instance.id} />
           <InstanceFacts instance={instance} />
         </div>

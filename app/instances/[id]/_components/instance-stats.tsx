@@ -11,6 +11,7 @@ export function InstanceStats({ instance }: { instance: InstanceDetail }) {
   const { benchRate, minRate, measuredRate, dphTotal, billedDph, gpuUtil, gpuTemp, memUsedGb } = instance;
   const unit = useUnits()(instance.workload);
   const rate = currentRate(instance);
+  const isStill = instance.idle || instance.fault !== null;
   const up = isUp(instance);
   const joined = (...parts: (string | false)[]) => parts.filter(Boolean).join(" · ");
   return (
@@ -29,11 +30,11 @@ export function InstanceStats({ instance }: { instance: InstanceDetail }) {
         }
       />
       <Stat
-        label={measuredRate === null ? "Benchmark rate" : "Measured rate"}
+        label={isStill ? "Rate" : measuredRate === null ? "Benchmark rate" : "Measured rate"}
         value={formatNumber(rate, 1)}
         unit={rate !== null && `${unit}/h`}
         hint={joined(
-          measuredRate !== null && benchRate !== null && `Benchmark ${formatNumber(benchRate, 1)}`,
+          (isStill || measuredRate !== null) && benchRate !== null && `Benchmark ${formatNumber(benchRate, 1)}`,
           minRate !== null && `Needs ${formatNumber(minRate, Number.isInteger(minRate) ? 0 : 1)}`,
         )}
       />

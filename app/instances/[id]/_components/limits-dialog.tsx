@@ -1,0 +1,74 @@
+import { useMutation } from "@tanstack/react-query";
+import { toast } from "sonner";
+import { LIMIT_FIELDS, LIMIT_NAMES } from "@/app/_instance/limits";
+import { formatDuration, formatMoney } from "@/app/_lib/format";
+import { queryClient, trpc } from "@/app/_lib/trpc";
+import { useEdits } from "@/app/_lib/use-edits";
+import { useNow } from "@/app/_lib/use-now";
+import { Dialog } from "@/app/ui/dialog";
+import { Notice } from "@/app/ui/notice";
+import { NumberField } from "@/app/ui/number-field";
+import { limitsSchema } from "@/server/store/shapes/limits";
+import { useCostSoFar } from "./cost-so-far";
+import type { LiveInstance } from "./use-instance";
+
+export function LimitsDialog({ instance, onClose }: { instance: LiveInstance; onClose: () => void }) {
+  const { id, state, createdAt, idleSince } = instance;
+  const form = useEdits(instance.limits, limitsSchema.shape);
+  const save = useMutation(
+    trpc.instances.setLimits.mutationOptions({
+      meta: { inlineError: true },
+      async onSuccess() {
+        await queryClient.invalidateQueries(trpc.instances.get.queryFilter({ id }));
+        toast.success(`Limits of #${id} changed`);
+        onClose();
+      },
+    }),
+  );
+  const now = useNow();
+  const used = {
+    maxHours: (now - Date.parse(createdAt)) / 3_600_000,
+    maxDollars: useCostSoFar(instance).totalAt(Date.now()),
+    idleMinutes: idleSince ? (now - Date.parse(idleSince)) / 60_000 : undefined,
+  };
+  const hints = {
+    maxHours: `In all. It has had ${formatDuration(used.maxHours * 3600)}.`,
+    maxDollars: `In all. It has cost ${formatMoney(used.maxDollars)}.`,
+    idleMinutes: LIMIT_FIELDS.idleMinutes.hint,
+  };
+  const endsNow = LIMIT_NAMES.some((name) => (form.changes[name] ?? Number.POSITIVE_INFINITY) <= (used[name] ?? 0));
+
+  return (
+    <Dialog
+      title={`Limits of instance #${id}`}
+      description="At a limit it is destroyed, with its disk. An empty field lifts the limit."
+      onClose={onClose}
+      submit={{
+        label: endsNow ? "Save and destroy it" : "Save limits",
+        run: () => save.mutate({ id, limits: form.changes }),
+        danger: endsNow,
+        loading: save.isPending,
+        disabled: !form.dirty || !form.valid,
+      }}
+    >
+      {LIMIT_NAMES.map((name) => (
+        <NumberField
+          key={name}
+          {...LIMIT_FIELDS[name]}
+          hint={hints[name]}
+          placeholder="None"
+          {...form.bindNumber(name)}
+        />
+      ))}
+      {endsNow && (
+        <Notice tone="danger">It is past that already, so it would be destroyed at once, with no drain.</Notice>
+      )}
+      {state === "draining" && <Notice>It is draining, which a higher limit does not undo.</Notice>}
+      {save.error && (
+        <div role="alert">
+          <Notice tone="danger">{save.error.message}</Notice>
+        </div>
+      )}
+    </Dialog>
+  );
+}
