@@ -4,8 +4,8 @@ import { Meter } from "@/app/ui/meter";
 import { Elapsed, RelativeTime } from "@/app/ui/relative-time";
 import type { InstanceView } from "@/server/core/fleet/view";
 
-/** Time in the present state, against its deadline if it has one. */
-export function StateTimer({ instance: { state, stateSince, deadlineAt } }: { instance: InstanceView }) {
+/** Time in the present state, against its deadline if it has one. For an idle instance, its idle time. */
+export function StateTimer({ instance: { state, stateSince, deadlineAt, idleSince } }: { instance: InstanceView }) {
   const start = Date.parse(stateSince);
   const allowedMs = deadlineAt ? Date.parse(deadlineAt) - start : null;
   const percentUsed = useClock((now) =>
@@ -26,7 +26,7 @@ export function StateTimer({ instance: { state, stateSince, deadlineAt } }: { in
         <RelativeTime at={stateSince} />
       ) : (
         <span>
-          <Elapsed since={stateSince} />
+          <Elapsed since={(state === "running" && idleSince) || stateSince} />
           {allowedMs !== null && ` of ${formatDuration(Math.round(allowedMs / 1000))}`}
         </span>
       )}

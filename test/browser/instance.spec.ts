@@ -1,4 +1,4 @@
-import { expect, expectAccessible, expectTouchTargets, test } from "./support";
+import { expect, expectAccessible, expectTouchTargets, test, WORKLOAD } from "./support";
 import { region, row } from "./support/locators";
 import { button, expectUsable } from "./support/pages";
 
@@ -125,4 +125,8 @@ test("shows an idle worker and what its limits leave, which two operators change
   for (const each of [page, other])
     await expect(region(each, "Limits")).toContainText(/4h 59m left of 5h.*left of \$3\.00/);
   await expect(region(page, "Timeline").getByText("Limits changed")).toHaveCount(3);
+
+  await page.goto(`/workloads?name=${WORKLOAD.name}`);
+  await page.getByLabel("Budget").fill("0");
+  await expect(page.getByText("Saving this destroys up to 1 instance at once.")).toBeVisible();
 });

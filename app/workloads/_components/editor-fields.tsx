@@ -11,6 +11,7 @@ import { Select } from "@/app/ui/select";
 import { Textarea } from "@/app/ui/textarea";
 import { DEFAULT_DEADLINES } from "@/server/store/shapes/states";
 import { type Draft, type Errors, PHASES, type TextName } from "./draft";
+import { LimitsWarning } from "./limits-warning";
 import { SpentSoFar } from "./spent-so-far";
 import { Variables } from "./variables";
 
@@ -102,6 +103,7 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
             <>For all its rentals ever. {stored && <SpentSoFar name={stored.name} />}</>,
             "None",
           )}
+          {stored && <LimitsWarning draft={draft} stored={stored} />}
         </div>
       </Section>
       {showScripts && (

@@ -2,13 +2,14 @@ import { costPerUnit, isGone, isUp } from "@/app/_instance/instance";
 import { Uptime } from "@/app/_instance/uptime";
 import { formatCostPerUnit, formatDph, formatMoney, formatNumber, NONE } from "@/app/_lib/format";
 import { useUnits } from "@/app/_lib/units";
+import { RelativeTime } from "@/app/ui/relative-time";
 import { Stat, StatGroup } from "@/app/ui/stat";
 import { currentRate } from "@/server/core/fleet/summary";
-import type { InstanceDetail } from "@/server/core/fleet/view";
 import { CostSoFar } from "./cost-so-far";
+import type { LiveInstance } from "./use-instance";
 
-export function InstanceStats({ instance }: { instance: InstanceDetail }) {
-  const { benchRate, minRate, measuredRate, dphTotal, billedDph, gpuUtil, gpuTemp, memUsedGb } = instance;
+export function InstanceStats({ instance }: { instance: LiveInstance }) {
+  const { benchRate, minRate, measuredRate, dphTotal, billedDph, gpuUtil, gpuTemp, memUsedGb, left } = instance;
   const unit = useUnits()(instance.workload);
   const rate = currentRate(instance);
   const isStill = instance.idle || instance.fault !== null;
@@ -53,7 +54,13 @@ export function InstanceStats({ instance }: { instance: InstanceDetail }) {
       <Stat
         label={instance.killedAt ? "Lifetime" : "Uptime"}
         value={<Uptime instance={instance} />}
-        hint="Since it was requested"
+        hint={
+          left.endsAt && !instance.killedAt ? (
+            <RelativeTime lead="Reaches its limit" at={left.endsAt} />
+          ) : (
+            "Since it was requested"
+          )
+        }
       />
     </StatGroup>
   );
