@@ -14,6 +14,7 @@ ALTER TABLE "instances" ADD COLUMN "state_cause" text;--> statement-breakpoint
 ALTER TABLE "instances" ADD COLUMN "recovered_at" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "instances" ADD COLUMN "gpu_use" text;--> statement-breakpoint
 ALTER TABLE "instances" ADD COLUMN "gpu_use_since" timestamp (3) with time zone;--> statement-breakpoint
+ALTER TABLE "instances" ADD COLUMN "warm_since" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "instances" ADD COLUMN "idle_since" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "instances" ADD COLUMN "command" jsonb;--> statement-breakpoint
 ALTER TABLE "instances" ADD COLUMN "restarted_at" timestamp (3) with time zone;--> statement-breakpoint

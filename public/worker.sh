@@ -63,7 +63,7 @@ start_work() {
   if command -v nvidia-smi >/dev/null || has_check; then in_background watch_health; fi
 }
 
-if live_process "$boot/script.id" >/dev/null; then
+if live_process script.id >/dev/null; then
   echo "The worker script is already running"
   exit 0
 fi
@@ -72,7 +72,8 @@ rm -rf "$boot"
 mkdir -p "$boot" "$home/sent" "$WORKER_LOG_DIR" && chmod 700 "$home" || exit 1
 # Freed on a failure, so that a command that filled the disk can still be reported.
 head -c "$((8 * CHUNK_BYTES))" /dev/urandom >"$home/reserve"
-put "$boot/script.id" "$(identity $$)"
+for name in command.id attempt exits health gpu gpu.busy gpu.lost; do note "$name"; done
+note script.id "$(identity $$)"
 trap 'stop_work; say "Stopped by a signal"; ship_logs 2 flushing; exit 0' TERM INT
 trap '' HUP
 

@@ -9,7 +9,7 @@ execute() {
   output=$WORKER_LOG_DIR/$1.log errors=$WORKER_LOG_DIR/${3:-$1}.log
   "$(command -v setsid || echo env)" "$shell" "$boot/$1" </dev/null >>"$output" 2>>"$errors" &
   group=$!
-  put "$boot/command.id" "$(identity "$group")"
+  note command.id "$(identity "$group")"
   wait "$group"
   status=$?
   end_line "$output"

@@ -4,9 +4,9 @@
 # A process id with its start time, since a restarted container hands out the same ids again.
 identity() { contents "/proc/$1/stat" | sed 's/.*) //' | awk -v id="$1" '$1 != "Z" { print id, $20 }'; }
 
-# Prints the id of the process recorded in the file, if it still runs.
+# Prints the id of the process recorded in that note, if it still runs.
 live_process() {
-  recorded=$(contents "$1")
+  recorded=$(noted "$1")
   [ -n "$recorded" ] && [ "$(identity "${recorded% *}")" = "$recorded" ] && echo "${recorded% *}"
 }
 
@@ -27,19 +27,19 @@ clear_group() {
 # in_background FUNCTION runs it until `stop_work`.
 in_background() {
   "$1" &
-  put "$boot/$1.id" "$(identity $!)"
+  note "$1.id" "$(identity $!)"
 }
 
 stop_work() {
   for task in work watch_gpus watch_health; do
-    if id=$(live_process "$boot/$task.id"); then kill "$id"; fi
+    if id=$(live_process "$task.id"); then kill "$id"; fi
   done
-  if id=$(live_process "$boot/command.id"); then kill -s TERM -- "-$id" 2>/dev/null || kill "$id"; fi
+  if id=$(live_process command.id); then kill -s TERM -- "-$id" 2>/dev/null || kill "$id"; fi
 }
 
 # script_of NAME TEXT saves a command as $boot/NAME, and sets the $shell that runs it.
 script_of() {
-  printf '%s\n' "$2" >"$boot/$1" && chmod +x "$boot/$1"
+  [ -s "$boot/$1" ] || printf '%s\n' "$2" >"$boot/$1" && chmod +x "$boot/$1"
   case $2 in '#!'*) shell='env' ;; *) shell='sh' ;; esac
 }
 

@@ -1,14 +1,14 @@
 # shellcheck shell=sh
 # Keeps `run` going, and keeps count of how it ends. The manager judges that.
 
-# Each start of `run` is an attempt. The file holds when it began, and is absent between two.
-begin_attempt() { put "$boot/attempt" "$(now) $(contents /proc/sys/kernel/random/uuid)"; }
+# Each start of `run` is an attempt. The note holds when it began, and is empty between two.
+begin_attempt() { note attempt "$(now) $(contents /proc/sys/kernel/random/uuid)"; }
 
 # Whether the attempt that has just ended was of use, however short.
 did_work() {
   [ "$(contents "$COMPLETED_FILE")" = "$counted" ] || return 0
   [ "$status" -eq 0 ] || return 1
-  busy_at=$(contents "$boot/gpu.busy")
+  busy_at=$(noted gpu.busy)
   [ "$lasted" -ge "$STEADY_SECONDS" ] || [ "${busy_at:-0}" -ge "$began" ]
 }
 
@@ -18,8 +18,8 @@ note_exit() {
   if [ "$lasted" -ge "$LONG_RUN_SECONDS" ] || did_work; then endings=0 crashes=0; else endings=$((endings + 1)); fi
   # The next attempt has got over it once it has lasted twice as long.
   steady=$((2 * lasted > STEADY_SECONDS ? 2 * lasted : STEADY_SECONDS))
-  lines=$(tail -c "+$((earlier + 1))" "$WORKER_LOG_DIR/run.log" | last_lines 3 | encoded)
-  put "$boot/exits" "$status $endings $crashes $steady $lines"
+  lines=$(tail -c "+$((earlier + 1))" "$WORKER_LOG_DIR/run.log" | last_lines 3 | tail -c 1500 | encoded)
+  note exits "$status $endings $crashes $steady $lines"
 }
 
 do_run() {
@@ -30,7 +30,7 @@ do_run() {
     begin_attempt
     execute run "$run"
     lasted=$(($(now) - began))
-    rm -f "$boot/attempt"
+    note attempt
     # What it left behind would hold the GPU.
     clear_group "$group"
     if draining || rm "$boot/restarting" 2>/dev/null; then continue; fi
@@ -44,30 +44,32 @@ do_run() {
 
 # The heartbeat's field on how `run` last ended.
 exits_field() {
-  [ -f "$boot/exits" ] && read -r last_status endings crashes steady lines <"$boot/exits" || return 0
-  attempt=$(contents "$boot/attempt")
-  [ -z "$attempt" ] || [ $(($(now) - ${attempt% *})) -lt "$steady" ] || endings=0 crashes=0
-  printf ',"exits":{"status":%s,"endings":%s,"crashes":%s,"lines":"%s"}' "$last_status" "$endings" "$crashes" "$lines"
+  # shellcheck disable=SC2046
+  set -- $(noted exits)
+  [ $# -gt 0 ] || return 0
+  attempt=$(noted attempt)
+  [ -z "$attempt" ] || [ $(($(now) - ${attempt% *})) -lt "$4" ] || set -- "$1" 0 0 "$4" "${5:-}"
+  printf ',"exits":{"status":%s,"endings":%s,"crashes":%s,"lines":"%s"}' "$1" "$2" "$3" "${5:-}"
 }
 
 restart_run() {
   say "Restarting run, as the manager asks"
-  rm -f "$boot/attempt"
-  if id=$(live_process "$boot/command.id"); then
+  note attempt
+  if id=$(live_process command.id); then
     : >"$boot/restarting"
     clear_group "$id" &
   fi
   # Where there is no `run`, or it will not die, the checks go on all the same.
-  { sleep "$(ticks_of 20)" && { [ -f "$boot/attempt" ] || begin_attempt; }; } &
+  { sleep "$(ticks_of 20)" && { [ -n "$(noted attempt)" ] || begin_attempt; }; } &
 }
 
 # Succeeds once the work has ended. Only the command's own process is signalled, so that it can let its children finish.
 drain() {
   draining || say "Draining"
   : >"$boot/drain"
-  if id=$(live_process "$boot/command.id") && [ "$id" != "$signalled" ]; then
+  if id=$(live_process command.id) && [ "$id" != "$signalled" ]; then
     kill -s TERM "$id"
     signalled=$id
   fi
-  ! live_process "$boot/work.id" >/dev/null
+  ! live_process work.id >/dev/null
 }

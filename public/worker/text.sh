@@ -7,6 +7,10 @@ say() { printf '%s %s\n' "$(date -u +%FT%TZ)" "$*" | tee -a "$WORKER_LOG_DIR/wor
 # Whole or not at all, for the other process and across a power cut.
 put() { printf '%s\n' "$2" >"$1.new" && mv "$1.new" "$1"; }
 
+# A note is the first line of a file that exists already. Written in place, it needs no room on a full disk.
+note() { printf '%s\n' "${2:-}" 1<>"$boot/$1"; }
+noted() { head -n 1 "$boot/$1" 2>/dev/null; }
+
 # The last $1 lines that say anything, without colour codes or control characters.
 last_lines() {
   tail -c 4000 | LC_ALL=C tr '\r\t' '\n ' | LC_ALL=C sed "s/$(printf '\033')\[[0-9;?]*[A-Za-z]//g" |

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Watches the GPUs and the job's health, each in a process of its own, so that a check that hangs delays no heartbeat.
 
-# Leaves the highest use and temperature in $boot/gpu, or the reason in $boot/gpu.lost.
+# Notes the highest use and temperature, or why a GPU is lost.
 read_gpus() {
   probe 30 nvidia-smi --query-gpu=utilization.gpu,temperature.gpu --format=csv,noheader,nounits
   # A slow answer, as under a heavy load, shows nothing.
@@ -16,16 +16,16 @@ read_gpus() {
   # The lines count, and not the status, which is also set for a mere warning.
   if [ "$1" -gt 0 ] && [ "$1" -ge "${known:-0}" ]; then
     [ "$1" = "$known" ] || put "$home/gpus" "$1"
-    rm -f "$boot/gpu.lost"
-    put "$boot/gpu" "$(now) $2 $3"
-    [ "$2" = null ] || [ "$2" -lt "$GPU_IN_USE" ] || put "$boot/gpu.busy" "$(now)"
+    note gpu.lost
+    note gpu "$(now) $2 $3"
+    [ "$2" = null ] || [ "$2" -lt "$GPU_IN_USE" ] || note gpu.busy "$(now)"
     return
   fi
-  rm -f "$boot/gpu"
+  note gpu
   # An image's own nvidia-smi may never work, beside a job that does. So only this error needs no earlier success.
   case $known$answer in [0-9]* | *'NVML: Unknown Error'*) ;; *) return ;; esac
   [ "$1" = 0 ] || answer="nvidia-smi shows $1 of $known"
-  put "$boot/gpu.lost" "Its GPU is lost: $(printf '%s\n' "$answer" | last_lines 1)"
+  note gpu.lost "Its GPU is lost: $(printf '%s\n' "$answer" | last_lines 1)"
 }
 
 watch_gpus() {
@@ -50,20 +50,21 @@ check_job() {
     answer=$(curl -sSg ${health_path:+-f} -m "$patience" --noproxy '*' -o /dev/null "http://127.0.0.1:$health_port$health_path" 2>&1)
 }
 
-# Leaves the result in $boot/health, after the attempt that it is about.
+# Notes each result, after the attempt that it is about.
 watch_health() {
   pause=${health_seconds:-$(ticks_of 10)} checked='' allowed=$start_seconds
   patience=$(awk -v pause="$pause" 'BEGIN { print (pause > 5 ? int(pause) : 5) }')
   [ -z "$health_command" ] || script_of health-command "$health_command"
   while :; do
-    attempt=$(contents "$boot/attempt")
+    attempt=$(noted attempt)
     [ "$attempt" = "$checked" ] || checked=$attempt health=starting failures=0
     if [ -z "$attempt" ]; then
       sleep "$TICK"
       continue
     fi
     age=$(($(now) - ${attempt% *}))
-    if answer=$(contents "$boot/gpu.lost"); then
+    answer=$(noted gpu.lost)
+    if [ -n "$answer" ]; then
       failures=$((failures + 1))
     elif check_job; then
       # What a start takes is known from now on.
@@ -73,28 +74,30 @@ watch_health() {
       failures=$((failures + 1))
     fi
     [ "$failures" -lt "${health_failures:-3}" ] || health=failing
-    if has_check || [ "$health" = failing ] || [ -f "$boot/health" ]; then
-      put "$boot/health" "$attempt $health $(printf %s "$answer" | encoded)"
+    if has_check || [ "$health" = failing ] || [ -n "$(noted health)" ]; then
+      note health "$attempt $health $(printf %s "$answer" | tail -c 1500 | encoded)"
     fi
     sleep "$pause"
   done
 }
 
 health_fields() {
-  checked_at='' checked='' health='' detail=''
-  [ ! -f "$boot/health" ] || read -r checked_at checked health detail <"$boot/health"
+  # shellcheck disable=SC2046
+  set -- $(noted health)
+  health=${3:-} detail=${4:-}
   # A result for an earlier attempt says nothing about this one.
-  if [ "$checked_at $checked" != "$(contents "$boot/attempt")" ] && { has_check || [ "$health" = failing ]; }; then
+  if [ "${1:-} ${2:-}" != "$(noted attempt)" ] && { has_check || [ "$health" = failing ]; }; then
     health=starting detail=''
   fi
   [ -z "$health" ] || printf ',"health":"%s","healthDetail":"%s"' "$health" "$detail"
 }
 
 gpu_fields() {
-  if [ -f "$boot/gpu" ] && read -r read_at use heat <"$boot/gpu" && [ $(($(now) - read_at)) -le 60 ]; then
-    printf ',"gpuUtil":%s,"gpuTemp":%s' "$use" "$heat"
-  fi
-  if [ -f "$boot/gpu.busy" ] && read -r busy_at <"$boot/gpu.busy"; then printf ',"gpuBusyAgo":%s' $(($(now) - busy_at)); fi
+  # shellcheck disable=SC2046
+  set -- $(noted gpu)
+  [ $# = 0 ] || [ $(($(now) - $1)) -gt 60 ] || printf ',"gpuUtil":%s,"gpuTemp":%s' "$2" "$3"
+  busy_at=$(noted gpu.busy)
+  [ -z "$busy_at" ] || printf ',"gpuBusyAgo":%s' $(($(now) - busy_at))
 }
 
 disk_field() {

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
-import { type Actor, exclusively, type Store } from "../../store";
-import { admit, columnsFrom, findInstance, type Newcomer } from "../../store/instances";
+import { type Actor, type Db, exclusively, type Store } from "../../store";
+import { admit, columnsFrom, findInstance, identify, type Newcomer, setTerms } from "../../store/instances";
 import { type Instance, instances, unmanaged, type Workload } from "../../store/schema";
 import { isDown, type VastInstance } from "../../vast/types";
 import { getWorkload, termsOf } from "../workloads/workloads";
@@ -34,6 +34,12 @@ export function takeOver(
     };
     return admit(locked, actor, values, how.reason);
   });
+}
+
+/** For an instance that was adopted with no workload, and turns out to have one. */
+export async function joinWorkload(db: Db, id: number, workload: Workload): Promise<void> {
+  await identify(db, id, { workload: workload.name });
+  await setTerms(db, workload.name, termsOf(workload));
 }
 
 /** Repeating it returns the same instance. */

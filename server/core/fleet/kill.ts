@@ -6,7 +6,7 @@ import { KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
 import { requireMayRemove } from "./autopilot-gate";
 import { settleFailure } from "./failures";
 import { symptomsOf } from "./faults";
-import { failingSince } from "./no-work";
+import { diesWithoutWorking } from "./no-work";
 import { who, withInstance } from "./orders";
 import type { Uses } from "./services";
 
@@ -18,6 +18,8 @@ export interface Kill {
   cause?: string;
   /** Vast has refused the create, or no listing shows it: there is nothing to destroy. */
   nothingRented?: boolean;
+  /** Its own hours or dollars ran out, and not its workload's budget. */
+  byOwnLimit?: boolean;
   reported?: Change["reported"];
 }
 
@@ -35,7 +37,8 @@ function explain(instance: Instance, { code, reason }: Pick<Kill, "code" | "reas
 }
 
 /** Saves the kill and its pending teardown. Returns false if the instance has moved on since it was read. */
-export function kill(store: Store, instance: Instance, { nothingRented, cause, ...given }: Kill): Promise<boolean> {
+export function kill(store: Store, instance: Instance, how: Kill): Promise<boolean> {
+  const { nothingRented, cause, byOwnLimit = false, ...given } = how;
   const change = { ...given, ...explain(instance, given) };
   return withInstance(store, instance.id, async (locked, { vastId, createSentAt }) => {
     // From the row as it is now, because a create may have left since `instance` was read.
@@ -47,7 +50,7 @@ export function kill(store: Store, instance: Instance, { nothingRented, cause, .
         killCode: change.code,
         killReason: change.reason,
         failureCause: cause,
-        stateCause: instance.stateCause === "no_work" || failingSince(instance) ? "no_work" : null,
+        stateCause: diesWithoutWorking(instance, byOwnLimit) ? "no_work" : null,
         killedAt: locked.clock.now(),
         teardown: nothingToDestroy ? "confirmed" : "pending",
         releasedAt: instance.releasedAt,

@@ -11,10 +11,10 @@ import { MACHINES_THAT_CLEAR_HOSTS, pause, resumeWorkload } from "./pause";
 
 export const NO_WORK_COLUMNS = [
   ...FAULT_COLUMNS,
-  ...(["id", "workload", "machineId", "createdBy", "provenAt", "stateSince", "stateCause"] as const),
-  ...(["idleSince", "gpuUse", "recoveredAt"] as const),
+  ...(["id", "workload", "machineId", "createdBy", "createdAt", "provenAt", "stateSince", "stateCause"] as const),
+  ...(["idleSince", "gpuUse", "warmSince", "finishedAt", "recoveredAt"] as const),
 ] as const;
-type Row = Pick<Instance, (typeof NO_WORK_COLUMNS)[number]>;
+type Row = Pick<Instance, (typeof NO_WORK_COLUMNS)[number]> & Partial<Pick<Instance, "killReason">>;
 
 /** Work of this long shows that the workload can work. */
 const STEADY_MS = 5 * MINUTE;
@@ -24,9 +24,15 @@ const TELLING_SHARE = 0.2;
 /** Since when it has failed in a way that the next rental may repeat, or null if it has not. */
 export function failingSince(row: Row): Date | null {
   const { idleSince, provenAt, createdBy } = row;
-  const neverWorked = idleSince && provenAt && msBetween(provenAt, idleSince) < STEADY_MS;
+  const neverWorked = idleSince && (!provenAt || msBetween(provenAt, idleSince) < STEADY_MS);
   // A rental that an operator makes may be meant to sit there.
   return faultOf(row)?.since ?? (neverWorked && isAutopilot({ kind: createdBy }) ? idleSince : null);
+}
+
+/** Whether this kill counts against the workload. A limit that is too short for the boot would end each new rental too. */
+export function diesWithoutWorking(row: Row, byOwnLimit: boolean): boolean {
+  const cutShort = byOwnLimit && row.provenAt === null && isAutopilot({ kind: row.createdBy });
+  return cutShort || row.stateCause === "no_work" || failingSince(row) !== null;
 }
 
 const diedWithoutWorking = (now: Date) =>
@@ -49,31 +55,37 @@ function pointAtWorkload(failing: Row[], sound: Row[]): boolean {
   return machinesOf(areMany ? failing : failing.filter(({ id }) => id > newestSound)) >= MACHINES_THAT_CLEAR_HOSTS;
 }
 
-/** Pauses each workload whose workers come up and do not work, and resumes it once one does. `live` is the whole fleet. */
+/** Pauses each workload whose workers do not work, and resumes it once one does. `live` is the whole fleet. */
 export async function pauseWorkloadsThatDoNotWork(store: Store, live: Row[], workloads: Workload[]): Promise<void> {
   const now = store.clock.now();
-  const dead = await scanInstances(store.db, NO_WORK_COLUMNS, diedWithoutWorking(now));
-  const byWorkload = groupBy([...dead, ...live], (row) => row.workload);
+  const dead = await scanInstances(store.db, [...NO_WORK_COLUMNS, "killReason"], diedWithoutWorking(now));
+  const byWorkload = groupBy<Row, string | null>([...dead, ...live], (row) => row.workload);
   for (const workload of workloads) {
     const rows: Row[] = byWorkload.get(workload.name) ?? [];
     const sound = rows.filter(isSound);
     // An operator who resumed it knew of the earlier ones.
     const failing = rows.filter((row) => {
-      const since = failingSince(row.stateCause === "no_work" ? { ...row, state: "running" } : row);
+      const since =
+        row.stateCause === "no_work"
+          ? (failingSince({ ...row, state: "running" }) ?? row.createdAt)
+          : failingSince(row);
       return since !== null && since > (workload.resumedAt ?? new Date(0));
     });
     if (workload.pauseCause !== "no_work") {
       if (pointAtWorkload(failing, sound)) await blameWorkload(store, workload, failing);
     } else if (hasRecovered(workload, failing, sound, now)) {
-      await resumeWorkload(store, MONITOR, workload.name, "a worker is working steadily");
+      await resumeWorkload(store, MONITOR, workload.name, "its workers have recovered");
     }
   }
 }
 
 function hasRecovered({ pausedAt }: Workload, failing: Row[], sound: Row[], now: Date): boolean {
-  const isProof = ({ stateSince, recoveredAt, gpuUse }: Row) => {
+  const isProof = ({ stateSince, recoveredAt, gpuUse, finishedAt, warmSince, vitals }: Row) => {
+    // Its run was ending for lack of work.
+    if (warmSince && vitals?.excusedEndings) return true;
     const since = recoveredAt && recoveredAt > stateSince ? recoveredAt : stateSince;
-    return gpuUse === "used" && pausedAt !== null && since > pausedAt && msBetween(since, now) >= STEADY_MS;
+    const works = gpuUse === "used" || (finishedAt !== null && finishedAt > since);
+    return works && pausedAt !== null && since > pausedAt && msBetween(since, now) >= STEADY_MS;
   };
   const stillFailing = failing.filter(({ state }) => state === "running");
   return sound.some(isProof) && !pointAtWorkload(stillFailing, sound);
@@ -87,8 +99,8 @@ function blameWorkload(store: Store, { name, resumedAt }: Workload, failing: Row
       locked.db,
       failing.map(({ id }) => id),
     );
-    const example = failing.flatMap((row) => faultOf(row)?.reason ?? []).at(-1);
-    const why = `workers of ${name} came up but do not work, on ${machinesOf(failing)} machines`;
+    const example = failing.flatMap((row) => faultOf(row)?.reason ?? row.killReason ?? []).at(-1);
+    const why = `workers of ${name} do no work, on ${machinesOf(failing)} machines`;
     await pause(locked, workload, example ? `${why}. The last: ${example}` : why, "no_work");
   });
 }

@@ -10,6 +10,12 @@ import type { VastSession } from "../../vast/session";
 import type { VastCalls } from "../../vast/transport";
 import type { Market } from "../market/market";
 
+/** A workload's running workers, and how many of them show signs of a task. */
+export interface Crew {
+  workers: number;
+  busy: number;
+}
+
 /** Where features have a say in the core's decisions. The entry plugs them in. */
 export interface Hooks {
   /** Why nothing may be rented or started, whatever room the caps leave; or null. */
@@ -18,7 +24,7 @@ export interface Hooks {
   spentByInstances(store: Store, ids: number[]): Promise<Map<number, number>>;
   spentByWorkload(store: Store, name: string): Promise<number>;
   /** How many workers of each workload are kept on purpose while there is no work for them. */
-  keptWarm(store: Store, running: ReadonlyMap<string | null, number>): Promise<ReadonlyMap<string | null, number>>;
+  keptWarm(store: Store, running: ReadonlyMap<string | null, Crew>): Promise<ReadonlyMap<string | null, number>>;
   /** Throws a Refusal if this workload's workers could not report, and would be rented for nothing. */
   requireWorkersHeard(services: Uses<"config">, workload: Workload): Promise<void>;
   /** Throws a Refusal if the autopilot cannot spare this instance. It runs in the transaction that removes it. */

@@ -8,6 +8,7 @@ import { deadlinesApply } from "./knowledge";
 
 /** Half an hour or so, so that a short outage of something the job needs does not cost the worker. */
 const CRASHES_ALLOWED = 30;
+const LOOP_MINUTES_ALLOWED = 30;
 /** A check that fails again sooner than this after a restart was not helped by it. */
 const RESTART_HELPS_FOR_MS = 30 * MINUTE;
 const COMMAND_LIFE_MS = 5 * MINUTE;
@@ -42,7 +43,14 @@ export function assessFault(row: Watched, circumstances: Circumstances): Finding
   // What it said before the manager was away may be over.
   if (!hasFreshHeartbeat(row, circumstances)) return waiting;
   if (code === "unhealthy") return assessHealth(row, fault, now, verdict) ?? waiting;
-  return (row.vitals?.exits?.crashes ?? 0) >= CRASHES_ALLOWED ? verdict : waiting;
+  return hasCrashedEnough(row, msBetween(since, now)) ? verdict : waiting;
+}
+
+/** A run that uses the GPU before each crash never looks idle, so the idle limit applies here too. */
+function hasCrashedEnough({ vitals, limits }: Watched, loopMs: number): boolean {
+  if (!vitals?.exits || vitals.exits.status === 0) return false;
+  const allowedMinutes = Math.min(LOOP_MINUTES_ALLOWED, limits.idleMinutes ?? LOOP_MINUTES_ALLOWED);
+  return vitals.exits.crashes >= CRASHES_ALLOWED || loopMs >= allowedMinutes * MINUTE;
 }
 
 /** Null while a restart is under way. */

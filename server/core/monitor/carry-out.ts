@@ -25,7 +25,14 @@ export async function carryOut(store: Store, row: Watched, finding: Finding): Pr
     switch (finding.action) {
       case "kill": {
         const nothingRented = finding.code === "not_rented";
-        await kill(locked, instance, { ...change, code: finding.code, cause: finding.cause, nothingRented });
+        const byOwnLimit = finding.end?.ofBudget === false;
+        await kill(locked, instance, {
+          ...change,
+          code: finding.code,
+          cause: finding.cause,
+          nothingRented,
+          byOwnLimit,
+        });
         return;
       }
       case "drain":

@@ -26,7 +26,6 @@ export const WATCHED_COLUMNS = [
   "pinned",
   "gpuUseSince",
   "counted",
-  "finishedAt",
   "usualGapMs",
   "scriptVersion",
   "command",

@@ -1,85 +1,61 @@
-import { MINUTE, msBetween, SECOND } from "../../lib/clock";
-import { groupBy } from "../../lib/group-by";
+import { later, MINUTE, msBetween } from "../../lib/clock";
 import { spanInWords } from "../../lib/text";
 import { appendEvent, exclusively, MONITOR, type Store } from "../../store";
-import { markRecovered, setGpuUse, setIdleSince } from "../../store/instances";
-import { DEFAULT_DEADLINES } from "../../store/shapes/states";
-import { GPU_IN_USE } from "../../store/shapes/vitals";
+import { type IdleClock, markRecovered, setIdleClocks, setIdleSince } from "../../store/instances";
 import type { Uses } from "../fleet/services";
-import { type Circumstances, hasFreshHeartbeat, type Lull, type Watched } from "./findings";
+import type { Lull, Watched } from "./findings";
 import { deadlinesApply } from "./knowledge";
+import { type Look, lookAtAll, type Seen } from "./looks";
 
 /** With a busy GPU, a counter must stand still for this many of its usual gaps. */
 const GAPS_OF_A_STALL = 10;
 
-type Seen = Pick<Circumstances, "now" | "graceMs" | "knowledge">;
-interface Look {
-  row: Watched;
-  use: NonNullable<Watched["gpuUse"]>;
-  /** The oldest of the readings that it rests on. */
-  at: Date;
-}
-
 const latest = (...times: (Date | number | null | undefined)[]) =>
-  new Date(Math.max(...times.flatMap((time) => time?.valueOf() ?? [])));
+  new Date(Math.max(0, ...times.flatMap((time) => time?.valueOf() ?? [])));
 
-/** Null if it is not expected to work, or its container is not known to be up. */
-function lookAt(row: Watched, seen: Seen): Look | null {
-  const track = row.vastId === null ? undefined : seen.knowledge.tracks.get(row.vastId);
-  const isBeating = hasFreshHeartbeat(row, seen);
-  const listed = track?.listing?.status === "running" ? track.listing : null;
-  if (!listed && !isBeating) return null;
-  const vasts = listed?.gpuUtil ?? null;
-  const readings = [vasts, isBeating ? row.vitals?.gpuUtil : null].flatMap((percent) => percent ?? []);
-  const isBusy = readings.some((percent) => percent >= GPU_IN_USE);
+const lastSignOfWork = ({ gpuUse, gpuUseSince, finishedAt, vitals }: Watched) =>
+  latest(gpuUseSince, finishedAt, gpuUse === "unused" ? vitals?.busyAt : null);
 
-  // An image that never reports stays in `loading`. Its job has begun once it uses the GPU, or long after any boot.
-  const isLate = msBetween(row.stateSince, seen.now) > DEFAULT_DEADLINES.loading * SECOND;
-  const worksSilently = row.state === "loading" && !row.starting && (isBusy || isLate || row.gpuUse !== null);
-  if (row.state !== "running" && row.state !== "draining" && !worksSilently) return null;
-
-  const needsWorker = vasts === null || row.counted !== null;
-  const times = [vasts !== null && track?.seenAt, needsWorker && row.lastHeartbeatAt].flatMap((time) => time || []);
-  const at = new Date(Math.min(seen.now.getTime(), ...times.map(Number)));
-  return { row, use: readings.length > 0 && !isBusy ? "unused" : "used", at };
+/** The row's clock after this look, or null if it runs on as it is. */
+function nextClock(row: Watched, look: Look | undefined, now: Date): IdleClock | null {
+  const { gpuUse, gpuUseSince, warmSince } = row;
+  const [use, isWarm] = [look?.use ?? null, look?.isWarm ?? false];
+  // A GPU that wakes has taken a new task, however long the counter stood still before.
+  if (use !== gpuUse) return { gpuUse: use, gpuUseSince: now, warmSince: isWarm ? now : null };
+  if (isWarm === (warmSince !== null)) return null;
+  if (isWarm) return { gpuUse, gpuUseSince, warmSince: now };
+  // It only stood still while warm. Starting over would let each empty queue hide a hung worker.
+  const since = lastSignOfWork(row);
+  return { gpuUse, gpuUseSince: later(since, msBetween(latest(since, warmSince), now)), warmSince: null };
 }
 
-function lullOf({ row, use, at }: Look): Lull | null {
-  const { gpuUse, gpuUseSince, finishedAt, usualGapMs, vitals } = row;
-  // A GPU that wakes has taken a new task, however long the counter stood still before.
-  if (use !== gpuUse) return null;
-  const since = latest(gpuUseSince, finishedAt, use === "unused" ? vitals?.busyAt : null);
+function lullOf({ row, use, at, isWarm }: Look): Lull | null {
+  if (isWarm) return null;
+  const since = lastSignOfWork(row);
   const ms = msBetween(since, at);
   if (use === "unused") return { since, ms, sign: "its GPU is unused" };
+  const { usualGapMs } = row;
   if (usualGapMs === null || ms < GAPS_OF_A_STALL * usualGapMs) return null;
   return { since, ms, sign: `its counter stands still, though it used to rise within ${spanInWords(usualGapMs)}` };
 }
 
-/** Leaves out as many as are kept warm: those that look most like waiting, and of those the pinned ones first. */
-async function withoutTheWarm(store: Uses<"hooks">, looks: Look[]): Promise<Look[]> {
-  const running = groupBy(
-    looks.filter(({ row }) => row.state === "running"),
-    ({ row }) => row.workload,
-  );
-  const warm = await store.hooks.keptWarm(store, new Map([...running].map(([name, { length }]) => [name, length])));
-  const order = (a: Look, b: Look) =>
-    Number(b.use === "unused") - Number(a.use === "unused") ||
-    Number(b.row.pinned) - Number(a.row.pinned) ||
-    Number(a.row.idleSince !== null) - Number(b.row.idleSince !== null) ||
-    a.row.id - b.row.id;
-  const excused = new Set([...warm].flatMap(([name, count]) => running.get(name)?.sort(order).slice(0, count) ?? []));
-  return looks.filter((look) => !excused.has(look));
+/** A mark outlasts downtime, which restarts the clock, and a short spell of being kept warm. */
+function staysIdle({ row, use }: Look, now: Date, warnMs: number): boolean {
+  const { idleSince, finishedAt, vitals, warmSince } = row;
+  if (!idleSince || use !== "unused" || latest(finishedAt, vitals?.busyAt) > idleSince) return false;
+  return warmSince === null || msBetween(warmSince, now) < warnMs;
 }
 
 /** Keeps each worker's idle clock and mark, in the database and in `rows`. Gives the lulls, by instance. */
 export async function watchIdleness(store: Uses<"hooks">, rows: Watched[], seen: Seen, warnMinutes: number) {
   const lulls = new Map<number, Lull>();
   if (!deadlinesApply(seen.knowledge)) return lulls;
-  const watched = await withoutTheWarm(
-    store,
-    rows.flatMap((row) => lookAt(row, seen) ?? []),
-  );
-  const looks = new Map(watched.map((look) => [look.row, look]));
+  const looks = await lookAtAll(store, rows, seen);
+  const changed = rows.flatMap((row) => {
+    const clock = nextClock(row, looks.get(row), seen.now);
+    return clock ? Object.assign(row, clock) : [];
+  });
+  await setIdleClocks(store.db, changed);
 
   for (const row of rows) {
     const look = looks.get(row);
@@ -87,16 +63,10 @@ export async function watchIdleness(store: Uses<"hooks">, rows: Watched[], seen:
     if (lull) lulls.set(row.id, lull);
     // Under a short limit the alert still comes first.
     const warnMs = Math.min(warnMinutes, (row.limits.idleMinutes ?? Number.POSITIVE_INFINITY) / 2) * MINUTE;
-    // The clock of a marked one can start over without its having worked, after downtime.
-    const hasWorked = row.idleSince !== null && latest(row.finishedAt, row.vitals?.busyAt, 0) > row.idleSince;
-    const staysIdle = row.idleSince !== null && look?.use === "unused" && !hasWorked;
-    const idle = lull && (lull.ms >= warnMs || staysIdle) ? lull : null;
-    if (Boolean(idle) !== Boolean(row.idleSince)) await mark(store, row, idle);
+    if (lull && lull.ms >= warnMs) {
+      if (!row.idleSince) await mark(store, row, lull);
+    } else if (row.idleSince && !(look && staysIdle(look, seen.now, warnMs))) await mark(store, row, null);
   }
-
-  const gpuUseOf = (row: Watched) => looks.get(row)?.use ?? null;
-  const changed = rows.filter((row) => gpuUseOf(row) !== row.gpuUse);
-  for (const [use, alike] of groupBy(changed, gpuUseOf)) await setGpuUse(store, alike, use);
   return lulls;
 }
 

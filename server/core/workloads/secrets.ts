@@ -2,9 +2,18 @@ import type { Redactor } from "../../lib/redact";
 import type { Db } from "../../store";
 import { type Workload, workloads } from "../../store/schema";
 
+const SHORTEST_SECRET_LINE = 16;
+
 export function secretsOf({ env, plainEnv, onstart, registry }: Workload): (string | null)[] {
   const variables = Object.entries(env).map(([name, value]) => (plainEnv.includes(name) ? null : value));
-  return [onstart, registry?.password ?? null, ...variables];
+  // The end of a log can hold a part of a key.
+  const lines = variables.flatMap((value) => value?.split("\n").map((line) => line.trim()) ?? []);
+  return [
+    onstart,
+    registry?.password ?? null,
+    ...variables,
+    ...lines.filter(({ length }) => length >= SHORTEST_SECRET_LINE),
+  ];
 }
 
 export async function learnWorkloadSecrets(db: Db, redact: Redactor): Promise<void> {

@@ -15,7 +15,7 @@ export type Entry = typeof costs.$inferInsert;
 export async function readDue(store: Store, among: SQL | undefined, most = Number.MAX_SAFE_INTEGER) {
   const { id, vastId, machineId, workload, gpuName, numGpus, origin, killCode, provenAt, runnerId } = instances;
   const { state, stateSince, vastStatus, dphTotal, dphStorage, benchRate, counted, idleSince } = instances;
-  const { lastHeartbeatAt, selfStopSeconds } = instances;
+  const { lastHeartbeatAt, selfStopSeconds, stateCause } = instances;
   const now = sql`${store.clock.now().toISOString()}::timestamptz`;
   // Whether a silent worker has stopped itself is unknown until Vast's list has been read.
   const selfStopAt = sql`${lastHeartbeatAt} + ${selfStopSeconds} * interval '1 second'`;
@@ -27,7 +27,7 @@ export async function readDue(store: Store, among: SQL | undefined, most = Numbe
     .select({
       ...{ id, vastId, machineId, workload, gpuName, numGpus, origin, killCode, provenAt, runnerId },
       ...{ state, stateSince, vastStatus, dphTotal, dphStorage, benchRate, counted, idleSince },
-      ...{ lastHeartbeatAt, selfStopSeconds },
+      ...{ lastHeartbeatAt, selfStopSeconds, stateCause },
       bookedTo: bookedTo.mapWith(costMeters.bookedTo),
       billedTo: billedTo.mapWith(costMeters.bookedTo),
       lastState: costMeters.state,

@@ -12,13 +12,10 @@ export function ratesOf(instance: Metered & Pick<Instance, "counted" | "benchRat
 }
 
 /** Why all that an instance cost was wasted, if it was: it failed without ever having worked. */
-export function lossOf({
-  origin,
-  killCode,
-  provenAt,
-}: Pick<Instance, "origin" | "killCode" | "provenAt">): Loss | null {
+export function lossOf(instance: Pick<Instance, "origin" | "killCode" | "provenAt" | "stateCause">): Loss | null {
+  const { origin, killCode, provenAt, stateCause } = instance;
   if (!killCode || provenAt || origin === "adopted") return null;
   if (killCode === "benchmark") return "failed_benchmark";
   const { failure, health } = KILL_KINDS[killCode];
-  return failure || health || killCode === "not_started" ? "failed_boot" : null;
+  return failure || health || killCode === "not_started" || stateCause === "no_work" ? "failed_boot" : null;
 }

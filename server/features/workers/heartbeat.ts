@@ -32,7 +32,7 @@ export async function takeHeartbeat(services: Uses<"redact">, instance: Instance
   const { state } = await heartbeat(services, instance, beat.progress, async (current) => ({
     ...(await measure(services, current, beat.completed)),
     ...followProgress(current, beat.progress, now),
-    vitals: vitalsWith(current.vitals, beat, now.getTime(), services.redact),
+    vitals: vitalsWith(current, beat, now.getTime(), services.redact),
     scriptVersion: beat.script,
   }));
   const isUp = state !== "killed" && state !== "stopped";

@@ -1,6 +1,7 @@
 import { SECOND } from "../../lib/clock";
 import type { Redactor } from "../../lib/redact";
 import { storable } from "../../lib/text";
+import type { Instance } from "../../store/schema";
 import { type Exits, GPU_IN_USE, type Health, type Vitals } from "../../store/shapes/vitals";
 
 /** So many runs in a row that end soon make a crash loop. */
@@ -20,8 +21,17 @@ export interface Signs {
   exits?: Exits;
 }
 
+/** A run that looks for work, finds none and exits is no crash loop. */
+function loopOf({ vitals, warmSince }: Instance, { status, endings }: Exits, now: number) {
+  const earlier = vitals?.excusedEndings ?? 0;
+  const excusedEndings = status !== 0 ? 0 : warmSince ? endings : earlier <= endings ? earlier : 0;
+  const isLooping = endings - excusedEndings >= ENDINGS_OF_A_LOOP;
+  return { excusedEndings, loopingSince: isLooping ? (vitals?.loopingSince ?? now) : undefined };
+}
+
 /** What a heartbeat makes of the stored vitals. A reading that it leaves out is unknown; a check's result stands. */
-export function vitalsWith(before: Vitals | null, signs: Signs, now: number, redact: Redactor): Vitals | null {
+export function vitalsWith(instance: Instance, signs: Signs, now: number, redact: Redactor): Vitals | null {
+  const before = instance.vitals;
   const { gpuUtil, gpuTemp, gpuBusyAgo, diskUsed, health = before?.health, healthDetail = "" } = signs;
   const quote = (text: string) => storable(redact(text).replaceAll("\n", " | ").slice(-LONGEST_QUOTE));
   const isBusy = gpuUtil !== undefined && gpuUtil >= GPU_IN_USE;
@@ -37,7 +47,7 @@ export function vitalsWith(before: Vitals | null, signs: Signs, now: number, red
     health,
     unhealthy: signs.health === "failing" ? failing : health === "passing" ? undefined : before?.unhealthy,
     exits,
-    loopingSince: exits && exits.endings >= ENDINGS_OF_A_LOOP ? (before?.loopingSince ?? now) : undefined,
+    ...(exits && loopOf(instance, exits, now)),
   };
   return Object.values(vitals).some((value) => value !== undefined) ? vitals : null;
 }

@@ -58,13 +58,18 @@ export function reprieveLimited(db: Db, reprieveUntil: Date) {
   return write(db, and(isLive, isLimited), { reprieveUntil });
 }
 
-/** Whatever locks several rows takes the event log first, so that two such writers cannot deadlock. */
-const allUnmoved = (rows: Versioned[]) =>
-  sql`${LOCK_EVENT_LOG} and (${instances.id}, ${instances.version}) in (
-    select * from json_to_recordset(${JSON.stringify(rows, ["id", "version"])}::text::json) as given(id integer, version integer))`;
+export type IdleClock = Pick<Instance, "gpuUse" | "gpuUseSince" | "warmSince">;
 
-export const setGpuUse = ({ db, clock }: Store, rows: Versioned[], gpuUse: Instance["gpuUse"]) =>
-  write(db, allUnmoved(rows), { gpuUse, gpuUseSince: clock.now() });
+export async function setIdleClocks(db: Db, rows: (Versioned & IdleClock)[]): Promise<void> {
+  if (rows.length === 0) return;
+  const clocks = JSON.stringify(rows, ["id", "version", "gpuUse", "gpuUseSince", "warmSince"]);
+  // Whatever locks several rows takes the event log first, so that two such writers cannot deadlock.
+  await db.execute(sql`
+    update ${instances} set gpu_use = "gpuUse", gpu_use_since = "gpuUseSince", warm_since = "warmSince"
+    from json_to_recordset(${clocks}::text::json)
+      as clock(id integer, version integer, "gpuUse" text, "gpuUseSince" timestamptz, "warmSince" timestamptz)
+    where ${LOCK_EVENT_LOG} and instances.id = clock.id and instances.version = clock.version`);
+}
 
 /** What a GPU did while nobody looked is unknown. */
 export const restartIdleClocks = (db: Db, now: Date) =>

@@ -77,7 +77,7 @@ function describe({ instance, change, at }: Move, place: number) {
     stateCause: null,
     command: null,
     // What was wrong with it stays on the row of one that is leaving.
-    ...(to !== "draining" && to !== "killed" && { failure: null, gpuUse: null, idleSince: null }),
+    ...(to !== "draining" && to !== "killed" && { failure: null, gpuUse: null, warmSince: null, idleSince: null }),
     ...((to === "loading" || to === "registered") && { vitals: null, fetchTrend: null, restartedAt: null }),
     // A container that is started again has no past.
     ...(from === "stopped" && to === "loading" && { lastHeartbeatAt: null, restarts: 0 }),

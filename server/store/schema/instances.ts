@@ -98,6 +98,8 @@ const intended = {
   /** `used` stands for unknown too. Null while it is not expected to work. */
   gpuUse: text().$type<"used" | "unused">(),
   gpuUseSince: time(),
+  /** Set while the scaler keeps it with no work for it. */
+  warmSince: time(),
   /** Set while it is marked idle, to when it last worked. */
   idleSince: time(),
   /** Sent with each heartbeat's reply, until the worker has carried it out. */

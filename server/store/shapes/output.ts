@@ -16,17 +16,26 @@ export interface Meter {
 
 /** How often the counter rises. */
 export interface Pulse {
-  /** Its last rise, or its first reading. */
+  /** Its last rise, or the start of the job. */
   at: number;
   rises: number;
   /** The longest recent wait for a rise. */
   gapMs: number;
 }
 
+/** Turns readings of the counter into units. */
+export interface Tally {
+  /** The highest reading since the counter last started afresh. */
+  high: number;
+  /** What it started afresh from, for one reading. */
+  fellFrom?: number;
+}
+
 export interface OutputState {
   /** The instance's version. A restart or a stop begins a new measurement. */
   version: number;
   meter: Meter;
+  tally?: Tally;
   pulse?: Pulse;
   lowSince?: number;
   /** `rateSuspect` was set for this output, not for the benchmark, so believable output clears it. */

@@ -36,6 +36,8 @@ export interface Vitals {
   /** From the check's failure until it passes again, across a restart of `run`. */
   unhealthy?: { since: number; detail: string };
   exits?: Exits;
+  /** Those of `exits.endings` that came with status 0 while there was no work for it. */
+  excusedEndings?: number;
   loopingSince?: number;
 }
 

@@ -58,7 +58,7 @@ describe("running workers that report failed", () => {
 
 describe("a crash loop", () => {
   it("on one machine is shown with its last lines, secrets masked, and killed after 30 crashes", async () => {
-    const fleet = await minuteFleet({ workload: { env: { KEY: "a-secret-of-some-length" } } });
+    const fleet = await minuteFleet({ workload: { env: { KEY: "its first line\na-secret-of-some-length" } } });
     const [worker] = await fleet.runMany(2);
     await fleet.pass(60, () => worker.report("heartbeat", exits(4)));
     expect(await fleet.conditions()).toEqual([]);
@@ -98,6 +98,16 @@ describe("a crash loop", () => {
       expect(await fleet.conditions()).toEqual([]);
     },
   );
+
+  it("whose runs each use the GPU for minutes is ended by the idle limit", async () => {
+    const fleet = await minuteFleet({ workload: { limits: { idleMinutes: 4 } } });
+    const worker = await fleet.run();
+    const beat = () => worker.report("heartbeat", { gpuUtil: 90, exits: { ...exits(6).exits, crashes: 0 } });
+    await fleet.pass(4 * 60, beat);
+    expect(await fleet.states()).toEqual(["running"]);
+    await fleet.pass(60, beat);
+    expect((await fleet.instance(worker.id)).killCode).toBe("crash_loop");
+  });
 
   it("on three, too few to hold, blames no host, and an operator's resume stands", async () => {
     const fleet = await minuteFleet();

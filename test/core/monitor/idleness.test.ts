@@ -122,19 +122,22 @@ describe("with its GPU unused", () => {
 
 it("with a busy GPU, only a counter that stands still for ten of its usual gaps is idle", async () => {
   const fleet = await start();
-  const [stalled, firstTask, slow, woken] = await fleet.runMany(4);
+  const [stalled, firstTask, batched, woken] = await fleet.runMany(4);
   let minute = 0;
   async function beat() {
     minute += 1;
     await stalled.report("heartbeat", { completed: Math.min(minute, 4) });
     await firstTask.report("heartbeat", { completed: 0 });
-    await slow.report("heartbeat", { completed: minute < 3 ? 0 : Math.min(minute, 5) });
+    // It has no counter until its first tasks end, all within moments.
+    for (const completed of minute === 3 ? [1, 3, 5, 8] : [minute < 3 ? undefined : 8])
+      await batched.report("heartbeat", { completed });
     // It waits for work, and then takes one long task.
     await woken.report("heartbeat", { completed: Math.min(minute, 4) });
     setGpu(fleet, [woken], minute > 4 && minute < 7 ? 0 : 90);
   }
   await fleet.pass(13 * 60, beat);
   expect(await fleet.states()).toEqual(all(4, "running"));
+  await order(fleet, "drain", stalled);
   await fleet.pass(2 * 60, beat);
   expect(await fleet.states()).toEqual(["killed", "running", "running", "running"]);
   expect((await fleet.instance(stalled.id)).killReason).toContain("its counter stands still");
@@ -193,6 +196,45 @@ describe("under the scaler", () => {
     // One task has been taken, and hangs.
     await fleet.pass(6 * 60, () => fleet.demand(0, 1));
     expect([await fleet.states(), (await idleIds(fleet)).length]).toEqual([all(2, "running"), 1]);
+  });
+
+  it("a waiting worker is excused beside one that holds several tasks", async () => {
+    const { fleet, workers } = await scaled(2, {});
+    setGpu(fleet, workers.slice(1), 0);
+    await fleet.pass(8 * 60, () => fleet.demand(0, 4));
+    expect([await fleet.states(), await idleIds(fleet)]).toEqual([all(2, "running"), []]);
+  });
+
+  it("a queue that empties now and then only pauses a hung worker's clock", async () => {
+    const { fleet, workers } = await scaled(2, {});
+    setGpu(fleet, workers.slice(1), 0);
+    let minute = 0;
+    await fleet.pass(11 * 60, () => fleet.demand(++minute % 3 === 0 ? 0 : 9, 1));
+    expect(await fleet.states()).toEqual(["running", "killed"]);
+    expect(await fleet.events({ types: ["note"] })).toHaveLength(1);
+  });
+
+  it("a run that exits for lack of work is no crash loop, and lifts the pause that it caused", async () => {
+    const { fleet, workers } = await scaled(3, { idleMinutes: 600 }, {});
+    let endings = 0;
+    const lookForWork = (queued) => async () => {
+      await fleet.demand(queued);
+      endings += 9;
+      await beatAll(workers, { exits: { status: 0, endings, crashes: 0, lines: "" } });
+    };
+    await fleet.pass(60, lookForWork(1));
+    expect(await fleet.conditions()).toContain("workload_paused");
+    await fleet.pass(3 * 60, lookForWork(0));
+    expect(await fleet.conditions()).toEqual([]);
+  });
+
+  it("a time limit that is shorter than the boot pauses the workload, and blames no host", async () => {
+    const { fleet } = await scaled(0, { targetRate: 50 }, { maxHours: 1 / 60 });
+    await fleet.pass(5 * 60, fleet.plan);
+    // Three trials, and the three that were ordered before the monitor's next look.
+    expect(await fleet.states()).toEqual(all(6, "killed"));
+    expect((await conditionOf(fleet, "workload_paused")).message).toContain("It reached its limit");
+    expect((await fleet.api.query("hosts.results")).results).toEqual([]);
   });
 
   it("a source that falls silent after no work is alerted, and the limit ends all but the minimum", async () => {

@@ -128,7 +128,7 @@ describe("the CSV export", () => {
   });
 });
 
-test("units are as counted, through a glitch, a restart and a drain, and apart from estimates", async () => {
+test("units are as counted, through a dip, a glitch, a restart and a drain, and apart from estimates", async () => {
   const fleet = await startBilledFleet({ workload: { deadlines: { running: 86_400 } } });
   const [counting] = [await fleet.work(), await fleet.work()];
   await fleet.idle(3_600);
@@ -136,7 +136,7 @@ test("units are as counted, through a glitch, a restart and a drain, and apart f
     for (const completed of readings) await counting.report("heartbeat", { completed });
     await fleet.book();
   };
-  await count(10, 20, 0, 25);
+  await count(10, 20, 19, 19, 21, 0, 25);
   await counting.report("register", { bootId: "second" });
   await counting.report("running");
   await count(25, 30, 4);

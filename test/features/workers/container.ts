@@ -44,7 +44,7 @@ export function containerOf(rental, variables = {}) {
     const base = join(disk, ".vast-manager");
     const files = existsSync(base) ? readdirSync(base).map((name) => join(base, name, "boot", "command.id")) : [];
     return files.filter(existsSync).flatMap((file) => {
-      const [id, startTime] = readFileSync(file, "utf8").trim().split(" ");
+      const [id, startTime] = readFileSync(file, "utf8").split(/\s/);
       const stat = existsSync(`/proc/${id}/stat`) ? readFileSync(`/proc/${id}/stat`, "utf8") : "";
       return startTime && stat.split(") ").at(-1).split(" ")[19] === startTime ? [Number(id)] : [];
     });

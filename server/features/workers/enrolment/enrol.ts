@@ -1,13 +1,13 @@
 import { createHmac } from "node:crypto";
 import { eq } from "drizzle-orm";
-import { takeOver } from "../../../core/fleet/adopt";
+import { joinWorkload, takeOver } from "../../../core/fleet/adopt";
 import type { Uses } from "../../../core/fleet/services";
 import { benchmarkGate } from "../../../core/workloads/benchmark-gate";
 import { Refusal } from "../../../lib/errors";
 import { rateLimit } from "../../../lib/rate-limit";
 import { hashSecret } from "../../../lib/secrets";
 import { appendEvent, exclusively, WORKER } from "../../../store";
-import { findInstance, getInstance, identify, markTokensUsed, setToken } from "../../../store/instances";
+import { findInstance, getInstance, markTokensUsed, setToken } from "../../../store/instances";
 import { type Instance, instances, type Workload } from "../../../store/schema";
 import { lookUpRental, requireVastId } from "./look-up";
 
@@ -55,7 +55,7 @@ export async function enrol(
     // It was adopted before its worker called.
     await setToken(locked.db, managed.id, tokenHash);
     await markTokensUsed(locked.db, [managed.id]);
-    await identify(locked.db, managed.id, { workload: managed.workload ?? workload.name });
+    if (managed.workload === null) await joinWorkload(locked.db, managed.id, workload);
     const reason = `Its worker enrolled with the token of ${workload.name}`;
     await appendEvent(locked, WORKER, { type: "note", instanceId: managed.id, reason });
     return getInstance(locked.db, managed.id);

@@ -1,5 +1,5 @@
 import { and, eq, ne, or, sql } from "drizzle-orm";
-import { takeOver } from "../../../core/fleet/adopt";
+import { joinWorkload, takeOver } from "../../../core/fleet/adopt";
 import { labelledBy } from "../../../core/fleet/labels";
 import { who } from "../../../core/fleet/orders";
 import type { Uses } from "../../../core/fleet/services";
@@ -112,7 +112,8 @@ async function nameAdopted(
   }
   if (tally.dryRun) return "imported";
   const ids = { uuid: worker.uuid, runnerId: worker.runner_id };
-  await identify(locked.db, id, { ...ids, workload: instance.workload ?? workload?.name });
+  await identify(locked.db, id, ids);
+  if (workload && instance.workload === null) await joinWorkload(locked.db, id, workload);
   if (worker.bench_rate !== undefined) await saveBenchRate(locked.db, id, worker.bench_rate);
   const reason = `Imported from the Go manager as runner ${worker.runner_id}`;
   await appendEvent(locked, actor, { type: "note", instanceId: id, reason });

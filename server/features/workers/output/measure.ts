@@ -4,7 +4,7 @@ import type { Store } from "../../../store";
 import type { Measurement } from "../../../store/instances";
 import type { Instance } from "../../../store/schema";
 import type { OutputState } from "../../../store/shapes/output";
-import { pulseWith, unitsAdded, usualGapOf } from "./count";
+import { firstPulse, pulseAfterRise, tallyWith, usualGapOf } from "./count";
 import { addReading, rateOf, windowFor } from "./meter";
 
 /** Shares of the benchmark. The gap between them keeps a wobbling rate from flapping. */
@@ -27,10 +27,12 @@ export async function measure(store: Store, instance: Instance, completed: numbe
 
   const current = before?.version === version ? before : undefined;
   const meter = addReading(current?.meter, now.getTime(), completed, windowFor(instance.benchRate));
-  const added = unitsAdded(instance, before?.meter, completed);
+  const { tally, added } = tallyWith(instance, completed);
   const hasMoved = completed !== (before?.meter.counter ?? 0);
-  const pulse = pulseWith(current?.pulse, hasMoved, now.getTime());
-  const output: OutputState = { version, meter, pulse, doubted: before?.doubted };
+  // A drain leaves the job as it was.
+  const lastPulse = (state === "draining" ? before : current)?.pulse ?? firstPulse(instance);
+  const pulse = hasMoved ? pulseAfterRise(lastPulse, now.getTime()) : lastPulse;
+  const output: OutputState = { version, meter, tally, pulse, doubted: before?.doubted };
   return {
     output,
     counted: (instance.counted ?? 0) + added,
