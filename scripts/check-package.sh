@@ -52,7 +52,8 @@ for page in / /instances/1; do
   grep -q '\.css$' <<<"$assets" || fail "$page has no styles"
   for asset in $assets; do get "$asset" >/dev/null; done
 done
-for file in "$root"/public/*; do get "/${file##*/}" >/dev/null; done
+for file in "$root"/public/*.*; do get "/${file##*/}" >/dev/null; done
+grep -q '^heartbeat()' <<<"$(get /worker.sh)" || fail "the worker script lacks its parts"
 
 fleet_runs() { get /api/trpc/instances.summary | grep -qE '"running":[1-9]'; }
 eventually fleet_runs

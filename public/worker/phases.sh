@@ -32,7 +32,7 @@ fail() {
 in_words() { echo "status $1$([ "$1" != 137 ] || echo ' (signal 9, which usually means out of memory)')"; }
 
 do_setup() {
-  if [ -n "$setup" ] && [ "$(contents "$home/setup.done")" != "$(printf %s "$setup" | cksum)" ]; then
+  if [ -n "$setup" ] && [ "$(contents "$home/setup.done" || echo never)" != "$(printf %s "$setup" | cksum)" ]; then
     execute setup "$setup" || fail "setup exited with $(in_words $?)" setup
     put "$home/setup.done" "$(printf %s "$setup" | cksum)"
   fi

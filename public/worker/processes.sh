@@ -16,10 +16,10 @@ draining() { [ -f "$boot/drain" ]; }
 
 # Ends a process group. In a drain it may take its time; otherwise it has ten ticks.
 clear_group() {
-  kill -s TERM -- "-$1" 2>/dev/null
+  kill -TERM "-$1" 2>/dev/null
   waited=0
   while group_lives "$1"; do
-    draining || [ $((waited += 1)) -le 10 ] || kill -s KILL -- "-$1"
+    draining || [ $((waited += 1)) -le 10 ] || kill -KILL "-$1"
     sleep "$TICK"
   done
 }
@@ -34,7 +34,7 @@ stop_work() {
   for task in work watch_gpus watch_health; do
     if id=$(live_process "$task.id"); then kill "$id"; fi
   done
-  if id=$(live_process command.id); then kill -s TERM -- "-$id" 2>/dev/null || kill "$id"; fi
+  if id=$(live_process command.id); then kill -TERM "-$id" 2>/dev/null || kill "$id"; fi
 }
 
 # script_of NAME TEXT saves a command as $boot/NAME, and sets the $shell that runs it.
@@ -49,7 +49,7 @@ probe() {
     "$(command -v setsid || echo env)" timeout -s KILL "$@" </dev/null 2>&1 &
     wait $!
     printf '\n%s' $?
-    kill -s KILL -- "-$!"
+    kill -KILL "-$!"
   } 2>/dev/null | tail -c 4000)
   outcome=${answer##*"$NEWLINE"} answer=${answer%"$NEWLINE"*}
   return "$outcome"

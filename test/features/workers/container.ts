@@ -69,7 +69,8 @@ export function containerOf(rental, variables = {}) {
       rmSync(join(bin, "sh"));
       const tools = spawnSync("busybox", ["--list"], { encoding: "utf8" }).stdout.trim().split("\n");
       for (const tool of tools) symlinkSync(pathOf("busybox"), join(bin, tool));
-      symlinkSync(pathOf("curl"), join(bin, "curl"));
+      // Alpine's BusyBox has cksum, and Debian's does not.
+      for (const tool of ["curl", "cksum"]) if (!tools.includes(tool)) symlinkSync(pathOf(tool), join(bin, tool));
       env.PATH = bin;
     },
     /** Resolves with the exit status. */

@@ -50,7 +50,7 @@ describe.skipIf(!canRunScript)("the worker script", () => {
     async (tools) => {
       const fleet = await quick();
       const health = {
-        command: "sleep 600 & test ! -f sick || { echo too sick; exit 3; }",
+        command: "sleep 60 & test ! -f sick || { echo too sick; exit 3; }",
         intervalSeconds: 0.1,
         failures: 1,
       };
