@@ -77,7 +77,9 @@ function expectNothingBillsUnnoticed(world, rows) {
   }
   const unsettled = rows.filter((row) => row.teardown === "pending" || row.state === "requested" || row.pendingOrder);
   expect(unsettled).toEqual([]);
-  const ghosts = rows.filter((row) => row.state !== "killed" && !world.vast.rental(row.vastId));
+  // With no id to ask Vast for, only its deadline can end a worker that has called.
+  const hasOnlyCalled = (row) => row.vastId === null && row.runnerId !== null;
+  const ghosts = rows.filter((row) => row.state !== "killed" && !world.vast.rental(row.vastId) && !hasOnlyCalled(row));
   expect(ghosts).toEqual([]);
 }
 
