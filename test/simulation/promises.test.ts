@@ -58,7 +58,8 @@ const rowOf = (rows, rental) => rows.find((row) => row.label === rental.body.lab
 const everOurs = (world) => world.vast.history().filter((rental) => !world.foreign.has(rental.id));
 
 /** A create with no answer, that the list then hid for the whole grace period, cannot be told from one that failed. */
-const wasWrittenOff = (world, row) => world.listHasLied && row.killCode !== null && row.firstListedAt > row.killedAt;
+const wasWrittenOff = (world, row) =>
+  world.listHasLied && row.killCode !== null && (row.vastId === null || row.firstListedAt > row.killedAt);
 
 function expectNothingBillsUnnoticed(world, rows) {
   for (const rental of world.ours()) {
@@ -122,7 +123,11 @@ function expectCapsKept(world, rows, teardownEvents) {
   const showFailed = world.vast.calls.some((call) => call.operation === "show" && call.status !== 200);
   const reopened = (row) => teardownEvents.some((event) => event.instanceId === row.id && event.status === "reopened");
   const isUncountable = (row) => wasWrittenOff(world, row) || (world.listHasLied && showFailed && reopened(row));
-  const hidden = new Set(rows.filter(isUncountable).map((row) => row.vastId));
+  const hidden = new Set(
+    everOurs(world)
+      .filter((rental) => isUncountable(rowOf(rows, rental)))
+      .map(({ id }) => id),
+  );
   for (const purchase of world.purchases) {
     const rentals = purchase.filter(({ id }) => !hidden.has(id));
     expect(rentals.length).toBeLessThanOrEqual(world.caps.maxInstances);
