@@ -23,6 +23,11 @@ export function msBetween(from: Date, to: Date): number {
   return to.getTime() - from.getTime();
 }
 
+/** Of the times that are known, as dates or Unix milliseconds. With none, the epoch. */
+export function latest(...times: (Date | number | null | undefined)[]): Date {
+  return new Date(Math.max(0, ...times.flatMap((time) => time?.valueOf() ?? [])));
+}
+
 export function dateOf(unixMs: number | null): Date | null {
   return unixMs === null ? null : new Date(unixMs);
 }

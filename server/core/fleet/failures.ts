@@ -1,5 +1,5 @@
 import { and, eq, gt, inArray, max } from "drizzle-orm";
-import { HOUR, later, msBetween } from "../../lib/clock";
+import { HOUR, later, latest, msBetween } from "../../lib/clock";
 import { type Db, MONITOR, only, readSettings, type Store } from "../../store";
 import { getInstance, scanInstances } from "../../store/instances";
 import { type Instance, instances, type Workload } from "../../store/schema";
@@ -19,7 +19,6 @@ const IMAGE_RETRY_MS = HOUR;
 const FAILURE_COLUMNS = ["id", "origin", "provenAt", "machineId", "killCode", "failureCause", "killedAt"] as const;
 type Failure = Pick<Instance, (typeof FAILURE_COLUMNS)[number]>;
 
-const latest = (...times: (Date | null)[]) => new Date(Math.max(0, ...times.flatMap((time) => time?.getTime() ?? [])));
 const killedSince = (workload: string, since: Date) =>
   and(eq(instances.workload, workload), gt(instances.killedAt, since));
 

@@ -1,5 +1,5 @@
 import { and, eq, gt } from "drizzle-orm";
-import { HOUR, later, MINUTE, msBetween } from "../../lib/clock";
+import { HOUR, later, latest, MINUTE, msBetween } from "../../lib/clock";
 import { groupBy } from "../../lib/group-by";
 import { exclusively, isAutopilot, MONITOR, type Store } from "../../store";
 import { scanInstances } from "../../store/instances";
@@ -83,7 +83,7 @@ function hasRecovered({ pausedAt }: Workload, failing: Row[], sound: Row[], now:
   const isProof = ({ stateSince, recoveredAt, gpuUse, finishedAt, warmSince, vitals }: Row) => {
     // Its run was ending for lack of work.
     if (warmSince && vitals?.excusedEndings) return true;
-    const since = recoveredAt && recoveredAt > stateSince ? recoveredAt : stateSince;
+    const since = latest(stateSince, recoveredAt);
     const works = gpuUse === "used" || (finishedAt !== null && finishedAt > since);
     return works && pausedAt !== null && since > pausedAt && msBetween(since, now) >= STEADY_MS;
   };

@@ -1,4 +1,4 @@
-import { later, MINUTE, msBetween } from "../../lib/clock";
+import { later, latest, MINUTE, msBetween } from "../../lib/clock";
 import { spanInWords } from "../../lib/text";
 import { appendEvent, exclusively, MONITOR, type Store } from "../../store";
 import { type IdleClock, markRecovered, setIdleClocks, setIdleSince } from "../../store/instances";
@@ -9,9 +9,6 @@ import { type Look, lookAtAll, type Seen } from "./looks";
 
 /** With a busy GPU, a counter must stand still for this many of its usual gaps. */
 const GAPS_OF_A_STALL = 10;
-
-const latest = (...times: (Date | number | null | undefined)[]) =>
-  new Date(Math.max(0, ...times.flatMap((time) => time?.valueOf() ?? [])));
 
 const lastSignOfWork = ({ gpuUse, gpuUseSince, finishedAt, vitals }: Watched) =>
   latest(gpuUseSince, finishedAt, gpuUse === "unused" ? vitals?.busyAt : null);

@@ -37,7 +37,7 @@ export function vitalsWith(instance: Instance, signs: Signs, now: number, redact
   const isBusy = gpuUtil !== undefined && gpuUtil >= GPU_IN_USE;
   const lastBusy = gpuBusyAgo === undefined ? undefined : now - gpuBusyAgo * SECOND;
   const isNews = lastBusy !== undefined && lastBusy > (before?.busyAt ?? 0) + BUSY_AT_JITTER_MS;
-  const failing = { since: before?.unhealthy?.since ?? now, detail: quote(healthDetail) };
+  const failing = signs.health === "failing" && { since: before?.unhealthy?.since ?? now, detail: quote(healthDetail) };
   const exits = signs.exits && { ...signs.exits, lines: quote(signs.exits.lines) };
   const vitals: Vitals = {
     gpuUtil,
@@ -45,7 +45,7 @@ export function vitalsWith(instance: Instance, signs: Signs, now: number, redact
     busyAt: isBusy ? now : isNews ? lastBusy : before?.busyAt,
     diskUsed,
     health,
-    unhealthy: signs.health === "failing" ? failing : health === "passing" ? undefined : before?.unhealthy,
+    unhealthy: failing || (health === "passing" ? undefined : before?.unhealthy),
     exits,
     ...(exits && loopOf(instance, exits, now)),
   };
