@@ -1,5 +1,6 @@
 import { instancePath, troubleOf } from "@/app/_instance/instance";
 import { formatDph, plural } from "@/app/_lib/format";
+import { workloadPath } from "@/app/_lib/paths";
 import type { FleetStatus } from "@/server/core/fleet/status";
 import type { InstanceView } from "@/server/core/fleet/view";
 import { sum } from "@/server/lib/sum";
@@ -32,7 +33,7 @@ function remedyFor({ kind, workload, instanceId }: ConditionView): Remedy | unde
   if (kind === "idle_workers" || kind === "crash_loop") return { kind: "link", label: "View", href: "/?doubtful=true" };
   if (kind === "self_stopped") return { kind: "link", label: "View", href: "/?state=stopped" };
   if (workload && (kind === "budget_spent" || kind === "limit_near")) {
-    return { kind: "link", label: "Budget", href: `/workloads?${new URLSearchParams({ name: workload })}` };
+    return { kind: "link", label: "Budget", href: workloadPath(workload) };
   }
   if (kind === "workers_dead" || kind === "demand_silent")
     return { kind: "link", label: "Autopilot", href: "/autopilot" };

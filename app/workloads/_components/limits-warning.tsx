@@ -1,3 +1,4 @@
+import { isUsedUp, LIMIT_NAMES, timeUsed } from "@/app/_instance/limits";
 import { plural } from "@/app/_lib/format";
 import { useInstances } from "@/app/_lib/live";
 import { readNumber } from "@/app/_lib/number-text";
@@ -11,23 +12,18 @@ import { useSpent } from "./spent-so-far";
 export function LimitsWarning({ draft, stored }: { draft: Draft; stored: Workload }) {
   const [now, spent] = [useNow(), useSpent(stored.name)];
   const live = useInstances()?.filter(({ workload, state }) => workload === stored.name && state !== "killed") ?? [];
-  function isUsedUp(text: string, saved: number | null, used: number | undefined) {
+  function changed(text: string, saved: number | null) {
     const { value } = readNumber(text);
-    return value !== undefined && value !== saved && used !== undefined && used >= value;
+    return value === saved ? undefined : value;
   }
-  const { maxHours, maxDollars, idleMinutes } = stored.limits;
-  const doomed = live.filter(({ createdAt, dphTotal, idleSince }) => {
-    const hours = (now - Date.parse(createdAt)) / 3_600_000;
-    return (
-      isUsedUp(draft["limits.maxHours"], maxHours, hours) ||
-      isUsedUp(draft["limits.maxDollars"], maxDollars, hours * dphTotal) ||
-      isUsedUp(
-        draft["limits.idleMinutes"],
-        idleMinutes,
-        idleSince ? (now - Date.parse(idleSince)) / 60_000 : undefined,
-      ) ||
-      isUsedUp(draft.budget, stored.budget, spent)
-    );
+  const limits = Object.fromEntries(
+    LIMIT_NAMES.map((name) => [name, changed(draft[`limits.${name}`], stored.limits[name])]),
+  );
+  const budget = changed(draft.budget, stored.budget);
+  const isSpent = budget !== undefined && spent !== undefined && spent >= budget;
+  const doomed = live.filter((instance) => {
+    const used = timeUsed(instance, now);
+    return isSpent || isUsedUp(limits, { ...used, maxDollars: used.maxHours * instance.dphTotal });
   });
   if (doomed.length === 0) return null;
   return (

@@ -13,6 +13,3 @@ const limits = { idleMinutes: 60 };
 export const STARTERS = [BLANK, ...Object.entries(PRESETS).map(([key, preset]) => ({ key, ...preset }))].map(
   (starter) => ({ ...starter, workload: { ...starter.workload, limits } }),
 );
-
-export const workloadPath = (name: string) => `/workloads?${new URLSearchParams({ name })}`;
-export const offersPath = (workload: string) => `/offers?${new URLSearchParams({ workload })}`;

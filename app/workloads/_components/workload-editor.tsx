@@ -3,6 +3,7 @@ import { ChevronLeft, Store, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState } from "react";
 import { toast } from "sonner";
+import { offersPath, workloadPath } from "@/app/_lib/paths";
 import { useSession } from "@/app/_lib/session";
 import type { Workload } from "@/app/_lib/trpc";
 import { queryClient, trpc } from "@/app/_lib/trpc";
@@ -17,7 +18,6 @@ import { readDraft, type Start, toDraft } from "./draft";
 import { EditorFields } from "./editor-fields";
 import { Enrolment } from "./enrolment";
 import { PausedNotice } from "./paused-notice";
-import { offersPath, workloadPath } from "./starters";
 
 type WorkloadEditorProps = { start: Start; stored?: Workload; workloads: Workload[] };
 

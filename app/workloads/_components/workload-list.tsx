@@ -2,6 +2,7 @@ import { Boxes, Pencil, Plus, Store } from "lucide-react";
 import Link from "next/link";
 import { formatCostPerUnit, formatDph, formatMoney, formatNumber, formatRate, NONE } from "@/app/_lib/format";
 import { useInstances } from "@/app/_lib/live";
+import { offersPath, workloadPath } from "@/app/_lib/paths";
 import { useSession } from "@/app/_lib/session";
 import type { Workload } from "@/app/_lib/trpc";
 import { ButtonLink } from "@/app/ui/button";
@@ -12,7 +13,7 @@ import { Section } from "@/app/ui/section";
 import { summarize } from "@/server/core/fleet/summary";
 import { PausedNotice } from "./paused-notice";
 import { SpentSoFar } from "./spent-so-far";
-import { offersPath, STARTERS, workloadPath } from "./starters";
+import { STARTERS } from "./starters";
 
 export function WorkloadList({ workloads }: { workloads: Workload[] }) {
   const { canOperate } = useSession();

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { toast } from "sonner";
-import { LIMIT_FIELDS, LIMIT_NAMES } from "@/app/_instance/limits";
+import { isUsedUp, LIMIT_FIELDS, LIMIT_NAMES, timeUsed } from "@/app/_instance/limits";
 import { formatDuration, formatMoney } from "@/app/_lib/format";
 import { queryClient, trpc } from "@/app/_lib/trpc";
 import { useEdits } from "@/app/_lib/use-edits";
@@ -13,7 +13,7 @@ import { useCostSoFar } from "./cost-so-far";
 import type { LiveInstance } from "./use-instance";
 
 export function LimitsDialog({ instance, onClose }: { instance: LiveInstance; onClose: () => void }) {
-  const { id, state, createdAt, idleSince } = instance;
+  const { id, state } = instance;
   const form = useEdits(instance.limits, limitsSchema.shape);
   const save = useMutation(
     trpc.instances.setLimits.mutationOptions({
@@ -25,18 +25,13 @@ export function LimitsDialog({ instance, onClose }: { instance: LiveInstance; on
       },
     }),
   );
-  const now = useNow();
-  const used = {
-    maxHours: (now - Date.parse(createdAt)) / 3_600_000,
-    maxDollars: useCostSoFar(instance).totalAt(Date.now()),
-    idleMinutes: idleSince ? (now - Date.parse(idleSince)) / 60_000 : undefined,
-  };
+  const used = { ...timeUsed(instance, useNow()), maxDollars: useCostSoFar(instance).totalAt(Date.now()) };
   const hints = {
     maxHours: `In all. It has had ${formatDuration(used.maxHours * 3600)}.`,
     maxDollars: `In all. It has cost ${formatMoney(used.maxDollars)}.`,
     idleMinutes: LIMIT_FIELDS.idleMinutes.hint,
   };
-  const endsNow = LIMIT_NAMES.some((name) => (form.changes[name] ?? Number.POSITIVE_INFINITY) <= (used[name] ?? 0));
+  const endsNow = isUsedUp(form.changes, used);
 
   return (
     <Dialog
