@@ -45,7 +45,7 @@ export function InstanceCharts({ instance }: { instance: InstanceView }) {
   return (
     <Section
       title="History"
-      actions={<Segmented label="Time range" options={RANGES} value={range} onChange={setRange} className="-mr-2" />}
+      actions={<Segmented label="Time range" options={RANGES} value={range} onChange={setRange} />}
     >
       <QueryState query={history}>{(points) => <Charts points={points} />}</QueryState>
     </Section>
