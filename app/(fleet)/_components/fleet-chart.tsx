@@ -40,7 +40,7 @@ export function FleetChart({ instances }: { instances: InstanceView[] }) {
     <Section
       flush
       title="Rate and spend"
-      actions={<Segmented label="Time range" options={RANGES} value={range} onChange={setRange} className="-mr-2" />}
+      actions={<Segmented label="Time range" options={RANGES} value={range} onChange={setRange} />}
     >
       <div className="h-44 overflow-y-auto px-4 pt-3">
         <QueryState query={history} skeleton={<Skeleton className="h-38" />}>
