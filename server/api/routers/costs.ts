@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { workloadName } from "../../core/workloads/schema";
-import { getWorkload } from "../../core/workloads/workloads";
 import { instanceCost } from "../../features/costs/ledger";
 import { costOutlook } from "../../features/costs/outlook";
 import { periodInput, periodOf } from "../../features/costs/period";
@@ -14,11 +13,9 @@ export const costsRouter = router({
   report: viewerProcedure
     .input(periodInput.prefault({}))
     .query(({ ctx: { services }, input }) => costReport(services.db, periodOf(input, services.clock.now()))),
+  // Costs are booked by name and outlive the workload, so it need not exist.
   workload: viewerProcedure
     .input(z.strictObject({ name: workloadName }))
-    .query(async ({ ctx: { services }, input }) => {
-      const { name, budget } = await getWorkload(services.db, input.name);
-      return { spent: await spentByWorkload(services, name), budget };
-    }),
+    .query(async ({ ctx: { services }, input }) => ({ spent: await spentByWorkload(services, input.name) })),
   outlook: viewerProcedure.query(({ ctx }) => costOutlook(ctx.services)),
 });

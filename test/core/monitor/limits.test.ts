@@ -133,6 +133,19 @@ describe("money", () => {
     await fleet.pass(60);
     expect([await stateOf(fleet, next), await fleet.conditions()]).toEqual(["running", []]);
   });
+
+  it("still tells what was spent once the workload is deleted", async () => {
+    const fleet = await minuteFleet({ simulator: { credit: 100 } });
+    const worker = await fleet.run({ offer: OFFER });
+    await fleet.pass(120);
+    await order(fleet, "kill", worker);
+    await fleet.pass(60);
+    await fleet.api.mutate("workloads.delete", { name: WORKLOAD });
+
+    const { spent } = await fleet.api.query("costs.workload", { name: WORKLOAD });
+    expect(spent).toBeGreaterThan(0);
+    expect(spent).toBeCloseTo(billed(fleet), 2);
+  });
 });
 
 describe("a worker that stops itself", () => {
