@@ -121,11 +121,10 @@ function indexResults(results: readonly PastResult[]) {
   }
   kinds.sort((a, b) => b.machines - a.machines);
   const attempts = new Map<number, { tried: number; failed: number }>();
+  const slowLinks = new Map<number, number>();
   for (const [machineId, runs] of groupBy(trusted, (result) => result.machineId)) {
     attempts.set(machineId, { tried: runs.length, failed: runs.filter((run) => run.rate === null).length });
-  }
-  const slowLinks = new Map<number, number>();
-  for (const [machineId, [latest]] of groupBy(trusted, (result) => result.machineId)) {
+    const [latest] = runs;
     if (latest.inetDown) slowLinks.set(machineId, latest.inetDown);
   }
   const bestPerGpu =

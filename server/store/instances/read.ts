@@ -33,7 +33,8 @@ export async function scanInstances<Name extends keyof Instance>(
   where: SQL | undefined,
 ): Promise<Pick<Instance, Name>[]> {
   const columns = getTableColumns(instances);
-  const fields = sql.raw([...new Set(names)].map((name) => `"${toSnakeCase(name)}" as "${name}"`).join());
+  const distinct = [...new Set(names)];
+  const fields = sql.raw(distinct.map((name) => `"${toSnakeCase(name)}" as "${name}"`).join());
   const picked = sql`select ${fields} from ${instances} where ${where ?? sql`true`} order by id`;
   const { rows } = only(
     await rowsOf<{ rows: Record<Name, unknown>[] }>(
@@ -41,7 +42,7 @@ export async function scanInstances<Name extends keyof Instance>(
       sql`select coalesce(json_agg(picked), '[]') as rows from (${picked}) as picked`,
     ),
   );
-  const times = names.filter((name) => columns[name].dataType === "date");
+  const times = distinct.filter((name) => columns[name].dataType === "date");
   for (const row of rows) for (const name of times) row[name] &&= new Date(row[name] as string);
   return rows as Pick<Instance, Name>[];
 }
