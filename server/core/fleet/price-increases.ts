@@ -7,6 +7,7 @@ import type { Actor, Condition, Db, Store } from "../../store";
 import { appendEvent, defineRecord, exclusively, syncConditions } from "../../store";
 import { getInstance, isLive, saveContractEnd, scanInstances } from "../../store/instances";
 import { type Instance, instances } from "../../store/schema";
+import { INSTANCES_NAMED } from "../../store/shapes/condition-kinds";
 import { isVastError } from "../../vast/errors";
 import { answerPriceProposal, listPriceProposals, type PriceProposal } from "../../vast/price-increases";
 import { passMoneyGate, purchasing } from "./money-gate";
@@ -15,7 +16,6 @@ import type { Uses } from "./services";
 
 /** A list that was read while an answer was on its way must not bring the proposal back. */
 const ANSWERS_REMEMBERED = 50;
-const PROPOSALS_NAMED = 20;
 
 const record = defineRecord<{ open: PriceProposal[]; answered: number[] }>("priceProposals");
 const readRecord = async (db: Db) => (await record.read(db)) ?? { open: [], answered: [] };
@@ -61,7 +61,7 @@ export async function announcePriceIncreases(store: Store): Promise<void> {
     return [{ kind: "price_increase", instanceId: row.id, message }];
   });
   wanted.sort((a, b) => Number(a.instanceId) - Number(b.instanceId));
-  await syncConditions(store, ["price_increase"], wanted.slice(0, PROPOSALS_NAMED));
+  await syncConditions(store, ["price_increase"], wanted.slice(0, INSTANCES_NAMED));
 }
 
 /** `proposalId` makes sure that the answer goes to the terms that the operator saw. */

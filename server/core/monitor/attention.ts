@@ -5,6 +5,7 @@ import { perHour, plural } from "../../lib/text";
 import { type Condition, clearCondition, isRaised, type Store, syncConditions } from "../../store";
 import { isTearingDown } from "../../store/instances";
 import { conditions, instances } from "../../store/schema";
+import { INSTANCES_NAMED } from "../../store/shapes/condition-kinds";
 import type { Settings } from "../../store/shapes/settings";
 import { isSpent } from "../fleet/account";
 import { capRefusal, commitments } from "../fleet/money-gate";
@@ -18,8 +19,6 @@ const FAILED_READS_WORTH_AN_ALERT = 3;
 const FAILED_WRITES_WORTH_AN_ALERT = 5;
 const OVERDUE_MS = 10 * MINUTE;
 const CAP_REFUSAL_SHOWN_MS = 10 * MINUTE;
-/** When Vast takes no writes at all, one condition for each instance would bury everything else. */
-const STUCK_INSTANCES_NAMED = 20;
 
 /** Raises and clears what the monitor knows to need an operator. */
 export async function announceConditions(
@@ -114,7 +113,7 @@ async function stuckWrites({ db, clock }: Store): Promise<Condition[]> {
       ),
     )
     .orderBy(instances.id)
-    .limit(STUCK_INSTANCES_NAMED);
+    .limit(INSTANCES_NAMED);
   return stuck.map(({ id, state, dph, error }) => ({
     kind: state === "killed" ? "teardown_stuck" : "order_stuck",
     instanceId: id,

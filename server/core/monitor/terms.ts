@@ -3,13 +3,13 @@ import { DAY, later, MINUTE, msBetween } from "../../lib/clock";
 import { type Condition, type Store, syncConditions } from "../../store";
 import { findInstance, isLive } from "../../store/instances";
 import { instances } from "../../store/schema";
+import { INSTANCES_NAMED } from "../../store/shapes/condition-kinds";
 import { announceAccountRefusal } from "../fleet/account-refusal";
 import { announcePriceIncreases, readPriceProposals } from "../fleet/price-increases";
 import type { Uses } from "../fleet/services";
 import { announceAllowance } from "../market/allowance";
 
 const READ_PROPOSALS_EVERY_MS = MINUTE;
-const CONTRACTS_NAMED = 20;
 
 const isRented = and(isLive, isNotNull(instances.vastId));
 
@@ -19,7 +19,7 @@ async function announceEndingContracts(store: Store): Promise<void> {
     .from(instances)
     .where(and(isRented, lt(instances.endsAt, later(store.clock.now(), DAY))))
     .orderBy(asc(instances.endsAt), asc(instances.id))
-    .limit(CONTRACTS_NAMED);
+    .limit(INSTANCES_NAMED);
   const wanted = ending.map(({ id, endsAt }): Condition => {
     const when = `${endsAt?.toISOString().slice(0, 16).replace("T", " at ")} UTC`;
     const message = `The contract of instance ${id} ends on ${when}, and Vast then stops it for good. A scaler in auto mode replaces it before.`;

@@ -2,7 +2,7 @@ import { groupBy } from "../../lib/group-by";
 import { sum } from "../../lib/sum";
 import { inSentences, instancesInWords, perHour } from "../../lib/text";
 import { type Condition, type Store, syncConditions } from "../../store";
-import type { ConditionKind } from "../../store/shapes/condition-kinds";
+import { type ConditionKind, INSTANCES_NAMED } from "../../store/shapes/condition-kinds";
 import { billedDph } from "../fleet/billing";
 import { faultOf, symptomsOf } from "../fleet/faults";
 import type { End } from "../fleet/limits";
@@ -16,8 +16,6 @@ const KINDS: ConditionKind[] = [
   "limit_near",
   "budget_spent",
 ];
-/** One condition for each instance of a large fleet would bury everything else. */
-const INSTANCES_NAMED = 20;
 
 type Group = [Watched, ...Watched[]];
 type Ends = { ends: ReadonlyMap<number, End>; budgets: ReadonlyMap<string | null, End> };
@@ -62,31 +60,17 @@ function nearLimits(rows: Watched[], { ends, budgets }: Ends, now: Date): Condit
     const end = ends.get(id);
     if (!end || end.ofBudget || now < end.warnAt) return [];
     const advice = state === "draining" ? "" : " Extend the limit on its page to keep it.";
-    return [
-      {
-        kind: "limit_near",
-        instanceId: id,
-        message: `Instance ${id} is near ${end.limit}, and is then destroyed.${advice}`,
-      },
-    ];
+    const message = `Instance ${id} is near ${end.limit}, and is then destroyed.${advice}`;
+    return [{ kind: "limit_near", instanceId: id, message }];
   });
   const ofBudgets = [...budgets].flatMap(([name, { limit, warnAt, drainAt }]): Condition[] => {
     if (name === null || now < warnAt) return [];
-    return now < drainAt
-      ? [
-          {
-            kind: "limit_near",
-            workload: name,
-            message: `Spending is near ${limit}, and then all its rentals end. Raise the budget to keep them.`,
-          },
-        ]
-      : [
-          {
-            kind: "budget_spent",
-            workload: name,
-            message: `Spending has reached ${limit}. Its rentals end, and new ones are refused until it is raised.`,
-          },
-        ];
+    if (now < drainAt) {
+      const message = `Spending is near ${limit}, and then all its rentals end. Raise the budget to keep them.`;
+      return [{ kind: "limit_near", workload: name, message }];
+    }
+    const message = `Spending has reached ${limit}. Its rentals end, and new ones are refused until it is raised.`;
+    return [{ kind: "budget_spent", workload: name, message }];
   });
   return [...ofRentals.slice(0, INSTANCES_NAMED), ...ofBudgets];
 }

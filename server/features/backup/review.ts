@@ -17,6 +17,7 @@ import {
 import type { Change } from "../../store/instances";
 import { findInstances, freshOrder, getInstance, isLive, liftDeadline, transition } from "../../store/instances";
 import { type Instance, instances, records } from "../../store/schema";
+import { INSTANCES_NAMED } from "../../store/shapes/condition-kinds";
 import { BOOTING_STATES } from "../../store/shapes/states";
 import { isDown, type VastInstance } from "../../vast/types";
 
@@ -30,7 +31,6 @@ interface Doubt {
 
 const doubts = defineRecord<{ rows: Doubt[] }>("restoreDoubts");
 const UNPROVEN_SHOWN_MS = DAY;
-const UNPROVEN_NAMED = 20;
 
 export async function beginReview({ db }: Store): Promise<void> {
   // Finding a requested row's rental is a transition too, but says nothing of how far it has come.
@@ -97,7 +97,8 @@ function reviewAll(store: Store, { tracks }: Knowledge): Promise<boolean> {
     }
 
     const unproven = rows.filter((doubt) => doubt.reportDueAt).map((doubt) => doubt.id);
-    const named = unproven.slice(0, UNPROVEN_NAMED).join(", ") + (unproven.length > UNPROVEN_NAMED ? " and more" : "");
+    const named =
+      unproven.slice(0, INSTANCES_NAMED).join(", ") + (unproven.length > INSTANCES_NAMED ? " and more" : "");
     const message = `These were booting when the backup was made, and may have finished since, so no deadline will kill them. Check that they work: ${named}.`;
     await syncConditions(locked, ["restored_booting"], named ? [{ kind: "restored_booting", message }] : []);
     if (rows.length > 0) await doubts.write(locked.db, { rows });

@@ -31,6 +31,9 @@ export const CONDITION_KINDS = {
 } as const satisfies Record<string, { title: string; severity: "critical" | "warning" }>;
 export type ConditionKind = keyof typeof CONDITION_KINDS;
 
+/** For each kind of condition. Naming every instance of a large fleet would bury everything else. */
+export const INSTANCES_NAMED = 20;
+
 export interface ConditionView {
   key: string;
   kind: ConditionKind;
