@@ -1,4 +1,4 @@
-import { and, eq, gt, inArray, max } from "drizzle-orm";
+import { and, eq, gt, inArray, max, type SQL } from "drizzle-orm";
 import { HOUR, later, latest, msBetween } from "../../lib/clock";
 import { type Db, MONITOR, only, readSettings, type Store } from "../../store";
 import { getInstance, scanInstances } from "../../store/instances";
@@ -46,10 +46,7 @@ export async function settleFailure(locked: Store, alive: Instance): Promise<voi
   if (workload && machineIds.length >= MACHINES_THAT_CLEAR_HOSTS) {
     const why = `new workers of ${workload.name} failed alike on ${machineIds.length} machines`;
     await liftBans(locked, MONITOR, machineIds, { why, automaticOnly: true });
-    await forgiveFailures(
-      locked.db,
-      alike.map((failed) => failed.id),
-    );
+    await forgiveFailures(locked.db, alike);
     await pause(locked, workload, `${why}. The last: ${killReason}`);
     return;
   }
@@ -68,11 +65,16 @@ async function banForAWhile(locked: Store, machineId: number, reason: string): P
   await recordBans(locked, MONITOR, new Map([[machineId, reason]]), { automatic: true, expiresAt });
 }
 
+/** The machines of a workload's kills that match `which`, since an operator last resumed it. */
+export async function machinesOfKills(db: Db, { name, resumedAt }: Workload, which: SQL | undefined) {
+  const killed = await scanInstances(db, ["machineId"], and(killedSince(name, latest(resumedAt)), which));
+  return killed.map(({ machineId }) => machineId);
+}
+
 /** Machines on which the image has just failed. They are not banned, but another try there would show nothing new. */
-export async function machinesTheImageFailedOn({ db, clock }: Store, { name, resumedAt }: Workload) {
-  const since = latest(later(clock.now(), -IMAGE_RETRY_MS), resumedAt);
-  const failed = and(killedSince(name, since), inArray(instances.failureCause, IMAGE_FAULTS));
-  return (await scanInstances(db, ["machineId"], failed)).map(({ machineId }) => machineId);
+export function machinesTheImageFailedOn({ db, clock }: Store, workload: Workload) {
+  const lately = gt(instances.killedAt, later(clock.now(), -IMAGE_RETRY_MS));
+  return machinesOfKills(db, workload, and(lately, inArray(instances.failureCause, IMAGE_FAULTS)));
 }
 
 async function lastSuccess(db: Db, workload: string): Promise<Date | null> {

@@ -33,8 +33,5 @@ export async function couldBeHeld({ db, clock }: Store): Promise<boolean> {
 /** The first few of a mass failure can be killed before it shows. Their hosts were no more at fault than the rest. */
 export async function forgiveRecentKills({ db, clock }: Store): Promise<void> {
   const killed = await scanInstances(db, ["id"], and(isRecentHealthKill(clock.now()), isNotNull(instances.provenAt)));
-  await forgiveFailures(
-    db,
-    killed.map(({ id }) => id),
-  );
+  await forgiveFailures(db, killed);
 }

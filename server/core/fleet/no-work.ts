@@ -6,6 +6,7 @@ import { scanInstances } from "../../store/instances";
 import { type Instance, instances, type Workload } from "../../store/schema";
 import { forgiveFailures } from "../market/host-results";
 import { findWorkload } from "../workloads/workloads";
+import { machinesOfKills } from "./failures";
 import { FAULT_COLUMNS, faultOf, isReady } from "./faults";
 import { MACHINES_THAT_CLEAR_HOSTS, pause, resumeWorkload } from "./pause";
 
@@ -39,10 +40,8 @@ const diedWithoutWorking = (now: Date) =>
   and(eq(instances.stateCause, "no_work"), gt(instances.killedAt, later(now, -MEMORY_MS)));
 
 /** They are not banned, but only another machine can show whose fault it was. */
-export async function machinesThatDidNoWork({ db, clock }: Store, { name, resumedAt }: Workload) {
-  const ofWorkload = and(eq(instances.workload, name), gt(instances.killedAt, resumedAt ?? new Date(0)));
-  const dead = await scanInstances(db, ["machineId"], and(ofWorkload, diedWithoutWorking(clock.now())));
-  return dead.map(({ machineId }) => machineId);
+export function machinesThatDidNoWork({ db, clock }: Store, workload: Workload) {
+  return machinesOfKills(db, workload, diedWithoutWorking(clock.now()));
 }
 
 const isSound = (row: Row) => isReady(row) && row.idleSince === null;
@@ -69,7 +68,7 @@ export async function pauseWorkloadsThatDoNotWork(store: Store, live: Row[], wor
         row.stateCause === "no_work"
           ? (failingSince({ ...row, state: "running" }) ?? row.createdAt)
           : failingSince(row);
-      return since !== null && since > (workload.resumedAt ?? new Date(0));
+      return since !== null && since > latest(workload.resumedAt);
     });
     if (workload.pauseCause !== "no_work") {
       if (pointAtWorkload(failing, sound)) await blameWorkload(store, workload, failing);
@@ -95,10 +94,7 @@ function blameWorkload(store: Store, { name, resumedAt }: Workload, failing: Row
   return exclusively(store, async (locked) => {
     const workload = await findWorkload(locked.db, name);
     if (!workload || workload.resumedAt?.getTime() !== resumedAt?.getTime()) return;
-    await forgiveFailures(
-      locked.db,
-      failing.map(({ id }) => id),
-    );
+    await forgiveFailures(locked.db, failing);
     const example = failing.flatMap((row) => faultOf(row)?.reason ?? row.killReason ?? []).at(-1);
     const why = `workers of ${name} do no work, on ${machinesOf(failing)} machines`;
     await pause(locked, workload, example ? `${why}. The last: ${example}` : why, "no_work");

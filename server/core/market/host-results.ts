@@ -95,8 +95,9 @@ export async function recordHostResult({ db, clock }: Store, instance: Instance,
 }
 
 /** For failures that turned out to be the workload's fault. Measured rates stay. */
-export async function forgiveFailures(db: Db, instanceIds: number[]): Promise<void> {
-  const theirs = inArray(hostResults.instanceId, instanceIds);
+export async function forgiveFailures(db: Db, failed: Pick<Instance, "id">[]): Promise<void> {
+  const ids = failed.map(({ id }) => id);
+  const theirs = inArray(hostResults.instanceId, ids);
   await db.delete(hostResults).where(and(theirs, isNull(hostResults.rate)));
   await db.update(hostResults).set({ failure: null }).where(theirs);
 }

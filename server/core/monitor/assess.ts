@@ -1,5 +1,5 @@
 import { msBetween, SECOND } from "../../lib/clock";
-import { spanInWords } from "../../lib/text";
+import { inSentences, spanInWords } from "../../lib/text";
 import type { Instance } from "../../store/schema";
 import { badHostKill, type KillCode } from "../../store/shapes/kill-codes";
 import { causeOfStall, isComingUp, startupError, tellingMessage } from "../../vast/startup-errors";
@@ -77,8 +77,8 @@ function assessListing(
   const { status, message } = listing;
   const fatal = row.state === "loading" && startupError(listing);
   if (fatal) {
-    const said = fatal.advice ? `${message?.replace(/\.$/, "")}. ${fatal.advice}` : message;
-    return kill(fatal.code, `It failed to start: ${said}`, fatal.cause);
+    const reason = `It failed to start: ${message}`;
+    return kill(fatal.code, fatal.advice ? inSentences(reason, fatal.advice) : reason, fatal.cause);
   }
   if (track.trouble === "down") return assessDown(row, track, listing, circumstances);
   if (track.trouble !== "offline" || hasFreshHeartbeat(row, circumstances)) return null;
