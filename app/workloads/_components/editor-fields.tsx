@@ -1,4 +1,3 @@
-import type { ReactNode } from "react";
 import { FilterEditor } from "@/app/_filter/filter-editor";
 import { LIMIT_FIELDS, LIMIT_NAMES } from "@/app/_instance/limits";
 import { STATE_LOOKS } from "@/app/_instance/state-badge";
@@ -12,7 +11,7 @@ import { Textarea } from "@/app/ui/textarea";
 import { DEFAULT_DEADLINES } from "@/server/store/shapes/states";
 import { type Draft, type Errors, PHASES, type TextName } from "./draft";
 import { LimitsWarning } from "./limits-warning";
-import { SpentSoFar } from "./spent-so-far";
+import { spentInWords, useSpent } from "./spent-so-far";
 import { Variables } from "./variables";
 
 type EditorFieldsProps = {
@@ -36,6 +35,7 @@ const LAUNCH_HINTS = {
 const AS_TYPED = { spellCheck: false, autoCapitalize: "none", autoComplete: "off" };
 
 export function EditorFields({ draft, errors, stored, showScripts, onEdit }: EditorFieldsProps) {
+  const spent = useSpent(stored?.name);
   const unit = draft.unit.trim() || "units";
   const bind = (name: TextName) => ({ value: draft[name], onChange: (text: string) => onEdit({ [name]: text }) });
   const text = (name: TextName, label: string, hint?: string, props?: InputProps) => (
@@ -51,7 +51,7 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
       />
     </Field>
   );
-  const number = (name: TextName, label: string, unit: string, hint?: ReactNode, placeholder?: string) => (
+  const number = (name: TextName, label: string, unit: string, hint?: string, placeholder?: string) => (
     <NumberField key={name} {...{ label, unit, hint, placeholder }} error={errors[name]} {...bind(name)} />
   );
 
@@ -96,14 +96,8 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
             const { label, unit, hint } = LIMIT_FIELDS[name];
             return number(`limits.${name}`, label, unit, hint, "None");
           })}
-          {number(
-            "budget",
-            "Budget",
-            "$",
-            <>For all its rentals ever. {stored && <SpentSoFar name={stored.name} />}</>,
-            "None",
-          )}
-          {stored && <LimitsWarning draft={draft} stored={stored} />}
+          {number("budget", "Budget", "$", `For all its rentals ever. ${spentInWords(spent)}`, "None")}
+          {stored && <LimitsWarning draft={draft} stored={stored} spent={spent} />}
         </div>
       </Section>
       {showScripts && (

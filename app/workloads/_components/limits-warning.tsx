@@ -6,11 +6,12 @@ import type { Workload } from "@/app/_lib/trpc";
 import { useNow } from "@/app/_lib/use-now";
 import { Notice } from "@/app/ui/notice";
 import type { Draft } from "./draft";
-import { useSpent } from "./spent-so-far";
+
+type LimitsWarningProps = { draft: Draft; stored: Workload; spent: number | undefined };
 
 /** Says when a changed limit is already used up. The cost of a rental is taken at its full price, and so may be too high. */
-export function LimitsWarning({ draft, stored }: { draft: Draft; stored: Workload }) {
-  const [now, spent] = [useNow(), useSpent(stored.name)];
+export function LimitsWarning({ draft, stored, spent }: LimitsWarningProps) {
+  const now = useNow();
   const live = useInstances()?.filter(({ workload, state }) => workload === stored.name && state !== "killed") ?? [];
   function changed(text: string, saved: number | null) {
     const { value } = readNumber(text);
