@@ -1,6 +1,6 @@
 import { and, eq, isNotNull, isNull, lt, ne, or, type SQL, sql } from "drizzle-orm";
 import { readInventory } from "../../core/fleet/account";
-import { HOUR, SECOND } from "../../lib/clock";
+import { HOUR, latest, SECOND } from "../../lib/clock";
 import { splitAtMidnight } from "../../lib/days";
 import type { Store } from "../../store";
 import { isLive } from "../../store/instances";
@@ -90,7 +90,7 @@ export function entriesOf(row: Due): Entry[] {
 export function idleEntriesOf(row: Due): Entry[] {
   const { idleSince, idleTo, state, stateSince } = row;
   if (!idleSince) return [];
-  const [start, end] = [Math.max(idleSince.getTime(), idleTo?.getTime() ?? 0), endOf(row).getTime()];
+  const [start, end] = [latest(idleSince, idleTo).getTime(), endOf(row).getTime()];
   const workedTo = state === "running" ? end : stateSince.getTime();
   const { units } = ratesOf({ ...row, state: "running" });
 
