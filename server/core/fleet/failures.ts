@@ -65,7 +65,7 @@ async function banForAWhile(locked: Store, machineId: number, reason: string): P
   await recordBans(locked, MONITOR, new Map([[machineId, reason]]), { automatic: true, expiresAt });
 }
 
-/** The machines of a workload's kills that match `which`, since an operator last resumed it. */
+/** The machines of a workload's kills that match `which`, since it was last resumed. */
 export async function machinesOfKills(db: Db, { name, resumedAt }: Workload, which: SQL | undefined) {
   const killed = await scanInstances(db, ["machineId"], and(killedSince(name, latest(resumedAt)), which));
   return killed.map(({ machineId }) => machineId);
