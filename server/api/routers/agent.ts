@@ -20,6 +20,7 @@ export const agentRouter = router({
     .input(z.object({ text: plainText(MAX_MESSAGE_LENGTH).trim().min(1) }))
     .mutation(async ({ ctx, input }) => ({ id: await sendToAgent(ctx.services, ctx.actor, input.text) })),
   configure: operatorProcedure
+    .meta({ readOnly: ["model", "thinking", "error", "lastRunAt", "tokensToday", "lastMessageId"] })
     .input(agentSettingsSchema.partial())
     .mutation(({ ctx, input }) => configureAgent(ctx.services, ctx.actor, input)),
   diagnose: operatorProcedure

@@ -6,7 +6,7 @@ import {
   updateChannel,
 } from "../../features/alerts/channels";
 import { sendTest } from "../../features/alerts/deliver";
-import { channelChanges, newChannel } from "../../features/alerts/schema";
+import { channelUpdate, newChannel } from "../../features/alerts/schema";
 import { byId } from "../../lib/inputs";
 import { rateLimit } from "../../lib/rate-limit";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
@@ -22,10 +22,9 @@ export const alertsRouter = router({
     .input(newChannel)
     .mutation(async ({ ctx, input }) => toChannelView(await createChannel(ctx.services, ctx.actor, input))),
   update: operatorProcedure
-    .input(channelChanges.extend(byId.shape))
-    .mutation(async ({ ctx, input: { id, ...changes } }) =>
-      toChannelView(await updateChannel(ctx.services, ctx.actor, id, changes)),
-    ),
+    .meta({ readOnly: ["version", "failures", "lastError", "hasSecret", "lastSentAt"] })
+    .input(channelUpdate)
+    .mutation(async ({ ctx, input }) => toChannelView(await updateChannel(ctx.services, ctx.actor, input))),
   delete: operatorProcedure.input(byId).mutation(async ({ ctx, input }) => {
     await deleteChannel(ctx.services, ctx.actor, input.id);
     return input;

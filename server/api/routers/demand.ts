@@ -6,12 +6,31 @@ import { sourceSchema } from "../../features/autopilot/demand/source-schema";
 import { rowId as taskCount } from "../../lib/inputs";
 import { operatorProcedure, procedureFor, router, viewerProcedure } from "./trpc";
 
+const READING_FIELDS = [
+  ...["queued", "running", "active", "demandQueued", "workersDead", "stale", "status"],
+  ...["reportedAt", "idleSince", "starvedAt", "error"],
+];
+
+const { curioSchema, taskNames, staleSeconds } = sourceSchema.shape;
+/** It also takes the settings in the shape that `get` gives them. */
+const configuration = sourceSchema
+  .extend({
+    workload,
+    staleSeconds: staleSeconds.nullable().optional(),
+    curio: z.strictObject({ schema: curioSchema, taskNames }).nullish(),
+  })
+  .transform(({ curio, ...given }) => ({
+    ...given,
+    curioSchema: given.curioSchema ?? curio?.schema,
+    taskNames: given.taskNames ?? curio?.taskNames,
+    staleSeconds: given.staleSeconds ?? undefined,
+  }));
+
 export const demandRouter = router({
-  get: viewerProcedure
-    .input(z.object({ workload }))
-    .query(async ({ ctx: { services }, input }) =>
-      readDemand(services, (await getWorkload(services.db, input.workload)).name),
-    ),
+  get: viewerProcedure.input(z.object({ workload })).query(async ({ ctx: { services }, input }) => {
+    const { name } = await getWorkload(services.db, input.workload);
+    return { workload: name, ...(await readDemand(services, name)) };
+  }),
   report: procedureFor(["operator", "demand"])
     .input(z.object({ workload, queued: taskCount, running: taskCount }))
     .mutation(async ({ ctx, input }) => {
@@ -20,6 +39,7 @@ export const demandRouter = router({
       return { ok: true };
     }),
   configure: operatorProcedure
-    .input(sourceSchema.extend({ workload }))
+    .meta({ readOnly: READING_FIELDS })
+    .input(configuration)
     .mutation(({ ctx, input }) => configureDemand(ctx.services, ctx.actor, input)),
 });

@@ -15,11 +15,11 @@ import { logsRouter } from "./logs";
 import { offersRouter } from "./offers";
 import { scalerRouter } from "./scaler";
 import { settingsRouter } from "./settings";
-import { router } from "./trpc";
+import { rootRouter } from "./trpc";
 import { vastRouter } from "./vast";
 import { workloadsRouter } from "./workloads";
 
-export const appRouter = router({
+export const appRouter = rootRouter({
   agent: agentRouter,
   alerts: alertsRouter,
   auth: authRouter,

@@ -14,6 +14,11 @@ const workloadQuery = viewerProcedure
   .use(async ({ ctx, input, next }) => next({ ctx: { workload: await getWorkload(ctx.services.db, input.workload) } }));
 const suggestionMutation = operatorProcedure.input(byId);
 
+const STATUS_FIELDS = [
+  ...["unit", "demand", "need", "spareRate", "capacity", "booting"],
+  ...["runningWorkers", "bootingWorkers", "dph", "plan", "suggestions"],
+];
+
 export const scalerRouter = router({
   list: viewerProcedure.query(({ ctx }) => listModes(ctx.services.db)),
   get: workloadQuery.query(({ ctx }) => scalerStatus(ctx.services, ctx.workload)),
@@ -27,6 +32,7 @@ export const scalerRouter = router({
     })),
 
   configure: operatorProcedure
+    .meta({ readOnly: STATUS_FIELDS })
     .input(policySchema.partial().extend({ workload: workloadName }))
     .mutation(({ ctx, input: { workload, ...changes } }) =>
       configureScaler(ctx.services, ctx.actor, workload, changes),

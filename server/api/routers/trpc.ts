@@ -1,4 +1,4 @@
-import { initTRPC, TRPCError } from "@trpc/server";
+import { type AnyTRPCProcedure, initTRPC, TRPCError } from "@trpc/server";
 import { z } from "zod";
 import { LOG_IN_FIRST } from "../../core/fleet/may-spend";
 import type { Services } from "../../core/fleet/services";
@@ -10,6 +10,8 @@ import { READERS, type Role } from "../../store/shapes/roles";
 import { isVastError } from "../../vast/errors";
 import { type Access, requireRole } from "../auth/access";
 import { type Caller, requireWorker } from "../auth/callers";
+import { checkFields, without, withWarnings } from "./fields";
+import { FIRST_RELEASE } from "./released";
 
 export const MAX_BODY_MIB = 2;
 
@@ -19,18 +21,48 @@ export interface Context {
   countCall: Access["countCall"];
 }
 
-const t = initTRPC.context<Context>().create({
-  isDev: false,
-  errorFormatter({ shape, error }) {
-    if (error.code === "INTERNAL_SERVER_ERROR") return { ...shape, message: INTERNAL_FAILURE };
-    if (error.code === "PAYLOAD_TOO_LARGE" && !(error.cause instanceof Refusal)) {
-      return { ...shape, message: `The request's body is over ${MAX_BODY_MIB} MiB` };
-    }
-    return error.cause instanceof z.ZodError ? { ...shape, message: describeIssues(error.cause) } : shape;
-  },
-});
+interface Meta {
+  /** What the matching query returns beside the fields that can be set. Sent back, these are dropped. */
+  readOnly?: readonly string[];
+}
+
+const t = initTRPC
+  .context<Context>()
+  .meta<Meta>()
+  .create({
+    isDev: false,
+    errorFormatter({ shape, error }) {
+      if (error.code === "INTERNAL_SERVER_ERROR") return { ...shape, message: INTERNAL_FAILURE };
+      if (error.code === "PAYLOAD_TOO_LARGE" && !(error.cause instanceof Refusal)) {
+        return { ...shape, message: `The request's body is over ${MAX_BODY_MIB} MiB` };
+      }
+      return error.cause instanceof z.ZodError ? { ...shape, message: describeIssues(error.cause) } : shape;
+    },
+  });
 
 export const router = t.router;
+
+/** By path. tRPC does not tell a middleware its procedure's schemas. */
+const inputSchemas = new Map<string, z.ZodType[]>();
+
+export function rootRouter<Routers extends Parameters<typeof router>[0]>(routers: Routers) {
+  const root = t.router(routers);
+  for (const [path, procedure] of Object.entries(root._def.procedures)) {
+    inputSchemas.set(path, (procedure as AnyTRPCProcedure)._def.inputs as z.ZodType[]);
+  }
+  return root;
+}
+
+/** Every procedure passes this once its caller is let in, so that no field is dropped in silence. */
+export const knownFields = t.middleware(async ({ path, meta, getRawInput, next }) => {
+  const schemas = inputSchemas.get(path) ?? [];
+  // A procedure that takes no input does not mind a body that is not JSON.
+  const given = await (schemas.length > 0 ? getRawInput() : getRawInput().catch(() => undefined));
+  const input = meta?.readOnly ? without(meta.readOnly, given) : given;
+  const warnings = checkFields(schemas, input, FIRST_RELEASE.has(path));
+  const result = await next({ getRawInput: async () => input });
+  return result.ok ? { ...result, data: withWarnings(result.data, warnings) } : result;
+});
 
 /** The one place where domain errors become tRPC codes. */
 const translatingErrors = t.procedure.use(async ({ ctx, next, path }) => {
@@ -60,18 +92,22 @@ export const callerProcedure = translatingErrors.use(async ({ ctx, next, path })
 });
 
 export function procedureFor(roles: readonly Role[]) {
-  return callerProcedure.use(({ ctx, next }) => {
-    const person = requireRole(ctx.caller, roles);
-    const actor: Actor = { kind: "operator", name: person.name };
-    return next({ ctx: { person, actor } });
-  });
+  return callerProcedure
+    .use(({ ctx, next }) => {
+      const person = requireRole(ctx.caller, roles);
+      const actor: Actor = { kind: "operator", name: person.name };
+      return next({ ctx: { person, actor } });
+    })
+    .use(knownFields);
 }
 
 export const viewerProcedure = procedureFor(READERS);
 export const operatorProcedure = procedureFor(["operator"]);
 
-export const workerProcedure = callerProcedure.use(async ({ ctx, next }) => {
-  const instance = requireWorker(ctx.caller);
-  await deferIfUnreviewed(ctx.services, instance);
-  return next({ ctx: { instance } });
-});
+export const workerProcedure = callerProcedure
+  .use(async ({ ctx, next }) => {
+    const instance = requireWorker(ctx.caller);
+    await deferIfUnreviewed(ctx.services, instance);
+    return next({ ctx: { instance } });
+  })
+  .use(knownFields);

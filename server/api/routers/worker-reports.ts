@@ -9,7 +9,7 @@ import { plainText, vastNumber } from "../../lib/inputs";
 import { storable } from "../../lib/text";
 import { HEALTH_STATES } from "../../store/shapes/vitals";
 import { requireWorker } from "../auth/callers";
-import { callerProcedure, workerProcedure } from "./trpc";
+import { callerProcedure, knownFields, workerProcedure } from "./trpc";
 
 const registration = z.object({ label: plainText(256).nullish(), bootId: plainText(256).nullish() }).prefault({});
 
@@ -33,6 +33,7 @@ const share = z
   .pipe(z.number().max(1));
 
 const health = z.enum(HEALTH_STATES).optional().catch(undefined);
+const scriptVersion = z.int32().min(1).optional().catch(undefined);
 const optionalFigure = figure.optional().catch(undefined);
 /** A shell can send any bytes as base64 without quoting them. */
 const encodedText = z
@@ -47,7 +48,7 @@ const beat = z
     completed: optionalFigure,
     progress: share.optional().catch(undefined),
     status: z.unknown().optional(),
-    script: z.int32().min(1).optional().catch(undefined),
+    script: scriptVersion,
     done: optionalFigure,
     gpuUtil: optionalFigure,
     gpuTemp: optionalFigure,
@@ -72,10 +73,12 @@ const logPush = z
   .refine(({ text, base64 }) => (text === undefined) !== (base64 === undefined), "Send either text or base64");
 
 /** A worker, or a rental that holds an enrolment token. */
-const registrantProcedure = callerProcedure.use(({ ctx, next }) => {
-  if (ctx.caller.kind !== "enroller") requireWorker(ctx.caller);
-  return next();
-});
+const registrantProcedure = callerProcedure
+  .use(({ ctx, next }) => {
+    if (ctx.caller.kind !== "enroller") requireWorker(ctx.caller);
+    return next();
+  })
+  .use(knownFields);
 
 /** The procedures that a worker calls, which share the `instances` router. */
 export const workerReports = {
@@ -91,7 +94,7 @@ export const workerReports = {
     .input(z.object({ rate }))
     .mutation(({ ctx, input }) => reports.benchDone(ctx.services, ctx.instance, input.rate)),
   running: workerProcedure
-    .input(z.object({ health }).catch({}))
+    .input(z.object({ script: scriptVersion, health, healthDetail: encodedText.optional() }).catch({}))
     .mutation(({ ctx, input }) => reports.running(ctx.services, ctx.instance, input.health)),
   heartbeat: workerProcedure.input(beat).mutation(({ ctx, input }) => takeHeartbeat(ctx.services, ctx.instance, input)),
   pushLogs: workerProcedure.input(logPush).mutation(({ ctx, input: { source, text, base64 = "", offset } }) => {

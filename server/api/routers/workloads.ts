@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { resumeWorkload } from "../../core/fleet/pause";
+import { missingBenchmark } from "../../core/workloads/benchmark-gate";
 import { PRESETS } from "../../core/workloads/presets";
 import { workloadInput, workloadName } from "../../core/workloads/schema";
 import { toWorkloadView } from "../../core/workloads/secrets";
@@ -16,8 +17,13 @@ export const workloadsRouter = router({
   }),
   presets: viewerProcedure.query(() => PRESETS),
   save: operatorProcedure
+    .meta({ readOnly: ["version", "hasEnrolmentToken", "pausedAt", "pauseReason"] })
     .input(workloadInput)
-    .mutation(async ({ ctx, input }) => ({ name: (await saveWorkload(ctx.services, ctx.actor, input)).name })),
+    .mutation(async ({ ctx, input }) => {
+      const saved = await saveWorkload(ctx.services, ctx.actor, input);
+      const warning = missingBenchmark(saved);
+      return { name: saved.name, ...(warning && { warnings: [warning] }) };
+    }),
   delete: operatorProcedure.input(byName).mutation(async ({ ctx, input }) => {
     await deleteWorkload(ctx.services, ctx.actor, input.name);
     return input;

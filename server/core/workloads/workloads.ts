@@ -1,7 +1,9 @@
 import { and, asc, eq, sql } from "drizzle-orm";
+import { changedNames } from "../../lib/compare";
 import { Refusal } from "../../lib/errors";
 import type { Redactor } from "../../lib/redact";
 import { plural } from "../../lib/text";
+import { requireVersion } from "../../lib/versions";
 import { type Actor, appendEvent, clearCondition, type Db, exclusively, only, type Store } from "../../store";
 import { isLive, setTerms, type Terms } from "../../store/instances";
 import { instances, type RegistryLogin, type Workload, workloads } from "../../store/schema";
@@ -46,22 +48,29 @@ export function termsOf(workload: Workload | undefined): Terms {
 export async function saveWorkload(
   services: Store & { redact: Redactor },
   actor: Actor,
-  input: WorkloadInput,
+  { ifVersion, ...input }: WorkloadInput,
 ): Promise<Workload> {
   if (input.filter !== undefined) queryOf(input.filter);
   return exclusively(services, async (locked) => {
     const { db } = locked;
     const stored = await findWorkload(db, input.name);
+    requireVersion(`the workload ${input.name}`, stored, ifVersion);
     if (!stored && (await db.$count(workloads)) >= MAX_WORKLOADS) {
       throw new Refusal("PRECONDITION_FAILED", `There can be at most ${MAX_WORKLOADS} workloads`);
     }
-    const values = {
+    const given = {
       ...input,
       name: stored?.name ?? input.name,
       env: resolveEnv(input, stored),
       registry: resolveRegistry(input, stored),
       limits: { ...NO_LIMITS, ...stored?.limits, ...input.limits },
-      ...(input.budget !== undefined && input.budget !== stored?.budget && { budgetEndsAt: null }),
+    };
+    const changed = stored ? changedNames(stored, given) : [];
+    if (stored && changed.length === 0) return stored;
+    const values = {
+      ...given,
+      version: (stored?.version ?? 0) + 1,
+      ...(changed.includes("budget") && { budgetEndsAt: null }),
     };
     const saved = only(
       await db.insert(workloads).values(values).onConflictDoUpdate({ target: workloads.name, set: values }).returning(),

@@ -36,20 +36,29 @@ export interface Alert {
 
 type Context = Pick<Services, "config" | "redact" | "clock">;
 
-export function isAlertable(event: FleetEvent): event is EventOf<"condition" | "transition"> {
+export type Alertable = EventOf<"condition" | "transition">;
+
+export function isAlertable(event: FleetEvent): event is Alertable {
   return event.type === "condition" || (event.type === "transition" && event.to === "killed");
 }
 
+/** The events that a channel is to be told, and its `unheard` after them. It hears of no end without the beginning. */
+export function hear(channel: AlertChannel, events: Alertable[]) {
+  const unheard = new Set(channel.unheard);
+  const told = events.filter((event) => {
+    const wanted = wants(channel, event);
+    if (event.type !== "condition") return wanted;
+    if (event.status === "cleared") return !unheard.delete(event.key) && wanted;
+    if (wanted) unheard.delete(event.key);
+    else if (event.status === "raised") unheard.add(event.key);
+    return wanted;
+  });
+  return { told, unheard: [...unheard] };
+}
+
 /** `open` lists the conditions that stand now. */
-export function alertsFor(
-  context: Context,
-  channel: AlertChannel,
-  events: FleetEvent[],
-  open: ConditionKind[],
-): Alert[] {
-  return events
-    .filter(isAlertable)
-    .filter((event) => wants(channel, event))
+export function alertsFor(context: Context, channel: AlertChannel, told: Alertable[], open: ConditionKind[]): Alert[] {
+  return told
     .map((event) => ({
       seq: event.seq,
       at: event.at,
@@ -78,7 +87,7 @@ export function testAlert(context: Context): Alert {
   };
 }
 
-function wants({ muted, kills }: AlertChannel, event: EventOf<"condition" | "transition">): boolean {
+function wants({ muted, kills }: AlertChannel, event: Alertable): boolean {
   if (event.type === "condition") return !muted.includes(event.kind);
   return kills === "all" || (kills === "failures" && !ASKED_FOR.includes(event.code));
 }

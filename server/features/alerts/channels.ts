@@ -1,14 +1,24 @@
-import { asc, eq } from "drizzle-orm";
+import { and, asc, eq, gt, sql } from "drizzle-orm";
+import { changedNames } from "../../lib/compare";
 import { Refusal } from "../../lib/errors";
 import type { Redactor } from "../../lib/redact";
-import { type Actor, appendEvent, type Db, exclusively, latestSeq, only, type Store } from "../../store";
-import { type AlertChannel, alertChannels } from "../../store/schema";
-import type { ChannelChanges, NewChannel } from "./schema";
+import { requireVersion } from "../../lib/versions";
+import {
+  type Actor,
+  appendEvent,
+  type Db,
+  exclusively,
+  latestSeq,
+  only,
+  openConditions,
+  type Store,
+} from "../../store";
+import { type AlertChannel, alertChannels, events } from "../../store/schema";
+import type { ChannelUpdate, NewChannel } from "./schema";
 
 const MAX_CHANNELS = 20;
 /** A shorter path, such as `/alerts`, is no secret, and masking it would spoil ordinary text. */
 const SHORTEST_SECRET_PATH = 16;
-const FRESH_START = { failures: 0, lastError: null, nextSendAt: null };
 
 export function listChannels(db: Db): Promise<AlertChannel[]> {
   return db.select().from(alertChannels).orderBy(asc(alertChannels.id));
@@ -27,9 +37,9 @@ export async function getChannel(db: Db, id: number): Promise<AlertChannel> {
 
 /** Whoever has a channel's URL can post to it, so neither it nor the secret can be read back. */
 export function toChannelView(channel: AlertChannel) {
-  const { id, name, kind, enabled, muted, kills, failures, lastError, secret, lastSentAt } = channel;
+  const { id, version, name, kind, enabled, muted, kills, failures, lastError, secret, lastSentAt } = channel;
   return {
-    ...{ id, name, kind, enabled, muted, kills, failures, lastError },
+    ...{ id, version, name, kind, enabled, muted, kills, failures, lastError },
     hasSecret: secret !== null,
     lastSentAt: lastSentAt?.toISOString() ?? null,
   };
@@ -52,37 +62,40 @@ export function createChannel(store: Store, actor: Actor, input: NewChannel): Pr
       throw new Refusal("PRECONDITION_FAILED", `There can be at most ${MAX_CHANNELS} alert channels`);
     }
     check(input, others);
-    const cursor = await latestSeq(locked.db);
-    const channel = only(
-      await locked.db
-        .insert(alertChannels)
-        .values({ ...input, cursor })
-        .returning(),
-    );
+    const values = { ...input, cursor: await latestSeq(locked.db), unheard: await openKeys(locked.db) };
+    const channel = only(await locked.db.insert(alertChannels).values(values).returning());
     await logChange(locked, actor, channel, "added");
     return channel;
   });
 }
 
 /** Alerts that are waiting stay, so that mending a URL delivers them. Those from while it was off are dropped. */
-export function updateChannel(store: Store, actor: Actor, id: number, changes: ChannelChanges): Promise<AlertChannel> {
+export function updateChannel(store: Store, actor: Actor, update: ChannelUpdate): Promise<AlertChannel> {
+  const { id, ifVersion, ...changes } = update;
   return exclusively(store, async (locked) => {
     const before = await getChannel(locked.db, id);
-    const after = { ...before, ...changes, ...FRESH_START };
+    requireVersion(`the channel "${before.name}"`, before, ifVersion);
+    const changed = changedNames(before, changes);
+    if (changed.includes("kind")) throw new Refusal("BAD_REQUEST", "kind: cannot be changed. Add another channel.");
+    if (changed.length === 0) return before;
+    const wanted = { ...before, ...changes };
     // An ntfy token is sent as it is, so pointing the channel elsewhere would be a way to read it.
-    const tokenMoves = before.kind === "ntfy" && new URL(after.url).origin !== new URL(before.url).origin;
+    const tokenMoves = before.kind === "ntfy" && new URL(wanted.url).origin !== new URL(before.url).origin;
     if (tokenMoves && before.secret && changes.secret === undefined) {
       throw new Refusal("BAD_REQUEST", "secret: give the access token again for another server, or remove it");
     }
     check(
-      after,
+      wanted,
       (await listChannels(locked.db)).filter((other) => other.id !== id),
     );
-    const cursor = before.enabled ? undefined : await latestSeq(locked.db);
-    await locked.db
-      .update(alertChannels)
-      .set({ ...changes, ...FRESH_START, cursor })
-      .where(eq(alertChannels.id, id));
+    const values = {
+      ...changes,
+      version: before.version + 1,
+      // It is tried again at once, and counts as failing until that works.
+      ...((changed.includes("url") || changed.includes("secret")) && { nextSendAt: null }),
+      ...(!before.enabled && (await freshStart(locked.db, before))),
+    };
+    const after = only(await locked.db.update(alertChannels).set(values).where(eq(alertChannels.id, id)).returning());
     await logChange(locked, actor, after, before.enabled === after.enabled ? "changed" : after.enabled ? "on" : "off");
     return after;
   });
@@ -98,7 +111,26 @@ export function deleteChannel(store: Store, actor: Actor, id: number): Promise<v
 
 /** Drops every alert that has not been delivered. */
 export async function skipWaitingAlerts({ db }: Store): Promise<void> {
-  await db.update(alertChannels).set({ ...FRESH_START, cursor: await latestSeq(db) });
+  for (const channel of await listChannels(db)) {
+    const values = await freshStart(db, channel);
+    await db.update(alertChannels).set(values).where(eq(alertChannels.id, channel.id));
+  }
+}
+
+const openKeys = async (db: Db) => (await openConditions(db)).map(({ key }) => key);
+
+/** Moves a channel to the end of the log, noting the open conditions that it thereby never hears of. */
+async function freshStart(db: Db, { cursor, unheard }: AlertChannel) {
+  const skipped = await db
+    .selectDistinct({ key: sql<string>`${events.data}->>'key'` })
+    .from(events)
+    .where(and(gt(events.seq, cursor), eq(events.type, "condition"), sql`${events.data}->>'status' = 'raised'`));
+  const missed = new Set([...unheard, ...skipped.map(({ key }) => key)]);
+  return {
+    ...{ failures: 0, lastError: null, nextSendAt: null },
+    cursor: await latestSeq(db),
+    unheard: (await openKeys(db)).filter((key) => missed.has(key)),
+  };
 }
 
 function check({ name, kind, url, secret }: NewChannel, others: AlertChannel[]): void {

@@ -3,7 +3,7 @@ import type { Uses } from "../../core/fleet/services";
 import { later, MINUTE, SECOND } from "../../lib/clock";
 import { announceChange, latestSeq, openConditions, readEvents, type Store } from "../../store";
 import { type AlertChannel, alertChannels } from "../../store/schema";
-import { type Alert, alertsFor, testAlert } from "./alert";
+import { type Alert, type Alertable, alertsFor, hear, isAlertable, testAlert } from "./alert";
 import { findChannel, getChannel } from "./channels";
 import { countMessage, isRationed } from "./ntfy-ration";
 import { msUntilQuotaRetry } from "./ntfy-refusal";
@@ -16,6 +16,7 @@ const LONGEST_RETRY_MS = 5 * MINUTE;
 const EVENTS_PER_READ = 1_000;
 /** A webhook gets every alert in full, and its receiver may take little; a chat message only counts the excess. */
 const ALERTS_PER_POST = { webhook: 100, chat: 5_000 };
+const WORKING = { failures: 0, lastError: null };
 
 export function isDue({ enabled, nextSendAt }: AlertChannel, now: Date): boolean {
   return enabled && (nextSendAt === null || nextSendAt <= now);
@@ -26,7 +27,7 @@ export async function deliverTo(services: Uses<"config" | "log" | "redact" | "si
   const { db, clock } = services;
   const channel = await findChannel(db, id);
   if (!channel || !isDue(channel, clock.now())) return;
-  const { alerts, through, more } = await collect(services, channel);
+  const { alerts, through, unheard, more } = await collect(services, channel);
   if (alerts.length > 0) {
     // A full batch may hide an urgent alert behind it.
     if (!more && (await isRationed(services, channel, alerts))) return postpone(services, channel);
@@ -36,20 +37,21 @@ export async function deliverTo(services: Uses<"config" | "log" | "redact" | "si
   }
 
   const now = clock.now();
-  const sent = { lastSentAt: now, nextSendAt: more ? null : later(now, GROUPING_MS) };
+  const sent = { ...WORKING, lastSentAt: now, nextSendAt: more ? null : later(now, GROUPING_MS) };
   await db
     .update(alertChannels)
     .set({
       cursor: sql`greatest(${alertChannels.cursor}, ${through})`,
-      failures: 0,
-      lastError: null,
+      // Whoever moved the cursor meanwhile has set what goes with it.
+      unheard: sql`case when ${alertChannels.cursor} > ${through} then ${alertChannels.unheard}
+        else ${JSON.stringify(unheard)}::text::jsonb end`,
       ...(alerts.length > 0 && sent),
     })
     .where(eq(alertChannels.id, id));
   if (alerts.length > 0) await announceChange(db, "alerts");
 }
 
-/** Returns why it failed, or null. Success ends the wait before a retry, so that waiting alerts follow at once. */
+/** Returns why it failed, or null. After a success the channel counts as working, and waiting alerts follow at once. */
 export async function sendTest(services: Uses<"config" | "redact" | "signal">, id: number): Promise<string | null> {
   const channel = await getChannel(services.db, id);
   const failure = await sendAlerts(services, channel, [testAlert(services)]);
@@ -57,7 +59,7 @@ export async function sendTest(services: Uses<"config" | "redact" | "signal">, i
   await countMessage(services, channel, []);
   await services.db
     .update(alertChannels)
-    .set({ lastSentAt: services.clock.now(), nextSendAt: null })
+    .set({ ...WORKING, lastSentAt: services.clock.now(), nextSendAt: null })
     .where(eq(alertChannels.id, id));
   await announceChange(services.db, "alerts");
   return null;
@@ -68,19 +70,26 @@ async function collect(services: Uses<"config" | "redact">, channel: AlertChanne
   const through = await latestSeq(services.db);
   const open = (await openConditions(services.db)).map(({ kind }) => kind);
   const alerts: Alert[] = [];
-  for (let after = channel.cursor; alerts.length <= limit; ) {
+  const read: Alertable[] = [];
+  for (let after = channel.cursor, { unheard } = channel; alerts.length <= limit; ) {
     const events = await readEvents(services.db, {
       after,
       before: through + 1,
       types: channel.kills === "none" ? ["condition"] : ["condition", "transition"],
       limit: EVENTS_PER_READ,
     });
-    alerts.push(...alertsFor(services, channel, events, open));
+    const page = events.filter(isAlertable);
+    const heard = hear({ ...channel, unheard }, page);
+    unheard = heard.unheard;
+    read.push(...page);
+    alerts.push(...alertsFor(services, channel, heard.told, open));
     if (events.length < EVENTS_PER_READ) break;
     after = events.at(-1)?.seq ?? through;
   }
   const firstLeft = alerts[limit]?.seq;
-  return { alerts: alerts.slice(0, limit), through: firstLeft ? firstLeft - 1 : through, more: Boolean(firstLeft) };
+  const end = firstLeft ? firstLeft - 1 : through;
+  const taken = read.filter(({ seq }) => seq <= end);
+  return { alerts: alerts.slice(0, limit), through: end, unheard: hear(channel, taken).unheard, more: end < through };
 }
 
 async function postpone({ db, clock }: Store, { id }: AlertChannel): Promise<void> {

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { plainText } from "../../lib/inputs";
+import { byId, plainText } from "../../lib/inputs";
+import { ifVersion } from "../../lib/versions";
 import { CHANNEL_KINDS, KILL_ALERTS } from "../../store/shapes/channel-kinds";
 import { CONDITION_KINDS, type ConditionKind } from "../../store/shapes/condition-kinds";
 
@@ -19,6 +20,7 @@ const url = plainText(2_000)
 
 const fields = {
   name: plainText(60).trim().min(1, "must not be empty"),
+  kind: choice(CHANNEL_KINDS),
   url,
   secret: z
     .string()
@@ -30,9 +32,11 @@ const fields = {
   kills: choice(KILL_ALERTS),
 };
 
-/** What is left out keeps its value. */
-export const channelChanges = z.strictObject(fields).partial();
-export type ChannelChanges = z.infer<typeof channelChanges>;
+const optionalFields = z.strictObject(fields).partial();
 
-export const newChannel = channelChanges.extend({ name: fields.name, url, kind: choice(CHANNEL_KINDS) });
+/** What is left out keeps its value. */
+export const channelUpdate = optionalFields.extend({ ...byId.shape, ifVersion });
+export type ChannelUpdate = z.infer<typeof channelUpdate>;
+
+export const newChannel = optionalFields.extend({ name: fields.name, url, kind: fields.kind });
 export type NewChannel = z.infer<typeof newChannel>;

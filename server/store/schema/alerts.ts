@@ -5,6 +5,8 @@ import { time, wideInteger } from "./columns";
 
 export const alertChannels = pgTable("alert_channels", {
   id: integer().primaryKey().generatedByDefaultAsIdentity(),
+  /** Rises with each update that changes something. */
+  version: integer().notNull().default(1),
   name: text().notNull(),
   kind: text().$type<ChannelKind>().notNull(),
   url: text().notNull(),
@@ -17,6 +19,8 @@ export const alertChannels = pgTable("alert_channels", {
 
   /** Every event up to this `seq` has been delivered, or was not for this channel. */
   cursor: wideInteger().notNull(),
+  /** The keys of the conditions that are open at the cursor, and that it was not told of. */
+  unheard: jsonb().$type<string[]>().notNull().default([]),
   nextSendAt: time(),
   lastSentAt: time(),
   failures: integer().notNull().default(0),

@@ -1,4 +1,4 @@
-import { doublePrecision, jsonb, pgTable, text } from "drizzle-orm/pg-core";
+import { doublePrecision, integer, jsonb, pgTable, text } from "drizzle-orm/pg-core";
 import { type Limits, NO_LIMITS } from "../shapes/limits";
 import type { Deadlines } from "../shapes/states";
 import type { HealthCheck } from "../shapes/vitals";
@@ -12,6 +12,8 @@ export interface RegistryLogin {
 
 export const workloads = pgTable("workloads", {
   name: text().primaryKey(),
+  /** Rises with each save that changes something. */
+  version: integer().notNull().default(1),
   image: text().notNull(),
   diskGb: doublePrecision().notNull().default(20),
   /** What a worker downloads before it can work; used to price and time a boot. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { FieldWords } from "../../lib/compare";
 
 /** For one rental, counted from its create. A limit that is left out is inherited, and null lifts it. */
 export const limitsSchema = z
@@ -11,6 +12,12 @@ export const limitsSchema = z
 export type Limits = Required<z.infer<typeof limitsSchema>>;
 
 export const NO_LIMITS: Limits = { maxHours: null, maxDollars: null, idleMinutes: null };
+
+export const LIMIT_WORDS = {
+  maxHours: { label: "Time limit", unit: "hours" },
+  maxDollars: { label: "Spend limit", unit: "$" },
+  idleMinutes: { label: "Idle limit", unit: "min" },
+} satisfies FieldWords<Limits>;
 
 /** Null in place of the whole set lifts all three. */
 export const limitsInput = limitsSchema.nullable().transform((given): Partial<Limits> => given ?? NO_LIMITS);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { FieldWords } from "../../lib/compare";
 
 export const MODES = ["off", "suggest", "auto"] as const;
 
@@ -25,4 +26,14 @@ export const DEFAULT_POLICY: Policy = {
   maxDph: null,
   maxInstances: null,
   maxSparePercent: 15,
+};
+
+export const POLICY_WORDS: FieldWords<Policy> = {
+  mode: { label: "Mode" },
+  targetRate: { label: "Target", unit: "/h" },
+  minInstances: { label: "Fewest instances" },
+  idleMinutes: { label: "Idle time", unit: "minutes" },
+  maxDph: { label: "Spending limit", unit: "$/h" },
+  maxInstances: { label: "Most instances" },
+  maxSparePercent: { label: "Spare, at most", unit: "%" },
 };

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { FieldWords } from "../../lib/compare";
 
 export const settingsSchema = z.strictObject({
   /** How long an instance must look missing, exited, offline or failed before it is killed. */
@@ -29,4 +30,16 @@ export const DEFAULT_SETTINGS: Settings = {
   idleWarnMinutes: 15,
   retentionDays: 30,
   dailyBudget: null,
+};
+
+export const SETTING_WORDS: FieldWords<Settings> = {
+  graceSeconds: { label: "Grace period", unit: "seconds" },
+  maxDph: { label: "Spend cap", unit: "$/h" },
+  maxInstances: { label: "Instance cap" },
+  reapUnregistered: { label: "Destroy unregistered rentals" },
+  autoBanHours: { label: "Automatic ban", unit: "hours" },
+  lowCreditHours: { label: "Low credit warning", unit: "hours" },
+  idleWarnMinutes: { label: "Idle warning", unit: "min" },
+  retentionDays: { label: "Keep history for", unit: "days" },
+  dailyBudget: { label: "Daily budget", unit: "$" },
 };

@@ -77,3 +77,15 @@ test("only a live worker is given its commands", async () => {
   await fleet.api.mutate("instances.kill", { id });
   expect(await asWorker()).toContain("run=''");
 });
+
+test("a benchmark gate that nothing can pass is saved with a warning", async () => {
+  const fleet = await startFleet();
+  const warnings = async (fields) => (await save(fleet, fields)).warnings;
+  expect(await warnings({ minRate: 40 })).toEqual([
+    expect.stringContaining("a minimum rate, but no benchmark command"),
+  ]);
+  expect(await warnings({ minRate: null, maxCostPerUnit: 0.01 })).toEqual([expect.stringContaining("max cost")]);
+  expect(await warnings({ commands: { benchmark: "echo 50" } })).toBeUndefined();
+  expect(await warnings({ commands: {}, onstart: "report-by-myself" })).toBeUndefined();
+  expect(await warnings({ onstart: null, minRate: 0 })).toBeUndefined();
+});

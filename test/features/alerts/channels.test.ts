@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { clearCondition } from "../../../server/store/conditions";
 import { SECRET, startAlertingFleet } from "./support";
 
 test("a channel's URL and secret cannot be read back, and are redacted, after a restart too", async () => {
@@ -79,4 +80,51 @@ test("a viewer sees the channels but cannot change or test them", async () => {
   }
   await fleet.api.mutate("alerts.delete", { id });
   await expect(fleet.api.mutate("alerts.test", { id })).rejects.toMatchObject({ code: "NOT_FOUND" });
+});
+
+test("a failing channel recovers when it takes a message, and not when it is edited", async () => {
+  const fleet = await startAlertingFleet();
+  const [broken, witness] = [await fleet.listen(), await fleet.listen()];
+  broken.reply = { status: 500 };
+  await fleet.raise("hold");
+  for (let round = 0; round < 4; round++) await fleet.flush(60_000);
+  for (const edit of [{ name: "Renamed" }, { url: `${broken.url}2` }, { muted: ["hold", "alerts_failing"] }]) {
+    await fleet.api.mutate("alerts.update", { id: broken.id, ...edit });
+    await fleet.flush(300_000);
+    await fleet.flush();
+  }
+  expect(witness.heard()).toContain("alerts_failing raised");
+  expect(witness.heard()).not.toContain("alerts_failing cleared");
+
+  broken.reply = { status: 200 };
+  await fleet.api.mutate("alerts.test", { id: broken.id });
+  expect((await fleet.channels())[0]).toMatchObject({ failures: 0, lastError: null });
+  await fleet.flush();
+  expect(witness.heard().at(-1)).toBe("alerts_failing cleared");
+});
+
+test("a channel hears a recovery only if it heard the warning", async () => {
+  const fleet = await startAlertingFleet();
+  const update = ({ id }, changes) => fleet.api.mutate("alerts.update", { id, ...changes });
+  const [toggled, wasOff, wasMuted] = [
+    await fleet.listen(),
+    await fleet.listen("webhook", { enabled: false }),
+    await fleet.listen("webhook", { muted: ["low_credit"] }),
+  ];
+  await fleet.raise("low_credit");
+  await fleet.flush();
+  const added = await fleet.listen();
+  await update(toggled, { enabled: false });
+  for (const channel of [toggled, wasOff]) await update(channel, { enabled: true });
+  await update(wasMuted, { muted: [] });
+  await clearCondition(fleet.services, { kind: "low_credit" });
+  await fleet.flush();
+  expect(toggled.heard()).toEqual(["low_credit raised", "low_credit cleared"]);
+  expect([added, wasOff, wasMuted].flatMap((channel) => channel.heard())).toEqual([]);
+
+  await fleet.raise("low_credit");
+  await fleet.flush();
+  await clearCondition(fleet.services, { kind: "low_credit" });
+  await fleet.flush();
+  expect(added.heard()).toEqual(["low_credit raised", "low_credit cleared"]);
 });

@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { Refusal } from "../../lib/errors";
+import { nearMiss } from "../../lib/near-miss";
+
+/** A body can hold a hundred thousand names, of any length. */
+const MOST_NAMED = 10;
+const LONGEST_NAME = 64;
+
+type Schema = z.core.$ZodType;
+type Fields = Record<string, unknown>;
+
+interface Stray {
+  /** Such as `limits.maxhours`, or `machines[].note`. */
+  path: string;
+  meant: string | undefined;
+  /** Its object takes no unknown field. */
+  strict: boolean;
+}
+
+const isFields = (value: unknown): value is Fields =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** The schemas that first meet the caller's value, without their defaults, transforms and the like. */
+function unwrap(schema: Schema): Schema[] {
+  const { def } = (schema as z.core.$ZodTypes)._zod;
+  if (def.type === "pipe") return unwrap(def.in);
+  if (def.type === "union") return def.options.flatMap(unwrap);
+  return "innerType" in def ? unwrap(def.innerType) : [schema];
+}
+
+function* findStrays(schemas: Schema[], value: unknown, prefix: string): Generator<Stray> {
+  const bare = schemas.flatMap(unwrap);
+  if (Array.isArray(value)) {
+    const elements = bare.flatMap((schema) => (schema instanceof z.ZodArray ? [schema.element] : []));
+    if (elements.length > 0) for (const item of value) yield* findStrays(elements, item, `${prefix.slice(0, -1)}[].`);
+    return;
+  }
+  const objects = bare.filter((schema) => schema instanceof z.ZodObject);
+  if (objects.length === 0 || !isFields(value)) return;
+  const known = objects.flatMap(({ shape }) => Object.keys(shape));
+  const strict = objects.some(({ def }) => def.catchall instanceof z.ZodNever);
+  for (const [name, inner] of Object.entries(value)) {
+    if (known.includes(name)) {
+      const own = objects.flatMap(({ shape }) => shape[name] ?? []);
+      yield* findStrays(own, inner, `${prefix}${name}.`);
+    } else {
+      const meant = nearMiss(name, known);
+      yield { path: prefix + name.slice(0, LONGEST_NAME), meant: meant && prefix + meant, strict };
+    }
+  }
+}
+
+function inWords(strays: Stray[], verdict: string): string[] {
+  const lines = strays.map(({ path, meant }) => `${path}: ${verdict}${meant ? `. Did you mean ${meant}?` : ""}`);
+  return [...new Set(lines)].slice(0, MOST_NAMED);
+}
+
+/**
+ * Refuses a misspelt field, and any unknown one unless `lenient`. Returns a warning for each that is ignored.
+ * An input that forgives bad values with `.catch`, as a heartbeat's does, forgives bad names too.
+ */
+export function checkFields(schemas: Schema[], input: unknown, lenient: boolean): string[] {
+  const strays = [...findStrays(schemas.length > 0 ? schemas : [z.object()], input, "")];
+  const forgiving = lenient && schemas.some((schema) => schema instanceof z.ZodCatch);
+  const refused = forgiving ? [] : strays.filter(({ meant, strict }) => meant || strict || !lenient);
+  if (refused.length > 0) throw new Refusal("BAD_REQUEST", inWords(refused, "there is no such field").join("; "));
+  return inWords(strays, "there is no such field, so it was ignored");
+}
+
+export function without(names: readonly string[], input: unknown): unknown {
+  return isFields(input) ? Object.fromEntries(Object.entries(input).filter(([name]) => !names.includes(name))) : input;
+}
+
+/** A reply that is a list has no place for them. */
+export function withWarnings(reply: unknown, warnings: string[]): unknown {
+  const fields = reply ?? {};
+  if (warnings.length === 0 || !isFields(fields)) return reply;
+  return { ...fields, warnings: [...(Array.isArray(fields.warnings) ? fields.warnings : []), ...warnings] };
+}
