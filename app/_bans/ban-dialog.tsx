@@ -1,9 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
-import { useMemo, useState } from "react";
+import { Suspense, useState } from "react";
 import { toast } from "sonner";
 import { gpuLabel } from "@/app/_instance/instance";
 import { StateBadge } from "@/app/_instance/state-badge";
 import { formatDph, plural } from "@/app/_lib/format";
+import { lazy } from "@/app/_lib/lazy";
 import { useInstances } from "@/app/_lib/live";
 import { trpc } from "@/app/_lib/trpc";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
@@ -11,8 +12,10 @@ import { Field } from "@/app/ui/field";
 import { TextField } from "@/app/ui/input";
 import { Notice } from "@/app/ui/notice";
 import { Select } from "@/app/ui/select";
-import { type MachineList, readMachineList } from "./machine-list";
-import { MachineListField } from "./machine-list-field";
+import { Skeleton } from "@/app/ui/skeleton";
+import type { Machine } from "./machine-list";
+
+const MachineListField = lazy(() => import("./machine-list-field"));
 
 const SPANS = [
   ["", "Until it is lifted"],
@@ -24,14 +27,10 @@ const SPANS = [
 
 /** Bans one machine, or with no `machineId` a pasted or uploaded list. */
 export function BanDialog({ machineId, onClose }: { machineId?: number; onClose: () => void }) {
-  const [text, setText] = useState("");
+  const [machines, setMachines] = useState<Machine[]>(machineId === undefined ? [] : [{ machineId }]);
   const [reason, setReason] = useState("");
   const [hours, setHours] = useState("");
-  const list: MachineList = useMemo(
-    () => (machineId === undefined ? readMachineList(text) : { machines: [{ machineId }], skipped: [] }),
-    [machineId, text],
-  );
-  const ids = new Set(list.machines.map((machine) => machine.machineId));
+  const ids = new Set(machines.map((machine) => machine.machineId));
   const instances = useInstances();
   const doomed =
     instances?.filter((instance) => instance.state !== "killed" && ids.has(instance.machineId ?? -1)) ?? [];
@@ -39,11 +38,13 @@ export function BanDialog({ machineId, onClose }: { machineId?: number; onClose:
   const what = ids.size === 1 ? `machine ${[...ids][0]}` : plural(ids.size, "machine");
 
   async function confirm() {
-    const { killed } = await ban.mutateAsync({
-      machines: list.machines.map((machine) => ({ ...machine, reason: machine.reason ?? reason })),
+    const { killed, keptLonger } = await ban.mutateAsync({
+      machines: machines.map((machine) => ({ ...machine, reason: machine.reason ?? reason })),
       hours: hours ? Number(hours) : undefined,
     });
-    toast.success(`Banned ${what}${killed.length > 0 ? `, and killed ${plural(killed.length, "instance")}` : ""}`);
+    toast.success(`Banned ${what}${killed.length > 0 ? `, and killed ${plural(killed.length, "instance")}` : ""}`, {
+      description: keptLonger && `${plural(keptLonger.length, "machine")} had a longer ban already, which stays.`,
+    });
   }
 
   return (
@@ -56,7 +57,11 @@ export function BanDialog({ machineId, onClose }: { machineId?: number; onClose:
       onConfirm={confirm}
       onClose={onClose}
     >
-      {machineId === undefined && <MachineListField text={text} list={list} onChange={setText} />}
+      {machineId === undefined && (
+        <Suspense fallback={<Skeleton className="h-48" />}>
+          <MachineListField onRead={setMachines} />
+        </Suspense>
+      )}
       {doomed.length > 0 ? (
         <Notice tone="danger" title={`This kills ${plural(doomed.length, "instance")}.`}>
           Disks and work in progress are lost.
@@ -81,13 +86,13 @@ export function BanDialog({ machineId, onClose }: { machineId?: number; onClose:
       <div className="grid gap-3 sm:grid-cols-[1fr_10rem]">
         <TextField
           label="Reason"
-          hint={list.machines.some((machine) => machine.reason) && "For rows that give none of their own."}
+          hint={machines.some((machine) => machine.reason) && "For rows that give none of their own."}
           value={reason}
           maxLength={500}
           placeholder="Optional"
           onChange={setReason}
         />
-        <Field label="Lasts">
+        <Field label="Lasts" hint={hours && "A longer ban stays."}>
           <Select value={hours} options={SPANS} onChange={setHours} />
         </Field>
       </div>

@@ -4,22 +4,25 @@ import { formatBytes, plural } from "@/app/_lib/format";
 import { Button } from "@/app/ui/button";
 import { Field } from "@/app/ui/field";
 import { Notice } from "@/app/ui/notice";
+import { Select } from "@/app/ui/select";
 import { Textarea } from "@/app/ui/textarea";
-import { MAX_LIST_BYTES, type MachineList } from "./machine-list";
+import { MAX_LIST_BYTES, type Machine, readMachineList } from "./machine-list";
 
 const SKIPPED_SHOWN = 50;
 
-type MachineListFieldProps = { text: string; list: MachineList; onChange: (text: string) => void };
-
 /** An upload lands in the text box, where it can be read and mended before anything is banned. */
-export function MachineListField({ text, list, onChange }: MachineListFieldProps) {
+export default function MachineListField({ onRead }: { onRead: (machines: Machine[]) => void }) {
   const picker = useRef<HTMLInputElement>(null);
   const [fileError, setFileError] = useState<string>();
-  const { machines, skipped, column } = list;
+  const [{ text, chosen, list }, setReading] = useState({ text: "", chosen: "", list: readMachineList("") });
+  const { machines, skipped, column, choices } = list;
 
-  function change(next: string) {
+  /** A column is chosen for one text only. */
+  function change(text: string, chosen = "") {
+    const list = readMachineList(text, chosen);
     setFileError(undefined);
-    onChange(next);
+    setReading({ text, chosen, list });
+    onRead(list.machines);
   }
 
   async function upload(file: File | undefined) {
@@ -45,6 +48,11 @@ export function MachineListField({ text, list, onChange }: MachineListFieldProps
           onChange={change}
         />
       </Field>
+      {choices && (
+        <Field label="Column of machine ids">
+          <Select value={chosen} options={[["", "Choose one"], ...choices]} onChange={(value) => change(text, value)} />
+        </Field>
+      )}
       <Button icon={Upload} onClick={() => picker.current?.click()} className="md:self-start">
         Upload a file
       </Button>

@@ -18,6 +18,8 @@ const SAME_MACHINES = {
   "a table with semicolons": "Price;Machine\n0,4;10234\n0,5;18.877\n;\n1;907",
   "a table with tabs": "GPUs\tMachine id\n2\t10234\n4\t18877\n1\t907",
   "a table set out with spaces": "ID   Machine  GPUs\n501  10234    2\n502  18877    4\n503  907      1",
+  "a table from pandas": ",machine_id\n0,10234\n1,18877\n2,907\n",
+  "a table with a short id before a number": "machine_id,disk\n10234,100\n18877,200\n907,250",
   "a JSON list": '[10234, "18877", 907]',
   "JSON objects": '[{"machine_id": "10234"}, {"machineId": 18877}, {"machine_id": 907}]',
 };
@@ -57,6 +59,10 @@ test.each([
   ["10,234, 18,877", "may be one id or two"],
   ["offer,gpus\n5501,2\n5502,4", "Name the column"],
   ["10234,2\n18877,4\n907,1", "Name the column"],
+  ["machine_id,reason\n10,200,slow", "“10,200” may be one id or two"],
+  ["machine_id,reason\n18877,slow\n10,200", "“10,200” may be one id or two"],
+  ["10,200,slow", "“10,200” may be one id or two"],
+  ['10234 "slow\n4090\nfans"', "Line 1 opens a quote"],
   ['machine_id,reason\n10234,"slow\n18877,dead', "Line 2 opens a quote"],
   ["1\u00000\u00002\u0000", "not UTF-8"],
   ['[{"machine_id": 1', "looks like JSON"],
@@ -64,3 +70,33 @@ test.each([
 ])("bans nothing when in doubt (%#)", (text, cause) => {
   expect(readMachineList(text)).toMatchObject({ machines: [], error: expect.stringContaining(cause) });
 });
+
+test.each([
+  ["12345\t4090", "0", [12345]],
+  ["12345\t4090\n23456\tA100", "0", [12345, 23456]],
+  ["12345 4090\n23456 3090", "0", [12345, 23456]],
+  ["box,gpu,why\n12345,4090,slow", "0", [12345]],
+  ["3,RTX 4090,12345", "2", [12345]],
+  [",0\n0,12345\n1,23456", "1", [12345, 23456]],
+  ["host_id\n12345", "0", [12345]],
+  ["Instance ID\n12345\n23456", "0", [12345, 23456]],
+  ["host_id,reason\n12345,slow", "0", [12345]],
+  ["12345, 23456,\n34567", "all", [12345, 23456, 34567]],
+])("asks which column of %j holds the ids, and reads only that", (text, chosen, ids) => {
+  const { machines, choices } = readMachineList(text);
+  expect(machines).toEqual([]);
+  expect(choices.map(([value]) => value)).toContain(chosen);
+  expect(readMachineList(text, chosen).machines.map(({ machineId }) => machineId)).toEqual(ids);
+});
+
+test.each(["", "machine_id,reason\n"])("takes no id from the second line of a quoted reason, under %j", (header) => {
+  expect(readMachineList(`${header}12345, "bad GPU:\n4090\nagain"\n23456`).machines).toEqual([
+    { machineId: 12345, reason: "bad GPU: 4090 again" },
+    { machineId: 23456 },
+  ]);
+});
+
+test.each(["price,machine_id\n1,200,10234", "ID   Machine  GPUs\n501           2", "[[12345, 4090]]"])(
+  "takes no other number in place of the id: %j",
+  (text) => expect(readMachineList(text)).toMatchObject({ machines: [], skipped: [expect.any(String)] }),
+);

@@ -7,6 +7,11 @@ test("bans an uploaded list, after naming what it skips and kills", async ({ pag
   await page.goto("/hosts?tab=bans");
   await button(page, "Ban machines").click();
 
+  await page.getByLabel("Machine ids", { exact: true }).fill("7001\t2026");
+  await expect(page.getByRole("dialog").getByRole("button", { name: "Ban", exact: true })).toBeDisabled();
+  await page.getByLabel("Column of machine ids").selectOption("Column 1: 7001");
+  await expect(button(page, "Ban machine 7001 and kill 1")).toBeEnabled();
+
   const csv = "\ufeffBad hosts 2026\r\n\r\nMachine ID;Reason\r\n7001;<i>Slow</i>\r\n;\r\n7002;\r\n70x3;Typo\r\n";
   await page
     .locator("input[type=file]")

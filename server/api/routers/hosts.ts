@@ -1,16 +1,16 @@
 import { z } from "zod";
 import { ban } from "../../core/fleet/ban";
-import { activeBans, liftBans } from "../../core/market/bans";
+import { activeBans, liftBans, outlasts } from "../../core/market/bans";
 import { listHostResults } from "../../core/market/host-results";
 import { MAX_BANS_AT_ONCE } from "../../core/market/limits";
 import { workloadName } from "../../core/workloads/schema";
-import { type Clock, HOUR, later } from "../../lib/clock";
+import { HOUR, later } from "../../lib/clock";
 import { reasonText, vastNumber } from "../../lib/inputs";
+import type { Actor, Store } from "../../store";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 
 const machine = z.object({ machineId: vastNumber, reason: reasonText.optional() });
 const hours = z.number().positive().max(87_600).optional();
-const expiry = (clock: Clock, span?: number) => (span === undefined ? undefined : later(clock.now(), span * HOUR));
 const resultsFilter = z
   .object({
     machineId: vastNumber.optional(),
@@ -18,6 +18,17 @@ const resultsFilter = z
     limit: z.number().int().min(1).max(10_000).default(1_000),
   })
   .prefault({});
+
+async function banFor(store: Store, actor: Actor, machines: z.output<typeof machine>[], span: number | undefined) {
+  const until = span === undefined ? undefined : later(store.clock.now(), span * HOUR);
+  const killed = await ban(store, actor, machines, until);
+  const bans = await activeBans(
+    store,
+    machines.map(({ machineId }) => machineId),
+  );
+  const keptLonger = [...bans.values()].filter((ban) => outlasts(ban, until ?? null)).map((ban) => ban.machineId);
+  return { killed, ...(keptLonger.length > 0 && { keptLonger }) };
+}
 
 export const hostsRouter = router({
   bans: viewerProcedure.query(async ({ ctx }) => ({
@@ -27,14 +38,12 @@ export const hostsRouter = router({
     .input(resultsFilter)
     .query(async ({ ctx, input }) => ({ results: await listHostResults(ctx.services.db, input) })),
 
-  ban: operatorProcedure.input(machine.extend({ hours })).mutation(async ({ ctx, input: { hours, ...request } }) => ({
-    killed: await ban(ctx.services, ctx.actor, [request], expiry(ctx.services.clock, hours)),
-  })),
+  ban: operatorProcedure
+    .input(machine.extend({ hours }))
+    .mutation(({ ctx, input: { hours, ...request } }) => banFor(ctx.services, ctx.actor, [request], hours)),
   banMany: operatorProcedure
     .input(z.object({ machines: z.array(machine).min(1).max(MAX_BANS_AT_ONCE), hours }))
-    .mutation(async ({ ctx, input }) => ({
-      killed: await ban(ctx.services, ctx.actor, input.machines, expiry(ctx.services.clock, input.hours)),
-    })),
+    .mutation(({ ctx, input }) => banFor(ctx.services, ctx.actor, input.machines, input.hours)),
   unban: operatorProcedure.input(machine).mutation(async ({ ctx, input }) => {
     await liftBans(ctx.services, ctx.actor, [input.machineId], { why: input.reason });
     return { machineId: input.machineId };

@@ -20,17 +20,18 @@ export function ban(
   machines: { machineId: number; reason?: string }[],
   until?: Date,
 ): Promise<number[]> {
-  const reasons = new Map(machines.map(({ machineId, reason }) => [machineId, reason || `Banned by ${who(actor)}`]));
+  const reasons = new Map(machines.map(({ machineId, reason }) => [machineId, reason]));
+  const fallback = `Banned by ${who(actor)}`;
   return exclusively(store, async (locked) => {
     const automatic = isAutopilot(actor);
     const expiresAt = until ?? (automatic ? later(locked.clock.now(), AUTOPILOT_BAN_MS) : null);
-    await recordBans(locked, actor, reasons, { automatic, expiresAt });
+    await recordBans(locked, actor, reasons, { automatic, expiresAt }, fallback);
     if (automatic) return [];
 
     const tenants = await findInstances(locked.db, and(inArray(instances.machineId, [...reasons.keys()]), isLive));
     for (const [machineId, reason] of reasons) {
       for (const instance of tenants.filter((tenant) => tenant.machineId === machineId)) {
-        await kill(locked, instance, { actor, ...badHostKill(machineId, reason) });
+        await kill(locked, instance, { actor, ...badHostKill(machineId, reason || fallback) });
       }
     }
     return tenants.map((instance) => instance.id);

@@ -30,22 +30,46 @@ export async function saveBans(db: Db, bans: Ban[]): Promise<void> {
   if (bans.length > 0) await db.insert(badHosts).values(bans);
 }
 
-/** It kills nothing; `fleet/ban.ts` is the operator's verb. An automatic ban never replaces a lasting one. */
+export const outlasts = ({ expiresAt }: Pick<Ban, "expiresAt">, end: Date | null) =>
+  end !== null && (expiresAt === null || expiresAt > end);
+
+interface BanTerms extends Pick<Ban, "automatic" | "expiresAt"> {
+  /** The instance whose failure is the cause. */
+  instanceId?: number;
+}
+
+/**
+ * It kills nothing; `fleet/ban.ts` is the operator's verb. No ban shortens another, and an automatic one never replaces
+ * a lasting one. A machine that is given no reason keeps the one that it has, or else takes `fallback`.
+ */
 export function recordBans(
   store: Store,
   actor: Actor,
-  reasons: Map<number, string>,
-  terms: Pick<Ban, "automatic" | "expiresAt">,
+  reasons: Map<number, string | undefined>,
+  { automatic, expiresAt, instanceId }: BanTerms,
+  fallback = "Banned",
 ): Promise<void> {
   return exclusively(store, async (locked) => {
-    const standing = terms.automatic ? [...(await activeBans(locked, [...reasons.keys()])).values()] : [];
-    const shared = { ...terms, author: actorName(actor), createdAt: locked.clock.now() };
-    const bans = [...reasons]
-      .filter(([machineId]) => !standing.some((ban) => ban.machineId === machineId && isLasting(ban)))
-      .map(([machineId, reason]) => ({ ...shared, machineId, reason }));
+    const standing = await activeBans(locked, [...reasons.keys()]);
+    const shared = { automatic, author: actorName(actor), createdAt: locked.clock.now() };
+    const bans = [...reasons].flatMap(([machineId, given]): Ban[] => {
+      const old = standing.get(machineId);
+      const ban = { ...shared, machineId, expiresAt, reason: given || old?.reason || fallback };
+      if (!old) return [ban];
+      if (automatic && isLasting(old)) return [];
+      if (!outlasts(old, expiresAt)) return [ban];
+      // An operator's ban blocks more than an automatic one, and so takes it over.
+      return old.automatic && !automatic ? [{ ...ban, expiresAt: old.expiresAt }] : [];
+    });
     await saveBans(locked.db, bans);
     const events = bans.map(({ machineId, reason }): NewEvent => {
-      return { type: "host", machineId, action: "banned", reason: `Machine ${machineId} banned: ${reason}` };
+      return {
+        type: "host",
+        machineId,
+        instanceId,
+        action: "banned",
+        reason: `Machine ${machineId} banned: ${reason}`,
+      };
     });
     await appendEvents(locked, actor, events);
   });
