@@ -37,7 +37,16 @@ export default function SignInPage() {
       <Card className="p-6">
         <form method="post" onSubmit={submit} className="flex flex-col gap-4">
           <PageHeader title="Sign in" />
-          {arrival?.linkFailed && <Notice tone="warn">That link has expired or was already used.</Notice>}
+          {arrival?.linkFailed && (
+            // A link that is followed from another site comes without the cookie, so the manager could not tell.
+            <Notice tone="warn">
+              That link has expired or was already used. If it signed this browser in,{" "}
+              <a href="/" className="link">
+                open the dashboard
+              </a>
+              .
+            </Notice>
+          )}
           <Field
             label="Token"
             error={error?.message}

@@ -32,6 +32,7 @@ test("a QR code's link signs in one browser, once", async ({ page, openBrowser }
   const phone = await openBrowser(null);
   await phone.goto(link);
   await expect(connection(phone)).toHaveText("Live");
+  await expect(page.getByText("That code was used")).toBeVisible();
   const latecomer = await openBrowser(null);
   await latecomer.goto(link);
   await expect(latecomer.getByText("That link has expired or was already used")).toBeVisible();

@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import { inPageWords } from "@/app/_lib/page-words";
 import { trpc } from "@/app/_lib/trpc";
 import { CopyField } from "@/app/ui/copy-field";
 import { Dialog } from "@/app/ui/dialog";
@@ -28,12 +29,18 @@ export function NewTokenDialog({ onClose }: { onClose: () => void }) {
   }
 
   const run = () => create.mutate({ name, role });
-  const submit = { label: "Create token", run, loading: create.isPending, disabled: !name.trim() };
+  const submit = {
+    label: "Create token",
+    run,
+    loading: create.isPending,
+    locked: create.isPending,
+    disabled: !name.trim(),
+  };
   return (
     <Dialog title="New token" onClose={onClose} submit={submit}>
       <TextField
         label="Name"
-        error={create.error?.message}
+        error={create.error && inPageWords(create.error.message, { name: "Name" })}
         hint="The person or script that will use it."
         value={name}
         maxLength={64}

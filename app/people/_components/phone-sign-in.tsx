@@ -1,7 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { QrCode as QrIcon } from "lucide-react";
+import { useState } from "react";
 import { encode } from "uqr";
+import { useEvents } from "@/app/_lib/events";
 import { formatDuration } from "@/app/_lib/format";
+import { useSession } from "@/app/_lib/session";
 import { type Outputs, trpc } from "@/app/_lib/trpc";
 import { useClock } from "@/app/_lib/use-now";
 import { Button } from "@/app/ui/button";
@@ -25,7 +28,7 @@ export function PhoneSignIn() {
       {link.error ? (
         <Notice tone="warn">{link.error.message}</Notice>
       ) : link.data ? (
-        <SignInCode link={link.data} />
+        <SignInCode key={link.data.path} link={link.data} />
       ) : (
         <p className="text-muted">Scan a one-time code to sign a phone in as you, with no token to type.</p>
       )}
@@ -33,8 +36,28 @@ export function PhoneSignIn() {
   );
 }
 
-function SignInCode({ link }: { link: Outputs["auth"]["signInLink"] }) {
+type Link = Outputs["auth"]["signInLink"];
+
+/** What has become of the link, once it no longer works. */
+function useFate({ expiresAt }: Link) {
+  const tokenId = useSession().session?.tokenId;
+  const [fate, setFate] = useState<"used" | "ended">();
+  useEvents((events) => {
+    for (const event of events) {
+      if (event.type !== "token" || event.tokenId !== tokenId) continue;
+      const replaced = event.action === "link_made" && (event.linkExpiresAt ?? "") > expiresAt;
+      if (event.action === "signed_in" && event.linkExpiresAt === expiresAt) setFate("used");
+      else if (replaced || event.action === "signed_out") setFate((known) => known ?? "ended");
+    }
+  });
+  return fate;
+}
+
+function SignInCode({ link }: { link: Link }) {
+  const fate = useFate(link);
   const secondsLeft = useClock((now) => Math.ceil((Date.parse(link.expiresAt) - now) / 1000));
+  if (fate === "used") return <Notice tone="ok">That code was used, and has signed a browser in as you.</Notice>;
+  if (fate) return <Notice tone="warn">That code was ended by a newer one, or by a sign-out.</Notice>;
   if (secondsLeft <= 0) return <Notice tone="warn">That code has expired.</Notice>;
   // The address in use is known to serve the dashboard. PUBLIC_URL stands in when a phone could not reach it.
   const here = location.origin + link.path;

@@ -90,7 +90,7 @@ export function createAccess(store: Store, config: Config) {
       throw new Refusal("UNAUTHORIZED", "Sign in, or send the header Authorization: Bearer <token>");
     }
     requireOwnOrigin(request);
-    return signedIn ? personOf(signedIn) : DEMO_VISITOR;
+    return signedIn ? { ...personOf(signedIn), inBrowser: true } : DEMO_VISITOR;
   }
 
   /** `budget` names a separate allowance, so that a flood of one kind of call cannot lock out the others. */

@@ -13,6 +13,8 @@ export interface Person {
   name: string;
   role: Role;
   tokenId: number | null;
+  /** Known by a sign-in cookie. */
+  inBrowser?: boolean;
 }
 
 /** The holder of a workload's enrolment token, which names no instance. */

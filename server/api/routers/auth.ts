@@ -2,12 +2,14 @@ import { z } from "zod";
 import { MINUTE } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { byId } from "../../lib/inputs";
+import { rateLimit } from "../../lib/rate-limit";
 import { ROLES } from "../../store/shapes/roles";
-import { issueSignInLink } from "../auth/passes";
+import { issueSignInLink, replaceSignInLink } from "../auth/passes";
 import { createToken, listTokens, revokeToken, tokenName } from "../auth/tokens";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 
 const PHONE_LINK_LIFE_MS = 5 * MINUTE;
+const newCodes = rateLimit("sign-in codes with this token", 120, 60);
 
 export const authRouter = router({
   session: viewerProcedure.query(({ ctx }) => {
@@ -18,13 +20,18 @@ export const authRouter = router({
   /** Signs another browser in as the caller. `url` is null without PUBLIC_URL. */
   signInLink: viewerProcedure.mutation(async ({ ctx }) => {
     const { config } = ctx.services;
-    if (ctx.person.tokenId === null) {
+    const { tokenId, name, inBrowser } = ctx.person;
+    if (tokenId === null) {
       throw new Refusal(
         "PRECONDITION_FAILED",
         "This demo listens on loopback only. Start it with HOST=0.0.0.0 to use a phone.",
       );
     }
-    const { path, expiresAt } = await issueSignInLink(ctx.services, ctx.person.tokenId, PHONE_LINK_LIFE_MS);
+    if (inBrowser) await newCodes.spend(tokenId);
+    // A script may hand links to several people.
+    const { path, expiresAt } = await (inBrowser
+      ? replaceSignInLink(ctx.services, { id: tokenId, name }, PHONE_LINK_LIFE_MS)
+      : issueSignInLink(ctx.services, tokenId, PHONE_LINK_LIFE_MS));
     return { path, url: config.publicUrl && !config.demo ? config.publicUrl + path : null, expiresAt };
   }),
 });

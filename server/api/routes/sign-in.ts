@@ -5,7 +5,7 @@ import { SECOND } from "../../lib/clock";
 import { rateLimit } from "../../lib/rate-limit";
 import { READERS } from "../../store/shapes/roles";
 import { requireRole, SESSION_COOKIE, sessionOf } from "../auth/access";
-import { endSession, issuePass, redeemCode, SESSION_LIFE_MS } from "../auth/passes";
+import { beginSession, endSession, type Holder, redeemCode, SESSION_LIFE_MS, tokenOfSession } from "../auth/passes";
 import { readJson, sendJson } from "../http/bodies";
 import type { Serve } from "../http/handlers";
 
@@ -22,10 +22,14 @@ export const signIn: Serve = (services, access) => {
     response.setHeader("set-cookie", serialize(SESSION_COOKIE, value, options));
   }
 
-  async function openSession(request: IncomingMessage, response: ServerResponse, tokenId: number) {
-    await signIns.spend(tokenId);
-    const { secret } = await issuePass(services, "session", tokenId, SESSION_LIFE_MS);
-    setCookie(request, response, secret, SESSION_LIFE_MS);
+  async function openSession(
+    request: IncomingMessage,
+    response: ServerResponse,
+    holder: Holder,
+    link?: { expiresAt: Date },
+  ) {
+    await signIns.spend(holder.id);
+    setCookie(request, response, await beginSession(services, holder, link), SESSION_LIFE_MS);
   }
 
   return {
@@ -34,16 +38,15 @@ export const signIn: Serve = (services, access) => {
         access.requireOwnOrigin(request);
         const { token } = await readJson(request, signInBody);
         const { name, role, tokenId } = requireRole(await access.identify(request, token), READERS);
-        if (tokenId !== null) await openSession(request, response, tokenId);
+        if (tokenId !== null) await openSession(request, response, { id: tokenId, name });
         sendJson(response, 200, { name, role });
       },
 
       async "GET /auth/link"(request, response, url) {
-        const tokenId = await redeemCode(services, url.searchParams.get("code") ?? "");
-        if (tokenId !== undefined) await openSession(request, response, tokenId);
-        response
-          .writeHead(303, { location: tokenId === undefined ? "/sign-in?expired" : "/", "cache-control": "no-store" })
-          .end();
+        const link = await redeemCode(services, url.searchParams.get("code") ?? "");
+        if (link) await openSession(request, response, link.holder, link);
+        const isIn = link ?? (await tokenOfSession(services, sessionOf(request) ?? ""));
+        response.writeHead(303, { location: isIn ? "/" : "/sign-in?expired", "cache-control": "no-store" }).end();
       },
 
       async "POST /auth/sign-out"(request, response) {

@@ -29,7 +29,8 @@ interface Payloads {
     instanceId?: number;
     workload?: string;
   };
-  host: { machineId: number; action: "banned" | "unbanned" };
+  /** `instanceId` is the instance whose failure caused the ban. */
+  host: { machineId: number; action: "banned" | "unbanned"; instanceId?: number };
   workload: { workload: string; action: "saved" | "deleted" | "paused" | "resumed" };
   demand: { workload: string; action: "configured" | "work" | "idle" | "unknown" };
   /** What the scaler does to an instance is a transition, with the scaler as its actor. */
@@ -38,7 +39,12 @@ interface Payloads {
   restore: object;
   import: { badHosts: number; benchmarks: number; workers: number };
   settings: { changed: string[] };
-  token: { tokenId: number; action: "created" | "revoked" | "signed_out" };
+  token: {
+    tokenId: number;
+    action: "created" | "revoked" | "signed_in" | "signed_out" | "link_made";
+    /** Tells which sign-in link was made or used. */
+    linkExpiresAt?: string;
+  };
 }
 
 export type EventType = keyof Payloads;

@@ -143,6 +143,44 @@ test("a sign-in link works once, and for five minutes", async () => {
   expect((await follow(lateLink)).get("set-cookie")).toBeNull();
 });
 
+describe("a browser's sign-in link", () => {
+  async function browser() {
+    const fleet = await startFleet();
+    const { cookie } = await signIn(fleet);
+    const post = (path) =>
+      fetch(fleet.url + path, { method: "POST", headers: { cookie, "content-type": "application/json" }, body: "{}" });
+    return {
+      fleet,
+      cookie,
+      post,
+      newCode: async () => (await (await post("/api/trpc/auth.signInLink")).json()).result.data,
+      landing: async ({ path }, headers) =>
+        (await fetch(fleet.url + path, { redirect: "manual", headers })).headers.get("location"),
+    };
+  }
+
+  test("ends with a newer one, and at sign-out, and each step is logged", async () => {
+    const { fleet, post, newCode, landing } = await browser();
+    const [old, latest] = [await newCode(), await newCode()];
+    expect([await landing(old), await landing(latest)]).toEqual(["/sign-in?expired", "/"]);
+    const last = await newCode();
+    await post("/auth/sign-out");
+    expect(await landing(last)).toBe("/sign-in?expired");
+    expect((await fleet.events({ types: ["token"], search: "signed" })).map(({ reason }) => reason)).toEqual([
+      "admin signed in to a browser with the token",
+      "admin signed in to a browser with a link",
+      "admin signed out of a browser",
+    ]);
+  });
+
+  test("leads a browser that is signed in to the dashboard, though it is used up", async () => {
+    const { cookie, newCode, landing } = await browser();
+    const link = await newCode();
+    await landing(link);
+    expect(await landing(link, { cookie })).toBe("/");
+  });
+});
+
 describe("the demo", () => {
   async function startEmptyDemo(host) {
     const [database, vast] = [await emptyDatabase(), await startSimulator({ machines: 0 })];
