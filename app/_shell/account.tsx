@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Contrast, LogOut } from "lucide-react";
 import { useSession } from "@/app/_lib/session";
 import { toggleTheme } from "@/app/_lib/theme";
+import { agreeToLeave } from "@/app/_lib/unsaved";
 import { IconButton } from "@/app/ui/icon-button";
 
 async function signOut() {
@@ -20,7 +21,9 @@ export function Account() {
         <p className="text-muted">{session && (canOperate ? "Operator" : "Viewer, read only")}</p>
       </div>
       <IconButton label="Switch light and dark" icon={Contrast} onClick={toggleTheme} />
-      {session?.tokenId != null && <IconButton label="Sign out" icon={LogOut} onClick={() => mutate()} />}
+      {session?.tokenId != null && (
+        <IconButton label="Sign out" icon={LogOut} onClick={() => agreeToLeave() && mutate()} />
+      )}
     </div>
   );
 }

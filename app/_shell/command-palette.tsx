@@ -1,6 +1,6 @@
 import { Command } from "cmdk";
 import { Contrast, Keyboard, Plus, Search } from "lucide-react";
-import { usePathname, useRouter } from "next/navigation";
+import { usePathname } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { gpuLabel, instancePath } from "@/app/_instance/instance";
 import { DEFAULT_ORDER, searchInstances, sortInstances } from "@/app/_instance/select-instances";
@@ -8,6 +8,7 @@ import { StateBadge } from "@/app/_instance/state-badge";
 import { useInstanceMenu } from "@/app/_instance/use-instance-menu";
 import { useInstances } from "@/app/_lib/live";
 import { toggleTheme } from "@/app/_lib/theme";
+import { useGoTo } from "@/app/_lib/unsaved";
 import { Kbd } from "@/app/ui/kbd";
 import type { MenuItem } from "@/app/ui/menu-popup";
 import { PAGES } from "./pages";
@@ -15,7 +16,7 @@ import { PAGES } from "./pages";
 const MAX_INSTANCES = 8;
 
 export default function CommandPalette({ onClose, onHelp }: { onClose: () => void; onHelp: () => void }) {
-  const router = useRouter();
+  const goTo = useGoTo();
   const pathname = usePathname();
   const [text, setText] = useState("");
   const all = useInstances() ?? [];
@@ -24,7 +25,7 @@ export default function CommandPalette({ onClose, onHelp }: { onClose: () => voi
   const open = all.find(({ id }) => instancePath(id) === pathname);
   const actions: MenuItem[] = [
     ...(open ? menuFor(open).map((item) => ({ ...item, label: `${item.label} · #${open.id}` })) : []),
-    { label: "Deploy an instance", icon: Plus, onSelect: () => router.push("/offers") },
+    { label: "Deploy an instance", icon: Plus, onSelect: () => goTo("/offers") },
     { label: "Switch light and dark", icon: Contrast, onSelect: toggleTheme },
     { label: "Show keyboard shortcuts", icon: Keyboard, onSelect: onHelp },
   ];
@@ -48,7 +49,7 @@ export default function CommandPalette({ onClose, onHelp }: { onClose: () => voi
     Pages: PAGES.filter(matches).map(({ href, label, key, icon: Icon }) =>
       item(
         href,
-        () => router.push(href),
+        () => goTo(href),
         <>
           <Icon className="text-muted" />
           <span className="grow">{label}</span>
@@ -72,7 +73,7 @@ export default function CommandPalette({ onClose, onHelp }: { onClose: () => voi
     Instances: instances.map((instance) =>
       item(
         instancePath(instance.id),
-        () => router.push(instancePath(instance.id)),
+        () => goTo(instancePath(instance.id)),
         <>
           <span className="font-medium">#{instance.id}</span>
           <span className="grow truncate text-muted">

@@ -1,13 +1,13 @@
-import { useRouter } from "next/navigation";
 import { useEffect, useEffectEvent, useRef } from "react";
 import { toggleTheme } from "@/app/_lib/theme";
+import { useGoTo } from "@/app/_lib/unsaved";
 import { PAGES } from "./pages";
 
 const SEQUENCE_MS = 1500;
 const TAKES_KEYS = "input:not([type=checkbox],[type=radio]), textarea, select, [role=dialog], [role=menu]";
 
 export function useShortcuts({ onSearch, onHelp }: { onSearch: () => void; onHelp: () => void }) {
-  const router = useRouter();
+  const goTo = useGoTo();
   const goUntil = useRef(0);
 
   function actionFor(event: KeyboardEvent): (() => void) | undefined {
@@ -16,7 +16,7 @@ export function useShortcuts({ onSearch, onHelp }: { onSearch: () => void; onHel
     const going = event.timeStamp < goUntil.current;
     goUntil.current = event.key === "g" ? event.timeStamp + SEQUENCE_MS : 0;
     const page = going && PAGES.find(({ key }) => key === event.key);
-    if (page) return () => router.push(page.href);
+    if (page) return () => goTo(page.href);
     if (event.key === "?") return onHelp;
     if (event.key === "t") return toggleTheme;
     if (event.key === "/") {

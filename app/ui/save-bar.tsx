@@ -1,6 +1,7 @@
 import clsx from "clsx";
-import { useEffect } from "react";
+import { type ReactNode, useEffect } from "react";
 import { toast } from "sonner";
+import { useLeaveGuard } from "@/app/_lib/unsaved";
 import { Button } from "./button";
 
 type SaveBarProps = {
@@ -10,36 +11,28 @@ type SaveBarProps = {
   /** Nothing has been typed yet, so leaving loses nothing. */
   untouched?: boolean;
   onDiscard: () => void;
+  /** Notices to be read before saving. */
+  children?: ReactNode;
 };
 
 /** Render it inside a form while that has unsaved changes. It stays in view, and asks before they are left behind. */
-export function SaveBar({ saving, error, label = "Save", untouched, onDiscard }: SaveBarProps) {
+export function SaveBar({ saving, error, label = "Save", untouched, onDiscard, children }: SaveBarProps) {
   // The toast from the last save would lie over the Save button.
   useEffect(() => void toast.dismiss(), []);
-
-  useEffect(() => {
-    if (untouched) return;
-    const mounted = new AbortController();
-    addEventListener("beforeunload", (event) => event.preventDefault(), { signal: mounted.signal });
-    function askOnLink(event: MouseEvent) {
-      const leaving = (event.target as Element).closest("a[href^='/']") && !event.ctrlKey && !event.metaKey;
-      if (!leaving || confirm("Leave without saving your changes?")) return;
-      event.preventDefault();
-      event.stopPropagation();
-    }
-    addEventListener("click", askOnLink, { capture: true, signal: mounted.signal });
-    return () => mounted.abort();
-  }, [untouched]);
+  useLeaveGuard(!untouched);
 
   return (
-    <div className="sticky bottom-[calc(var(--bottom-nav)+0.5rem)] z-20 flex animate-appear items-center gap-2 rounded-xl border border-line-strong bg-surface p-2 pl-4 shadow-pop md:bottom-4">
-      <p role="status" className={clsx("wrap-anywhere min-w-0 grow", error ? "text-danger" : "text-muted")}>
-        {error ?? (untouched ? "Not saved yet" : "Unsaved changes")}
-      </p>
-      <Button onClick={onDiscard}>Discard</Button>
-      <Button type="submit" variant="primary" loading={saving}>
-        {label}
-      </Button>
+    <div className="sticky bottom-[calc(var(--bottom-nav)+0.5rem)] z-20 flex animate-appear flex-col gap-2 rounded-xl border border-line-strong bg-surface p-2 shadow-pop md:bottom-4">
+      {children}
+      <div className="flex items-center gap-2 pl-2">
+        <p role="status" className={clsx("wrap-anywhere min-w-0 grow", error ? "text-danger" : "text-muted")}>
+          {error ?? (untouched ? "Not saved yet" : "Unsaved changes")}
+        </p>
+        <Button onClick={onDiscard}>Discard</Button>
+        <Button type="submit" variant="primary" loading={saving}>
+          {label}
+        </Button>
+      </div>
     </div>
   );
 }

@@ -38,11 +38,14 @@ test("adds, tests, edits and deletes an alert channel", async ({ page, receiver,
   await alerts.getByRole("button", { name: "Edit Pager" }).click();
   await expect(dialog.getByLabel("URL")).toHaveValue("");
   await dialog.getByLabel("Kills to report").selectOption("Every kill");
+  await dialog.getByText("Conditions to report").click();
+  await dialog.getByLabel("Credit is low").uncheck();
   const [channel] = (await manager.api.alerts.list.query()).channels;
   await manager.api.alerts.update.mutate({ id: channel.id, muted: ["hold"] });
+  await expect(dialog.getByLabel("Kills are on hold")).not.toBeChecked();
   await dialog.getByRole("button", { name: "Save" }).click();
   await expect(alerts).toContainText("Every kill");
-  await expect(alerts, "what another person changed meanwhile").toContainText("1 condition muted");
+  await expect(alerts, "what another person changed meanwhile").toContainText("2 conditions muted");
   const { id } = await fleet.run();
   await manager.api.instances.kill.mutate({ id });
   await expect.poll(receiver.alerts).toMatchObject([{ kind: "kill", link: `${manager.url}/instances/${id}` }]);

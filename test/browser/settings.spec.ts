@@ -14,13 +14,24 @@ test("saves what was edited, and leaves another person's change alone", async ({
   await cap.fill("$2.50");
   await manager.api.settings.update.mutate({ graceSeconds: 60 });
   await expect(page.getByLabel("Grace period")).toHaveValue("60");
+  const sent = page.waitForRequest("**/settings.update");
+  let release = () => {};
+  const typed = new Promise<void>((resolve) => (release = resolve));
+  await page.route("**/settings.update", (route) => typed.then(() => route.continue()));
   await button(page, "Save").click();
+  await sent;
+  await page.getByLabel("Keep history for").fill("7 days");
+  release();
   await expect(page.getByText("Settings saved")).toBeVisible();
+  await expect(page.getByLabel("Keep history for"), "what was typed during the save").toHaveValue("7 days");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("dialog")).toContainText("History is cut from 30 to 7 days");
   expect(await manager.api.settings.get.query()).toMatchObject({
     maxDph: 2.5,
     maxInstances: 3,
     dailyBudget: 20,
     graceSeconds: 60,
+    retentionDays: 30,
   });
 });
 

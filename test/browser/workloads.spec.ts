@@ -100,3 +100,44 @@ test("shows an enrolment token once, and overwrites no workload by name @desktop
   await asked;
   await expect(page.getByLabel("Name", { exact: true })).toHaveValue("Prover");
 });
+
+test("keeps edits through Back, the palette and another person's save @desktop", async ({
+  page,
+  manager,
+  sim,
+  fleet,
+  consoleErrors,
+}) => {
+  consoleErrors.allow(/409/);
+  const save = (env: Record<string, string | null>) => manager.api.workloads.save.mutate({ ...WORKLOAD, env });
+  await save({ OLD: "kept" });
+  await page.goto("/workloads");
+  await page.getByRole("link", { name: "prover", exact: true }).click();
+  await page.getByRole("group", { name: "Variable 1" }).getByLabel("Value").press("Enter");
+  await button(page, "Add variable").click();
+  const mine = page.getByRole("group", { name: /Variable/ }).last();
+  await mine.getByLabel("Name", { exact: true }).fill("MINE");
+  await mine.getByLabel("Value").fill("typed here");
+
+  const declined = () => page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
+  await Promise.all([declined(), page.evaluate(() => history.back())]);
+  await expect(page).toHaveURL(/name=prover/);
+  await page.keyboard.press("Control+k");
+  await Promise.all([declined(), page.getByRole("option", { name: "Settings" }).click()]);
+
+  // The other save lands while this one is on its way.
+  await page.route("**/workloads.save", (route) => save({ OLD: null, THEIRS: "added" }).then(() => route.continue()), {
+    times: 1,
+  });
+  await button(page, "Save").click();
+  await expect(page.getByText("Someone changed the workload prover meanwhile")).toBeVisible();
+  await expect(page.getByRole("group", { name: /Variable/ })).toHaveCount(3);
+  await button(page, "Save").click();
+  await expect(button(page, "Save")).toBeHidden();
+  const { id } = await manager.api.deploy.create.mutate({ offerId: sim.addOffer().id, workload: "prover" });
+  expect(sim.rental((await fleet.rented(id)).vastId)?.env).toMatchObject({
+    OLD: "kept",
+    THEIRS: "added",
+    MINE: "typed here",
+  });
+});

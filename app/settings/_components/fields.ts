@@ -2,46 +2,16 @@ import { DEFAULT_SETTINGS, type Settings } from "@/server/store/shapes/settings"
 
 export type NumberSetting = Exclude<keyof Settings, "reapUnregistered">;
 
-export const FIELDS: Record<NumberSetting, { label: string; unit?: string; hint: string }> = {
-  maxDph: {
-    label: "Spend cap",
-    unit: "$/h",
-    hint: "A deploy or start that would go over it is refused. Lowering it kills nothing.",
-  },
-  maxInstances: {
-    label: "Instance cap",
-    hint: "Counts all that Vast may bill, stopped instances included.",
-  },
-  dailyBudget: {
-    label: "Daily budget",
-    unit: "$",
-    hint: "Once a day (UTC) has cost this much, rentals and starts are refused. Leave it empty for none.",
-  },
-  lowCreditHours: {
-    label: "Low credit warning",
-    unit: "hours",
-    hint: "Warns when the credit would last less than this at the present spend.",
-  },
-  graceSeconds: {
-    label: "Grace period",
-    unit: "seconds",
-    hint: "How long an instance must look missing, exited, offline or failed before it is killed.",
-  },
-  idleWarnMinutes: {
-    label: "Idle warning",
-    unit: "min",
-    hint: "How long a running worker may do nothing before it is marked idle, alerted and left out of capacity.",
-  },
-  autoBanHours: {
-    label: "Automatic ban",
-    unit: "hours",
-    hint: "How long a machine stays banned after a failed boot or benchmark.",
-  },
-  retentionDays: {
-    label: "Keep history for",
-    unit: "days",
-    hint: "Older events and killed instances are deleted.",
-  },
+export const HINTS: Record<NumberSetting, string> = {
+  maxDph: "A deploy or start that would go over it is refused. Lowering it kills nothing.",
+  maxInstances: "Counts all that Vast may bill, stopped instances included.",
+  dailyBudget: "Once a day (UTC) has cost this much, rentals and starts are refused. Leave it empty for none.",
+  lowCreditHours: "Warns when the credit would last less than this at the present spend.",
+  graceSeconds: "How long an instance must look missing, exited, offline or failed before it is killed.",
+  idleWarnMinutes:
+    "How long a running worker may do nothing before it is marked idle, alerted and left out of capacity.",
+  autoBanHours: "How long a machine stays banned after a failed boot or benchmark.",
+  retentionDays: "Older events and killed instances are deleted.",
 };
 
 const { maxDph, maxInstances, dailyBudget, lowCreditHours } = DEFAULT_SETTINGS;

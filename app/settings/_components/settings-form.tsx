@@ -1,10 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { toast } from "sonner";
+import { plural } from "@/app/_lib/format";
 import { useSession } from "@/app/_lib/session";
 import { queryClient, trpc } from "@/app/_lib/trpc";
 import { useEdits } from "@/app/_lib/use-edits";
 import { Button } from "@/app/ui/button";
+import { ClashNotice } from "@/app/ui/clash-notice";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
 import { Form } from "@/app/ui/form";
 import { Notice } from "@/app/ui/notice";
@@ -12,18 +14,20 @@ import { NumberField } from "@/app/ui/number-field";
 import { focusFirstError, SaveBar } from "@/app/ui/save-bar";
 import { Section } from "@/app/ui/section";
 import { Switch } from "@/app/ui/switch";
-import { type Settings, settingsSchema } from "@/server/store/shapes/settings";
+import { SETTING_WORDS, type Settings, settingsSchema } from "@/server/store/shapes/settings";
 import { CapUse } from "./cap-use";
-import { FIELDS, type NumberSetting, SPENDING_PRESETS } from "./fields";
+import { HINTS, type NumberSetting, SPENDING_PRESETS } from "./fields";
 import { ReapPreview } from "./reap-preview";
 
 export function SettingsForm({ stored }: { stored: Settings }) {
   const { session, canOperate } = useSession();
-  const form = useEdits(stored, settingsSchema.shape);
+  const form = useEdits(stored, settingsSchema.shape, SETTING_WORDS);
   const [confirming, setConfirming] = useState(false);
   const update = useMutation(trpc.settings.update.mutationOptions({ meta: { inlineError: true } }));
 
-  const { maxDph, maxInstances, reapUnregistered } = form.values;
+  const { maxDph, maxInstances, reapUnregistered, retentionDays } = form.values;
+  const reaps = form.changes.reapUnregistered === true;
+  const forgets = retentionDays < stored.retentionDays;
 
   function discard() {
     update.reset();
@@ -38,7 +42,7 @@ export function SettingsForm({ stored }: { stored: Settings }) {
 
   function submit() {
     if (!form.valid) focusFirstError();
-    else if (form.changes.reapUnregistered) setConfirming(true);
+    else if (reaps || forgets) setConfirming(true);
     // A failure is shown from `update.error`.
     else if (form.dirty) save().catch(() => {});
   }
@@ -46,7 +50,7 @@ export function SettingsForm({ stored }: { stored: Settings }) {
   const fieldsOf = (...names: NumberSetting[]) => (
     <div className="grid gap-x-6 gap-y-4 sm:grid-cols-2">
       {names.map((name) => (
-        <NumberField key={name} {...FIELDS[name]} {...form.bindNumber(name)} />
+        <NumberField key={name} {...SETTING_WORDS[name]} hint={HINTS[name]} {...form.bindNumber(name)} />
       ))}
     </div>
   );
@@ -79,7 +83,7 @@ export function SettingsForm({ stored }: { stored: Settings }) {
           <div className="flex flex-col gap-4">
             {fieldsOf("graceSeconds", "idleWarnMinutes", "autoBanHours")}
             <Switch
-              label="Destroy unregistered rentals"
+              label={SETTING_WORDS.reapUnregistered.label}
               hint="Any rental on the Vast account that no manager made, and that has not registered within 15 minutes. Leave it off if you also rent by hand."
               checked={reapUnregistered}
               onChange={form.bind("reapUnregistered").onChange}
@@ -88,18 +92,30 @@ export function SettingsForm({ stored }: { stored: Settings }) {
           </div>
         </Section>
         <Section title="History">{fieldsOf("retentionDays")}</Section>
-        {form.dirty && <SaveBar saving={update.isPending} error={update.error?.message} onDiscard={discard} />}
+        {form.dirty && (
+          <SaveBar saving={update.isPending} error={update.error?.message} onDiscard={discard}>
+            <ClashNotice labels={form.clashes.map((name) => SETTING_WORDS[name].label)} />
+          </SaveBar>
+        )}
       </fieldset>
       {confirming && (
         <ConfirmDialog
           danger
-          title="Destroy unregistered rentals?"
-          description="This also applies to whatever is rented by hand on this account from now on."
-          confirmLabel="Turn on and save"
+          title={reaps ? "Destroy unregistered rentals?" : "Delete older history?"}
+          description={reaps && "This also applies to whatever is rented by hand on this account from now on."}
+          confirmLabel={reaps ? "Turn on and save" : "Delete and save"}
           onConfirm={save}
           onClose={() => setConfirming(false)}
         >
-          <ReapPreview />
+          {reaps && <ReapPreview />}
+          {forgets && (
+            <Notice
+              tone="danger"
+              title={`History is cut from ${stored.retentionDays} to ${plural(retentionDays, "day")}.`}
+            >
+              Older events and killed instances, with their logs, are deleted for good within the hour.
+            </Notice>
+          )}
           {update.error && (
             <Notice tone="danger" title="Not saved.">
               {update.error.message}

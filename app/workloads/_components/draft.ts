@@ -7,13 +7,18 @@ import type { Inputs, Workload } from "@/app/_lib/trpc";
 import { healthTiming, onstartProblem, workloadInput } from "@/server/core/workloads/schema";
 import { type Limits, limitsSchema } from "@/server/store/shapes/limits";
 import { DEFAULT_DEADLINES, type Deadlines } from "@/server/store/shapes/states";
+import { unitOf } from "./labels";
 
 type SaveInput = Inputs["workloads"]["save"];
 /** A stored workload, or a preset. */
 export type Start = Partial<Workload> | Partial<SaveInput>;
 
+/** `env.NAME` for a saved variable, and `env.+1` for a new one. */
+export type VariableKey = `env.${string}`;
+
 export interface Variable {
-  key: number;
+  /** Its field in the draft. */
+  key: VariableKey;
   name: string;
   value: string;
   secret: boolean;
@@ -62,20 +67,23 @@ function textsOf(start: Start) {
 
 /** Each is named by its path in the saved input, so that the schema's complaints find their field. */
 export type TextName = keyof ReturnType<typeof textsOf>;
-export type Draft = Record<TextName, string> & { launch: Workload["launch"]; variables: Variable[] };
-/** By field; a variable's is under `env.<key>`. */
+/** Each variable is a field of its own, so that two people's edits merge. A removed one is undefined. */
+export type Draft = Record<TextName, string> & { launch: Workload["launch"] } & Record<
+    VariableKey,
+    Variable | undefined
+  >;
+/** By field. */
 export type Errors = Record<string, string>;
 
 export function toDraft(start: Start): Draft {
-  const variables = Object.entries(start.env ?? {}).map(([name, value], key) => ({
-    key,
-    name,
-    value: value ?? "",
-    secret: !start.plainEnv?.includes(name),
-    stored: value === null,
-  }));
-  return { ...textsOf(start), launch: start.launch ?? "ssh", variables };
+  const variables = Object.entries(start.env ?? {}).map(([name, value]): [VariableKey, Variable] => {
+    const key = `env.${name}` as const;
+    return [key, { key, name, value: value ?? "", secret: !start.plainEnv?.includes(name), stored: value === null }];
+  });
+  return { ...Object.fromEntries(variables), ...textsOf(start), launch: start.launch ?? "ssh" } as Draft;
 }
+
+export const variablesOf = (draft: Draft) => Object.values(draft).filter((field) => typeof field === "object");
 
 function readVariables(variables: Variable[], errors: Errors) {
   const env = new Map<string, string | null>();
@@ -83,11 +91,11 @@ function readVariables(variables: Variable[], errors: Errors) {
   for (const { key, name: typed, value, secret, stored } of variables) {
     const name = typed.trim();
     if (!name && !value) continue;
-    const keeps = stored && value === "";
+    const keeps = stored && value.trim() === "";
     const problem = workloadInput.shape.plainEnv.safeParse([name]).error?.issues[0]?.message;
-    if (problem) errors[`env.${key}`] = capitalize(problem);
-    else if (env.has(name)) errors[`env.${key}`] = `${name} is set twice`;
-    else if (keeps && !secret) errors[`env.${key}`] = "Enter the value again to make it readable";
+    if (problem) errors[key] = capitalize(problem);
+    else if (env.has(name)) errors[key] = `${name} is set twice`;
+    else if (keeps && !secret) errors[key] = "Enter the value again to make it readable";
     else {
       env.set(name, keeps ? null : value);
       if (!secret) plainEnv.push(name);
@@ -100,7 +108,7 @@ function readVariables(variables: Variable[], errors: Errors) {
 export function readDraft(draft: Draft): { input: SaveInput; errors: Errors } {
   const errors: Errors = {};
   function number(name: TextName, schema: z.ZodType) {
-    const { value, error } = readNumber(draft[name], schema);
+    const { value, error } = readNumber(draft[name], schema, unitOf(name, draft.unit));
     if (error) errors[name] = error;
     return value;
   }
@@ -151,7 +159,7 @@ export function readDraft(draft: Draft): { input: SaveInput; errors: Errors } {
     commands: Object.fromEntries(commands.filter(([, script]) => script.trim())),
     deadlines: Object.fromEntries(deadlines),
     registry: login.username.trim() || login.password ? login : null,
-    ...readVariables(draft.variables, errors),
+    ...readVariables(variablesOf(draft), errors),
   };
 
   for (const name of ["name", "image", "diskGb"] as const) if (!draft[name].trim()) errors[name] = "This is needed";
@@ -160,8 +168,8 @@ export function readDraft(draft: Draft): { input: SaveInput; errors: Errors } {
   const badFilter = filterProblem(draft.filter);
   if (badFilter) errors.filter = badFilter;
   for (const { path, message } of workloadInput.safeParse(input).error?.issues ?? []) {
-    const variable = path[0] === "env" && draft.variables.find(({ name }) => name.trim() === path[1]);
-    const field = variable ? `env.${variable.key}` : path.filter((part) => typeof part === "string").join(".");
+    const variable = path[0] === "env" && variablesOf(draft).find(({ name }) => name.trim() === path[1]);
+    const field = variable ? variable.key : path.filter((part) => typeof part === "string").join(".");
     errors[field === "health" ? "health.port" : field] ??= capitalize(message);
   }
   return { input, errors };

@@ -10,9 +10,12 @@ import { Select } from "@/app/ui/select";
 import { Textarea } from "@/app/ui/textarea";
 import { DEFAULT_DEADLINES } from "@/server/store/shapes/states";
 import { type Draft, type Errors, PHASES, type TextName } from "./draft";
+import { LABELS, unitOf } from "./labels";
 import { LimitsWarning } from "./limits-warning";
 import { spentInWords, useSpent } from "./spent-so-far";
 import { Variables } from "./variables";
+
+type Labelled = TextName & keyof typeof LABELS;
 
 type EditorFieldsProps = {
   draft: Draft;
@@ -37,12 +40,15 @@ const AS_TYPED = { spellCheck: false, autoCapitalize: "none", autoComplete: "off
 export function EditorFields({ draft, errors, stored, showScripts, onEdit }: EditorFieldsProps) {
   const spent = useSpent(stored?.name);
   const unit = draft.unit.trim() || "units";
-  const bind = (name: TextName) => ({ value: draft[name], onChange: (text: string) => onEdit({ [name]: text }) });
-  const text = (name: TextName, label: string, hint?: string, props?: InputProps) => (
-    <TextField {...{ label, hint }} error={errors[name]} {...AS_TYPED} {...bind(name)} {...props} />
+  const bind = (name: TextName) => ({
+    value: draft[name],
+    onChange: (text: string) => onEdit({ [name]: text } as Record<TextName, string>),
+  });
+  const text = (name: Labelled, hint?: string, props?: InputProps) => (
+    <TextField label={LABELS[name]} hint={hint} error={errors[name]} {...AS_TYPED} {...bind(name)} {...props} />
   );
-  const script = (name: TextName, label: string, hint: string) => (
-    <Field label={label} hint={hint} error={errors[name]}>
+  const script = (name: Labelled, hint: string) => (
+    <Field label={LABELS[name]} hint={hint} error={errors[name]}>
       <Textarea
         {...AS_TYPED}
         {...bind(name)}
@@ -51,27 +57,28 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
       />
     </Field>
   );
-  const number = (name: TextName, label: string, unit: string, hint?: string, placeholder?: string) => (
-    <NumberField key={name} {...{ label, unit, hint, placeholder }} error={errors[name]} {...bind(name)} />
+  const bindNumber = (name: TextName) => ({ unit: unitOf(name, draft.unit), error: errors[name], ...bind(name) });
+  const number = (name: Labelled, hint?: string, placeholder?: string) => (
+    <NumberField key={name} label={LABELS[name]} {...{ hint, placeholder }} {...bindNumber(name)} />
   );
 
   return (
     <>
       <Section title="Basics">
         <div className={PAIRS}>
-          {!stored && text("name", "Name", "It cannot be changed later.", { maxLength: 64 })}
-          {text("image", "Image", "The Docker image that each rental runs.", {
+          {!stored && text("name", "It cannot be changed later.", { maxLength: 64 })}
+          {text("image", "The Docker image that each rental runs.", {
             placeholder: "e.g. ghcr.io/you/worker:1.0",
           })}
-          <Field label="Launch" hint={LAUNCH_HINTS[draft.launch]}>
+          <Field label={LABELS.launch} hint={LAUNCH_HINTS[draft.launch]}>
             <Select value={draft.launch} options={LAUNCHES} onChange={(launch) => onEdit({ launch })} />
           </Field>
-          {text("unit", "Unit of work", "In the plural, such as proofs or frames.", {
+          {text("unit", "In the plural, such as proofs or frames.", {
             maxLength: 32,
             placeholder: "units",
           })}
-          {number("diskGb", "Disk", "GB", "Fixed for a rental's life, and billed while it is stopped too.")}
-          {number("dataGb", "Data to download", "GB", "Fetched before work starts. It prices and times a boot.", "0")}
+          {number("diskGb", "Fixed for a rental's life, and billed while it is stopped too.")}
+          {number("dataGb", "Fetched before work starts. It prices and times a boot.", "0")}
         </div>
       </Section>
       <Section
@@ -82,9 +89,9 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
       </Section>
       <Section title="Benchmark and price" description="An instance that benchmarks below its minimum rate is killed.">
         <div className="grid gap-x-6 gap-y-4 sm:grid-cols-3">
-          {number("maxCostPerUnit", "Max cost per unit", "$", "Sets a minimum rate from each rental's price.", "None")}
-          {number("minRate", "Minimum rate", `${unit}/h`, "One rate for every rental. It overrides the cost.", "None")}
-          {number("bid", "Bid", "$/h", "Makes rentals interruptible. It excludes the disk.", "On demand")}
+          {number("maxCostPerUnit", "Sets a minimum rate from each rental's price.", "None")}
+          {number("minRate", "One rate for every rental. It overrides the cost.", "None")}
+          {number("bid", "Makes rentals interruptible. It excludes the disk.", "On demand")}
         </div>
       </Section>
       <Section
@@ -92,11 +99,8 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
         description="At a limit a rental is destroyed, with its disk. Changes also apply to live instances, at once."
       >
         <div className="grid grid-cols-2 gap-x-3 gap-y-4 sm:grid-cols-4 sm:gap-x-6">
-          {LIMIT_NAMES.map((name) => {
-            const { label, unit, hint } = LIMIT_FIELDS[name];
-            return number(`limits.${name}`, label, unit, hint, "None");
-          })}
-          {number("budget", "Budget", "$", `For all its rentals ever. ${spentInWords(spent)}`, "None")}
+          {LIMIT_NAMES.map((name) => number(`limits.${name}`, LIMIT_FIELDS[name].hint, "None"))}
+          {number("budget", `For all its rentals ever. ${spentInWords(spent)}`, "None")}
           {stored && <LimitsWarning draft={draft} stored={stored} spent={spent} />}
         </div>
       </Section>
@@ -105,22 +109,15 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
           <div className="flex flex-col gap-4">
             {script(
               "commands.setup",
-              "Setup command",
               "Runs until it succeeds once. It may write its progress, 0 to 1, to $PROGRESS_FILE.",
             )}
-            {script(
-              "commands.benchmark",
-              "Benchmark command",
-              `Its last line of output is the rate, in ${unit} an hour.`,
-            )}
+            {script("commands.benchmark", `Its last line of output is the rate, in ${unit} an hour.`)}
             {script(
               "commands.run",
-              "Run command",
               "Restarted if it ends, and sent SIGTERM on a drain. It may write its count of finished units to $COMPLETED_FILE.",
             )}
             {script(
               "onstart",
-              "Start-up script",
               "For an image that reports to the manager by itself. It replaces the worker script, so the commands above do not run.",
             )}
           </div>
@@ -131,48 +128,42 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
         description="Run in the container by the worker script. A worker is ready only while it passes. A failing one has its run restarted, and is killed if that does not help."
       >
         <div className="grid grid-cols-2 gap-x-3 gap-y-4 sm:grid-cols-4 sm:gap-x-6">
-          {text("health.port", "HTTP port", "Inside the container.", { inputMode: "numeric", placeholder: "None" })}
-          {text("health.path", "Path", "It must not answer with an error.", { placeholder: "e.g. /health" })}
-          {number("health.intervalSeconds", "Check every", "s", undefined, "10")}
-          {number("health.failures", "Failures in a row", "", "So many make it unhealthy.", "3")}
+          {text("health.port", "Inside the container.", { inputMode: "numeric", placeholder: "None" })}
+          {text("health.path", "It must not answer with an error.", { placeholder: "e.g. /health" })}
+          {number("health.intervalSeconds", undefined, "10")}
+          {number("health.failures", "So many make it unhealthy.", "3")}
           {showScripts && (
             <div className="col-span-full">
-              {script("health.command", "Health command", "In place of a port. It passes by exiting with 0.")}
+              {script("health.command", "In place of a port. It passes by exiting with 0.")}
             </div>
           )}
         </div>
       </Section>
-      <Variables variables={draft.variables} errors={errors} onChange={(variables) => onEdit({ variables })} />
+      <Variables draft={draft} errors={errors} onEdit={onEdit} />
       <Section
         title="Deadlines"
-        description="An instance that stays longer in a state is killed. Changes also apply to live instances."
+        description="An instance that stays longer in a state is killed. A longer deadline applies to live instances at once, and a shorter one from their next state or heartbeat."
       >
         <div className="grid grid-cols-2 gap-x-3 gap-y-4 sm:grid-cols-3 sm:gap-x-6">
-          {PHASES.map((phase) =>
-            number(
-              `deadlines.${phase}`,
-              STATE_LOOKS[phase].label,
-              "min",
-              phase === "running" ? "Silence between heartbeats" : STATE_LOOKS[phase].meaning,
-              String(DEFAULT_DEADLINES[phase] / 60),
-            ),
-          )}
+          {PHASES.map((phase) => (
+            <NumberField
+              key={phase}
+              label={STATE_LOOKS[phase].label}
+              hint={phase === "running" ? "Silence between heartbeats" : STATE_LOOKS[phase].meaning}
+              placeholder={String(DEFAULT_DEADLINES[phase] / 60)}
+              {...bindNumber(`deadlines.${phase}`)}
+            />
+          ))}
         </div>
       </Section>
       <Section title="Network">
         <div className="grid gap-x-6 gap-y-4 sm:grid-cols-3">
-          {text("ports", "Open ports", "Vast maps each to a public port.", { placeholder: "e.g. 8080, 9000/udp" })}
-          {text("statusUrl", "Status URL", "Read inside the container, for the instance's page.", {
+          {text("ports", "Vast maps each to a public port.", { placeholder: "e.g. 8080, 9000/udp" })}
+          {text("statusUrl", "Read inside the container, for the instance's page.", {
             inputMode: "url",
             placeholder: "None",
           })}
-          {number(
-            "selfStopMinutes",
-            "Self-stop after",
-            "min",
-            "A worker stops its own rental after this long without the manager.",
-            "Never",
-          )}
+          {number("selfStopMinutes", "A worker stops its own rental after this long without the manager.", "Never")}
         </div>
       </Section>
       <Section
@@ -180,9 +171,9 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
         description="For a private image. The machine's host can read it, so use a read-only token."
       >
         <div className="grid gap-x-6 gap-y-4 sm:grid-cols-3">
-          {text("registry.server", "Registry", undefined, { placeholder: "The image's registry" })}
-          {text("registry.username", "Username", stored?.registry ? "Clear it to remove the login." : undefined)}
-          {text("registry.password", "Password or token", undefined, {
+          {text("registry.server", undefined, { placeholder: "The image's registry" })}
+          {text("registry.username", stored?.registry ? "Clear it to remove the login." : undefined)}
+          {text("registry.password", undefined, {
             type: "password",
             autoComplete: "new-password",
             placeholder: stored?.registry ? "Stored. Type to replace" : "",

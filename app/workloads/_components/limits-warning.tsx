@@ -5,7 +5,8 @@ import { readNumber } from "@/app/_lib/number-text";
 import type { Workload } from "@/app/_lib/trpc";
 import { useNow } from "@/app/_lib/use-now";
 import { Notice } from "@/app/ui/notice";
-import type { Draft } from "./draft";
+import type { Draft, TextName } from "./draft";
+import { unitOf } from "./labels";
 
 type LimitsWarningProps = { draft: Draft; stored: Workload; spent: number | undefined };
 
@@ -13,14 +14,12 @@ type LimitsWarningProps = { draft: Draft; stored: Workload; spent: number | unde
 export function LimitsWarning({ draft, stored, spent }: LimitsWarningProps) {
   const now = useNow();
   const live = useInstances()?.filter(({ workload, state }) => workload === stored.name && state !== "killed") ?? [];
-  function changed(text: string, saved: number | null) {
-    const { value } = readNumber(text);
+  function changed(name: TextName, saved: number | null) {
+    const { value } = readNumber(draft[name], undefined, unitOf(name, draft.unit));
     return value === saved ? undefined : value;
   }
-  const limits = Object.fromEntries(
-    LIMIT_NAMES.map((name) => [name, changed(draft[`limits.${name}`], stored.limits[name])]),
-  );
-  const budget = changed(draft.budget, stored.budget);
+  const limits = Object.fromEntries(LIMIT_NAMES.map((name) => [name, changed(`limits.${name}`, stored.limits[name])]));
+  const budget = changed("budget", stored.budget);
   const isSpent = budget !== undefined && spent !== undefined && spent >= budget;
   const doomed = live.filter((instance) => {
     const used = timeUsed(instance, now);

@@ -1,19 +1,31 @@
 import { Plus, Trash2 } from "lucide-react";
+import { type KeyboardEvent, useRef } from "react";
 import { Button } from "@/app/ui/button";
 import { Checkbox } from "@/app/ui/checkbox";
 import { IconButton } from "@/app/ui/icon-button";
 import { Input } from "@/app/ui/input";
 import { Section } from "@/app/ui/section";
 import { Textarea } from "@/app/ui/textarea";
-import type { Errors, Variable } from "./draft";
+import { type Draft, type Errors, type Variable, type VariableKey, variablesOf } from "./draft";
 
-type VariablesProps = { variables: Variable[]; errors: Errors; onChange: (variables: Variable[]) => void };
+type VariablesProps = { draft: Draft; errors: Errors; onEdit: (edit: Partial<Draft>) => void };
 
-export function Variables({ variables, errors, onChange }: VariablesProps) {
-  const nextKey = Math.max(-1, ...variables.map(({ key }) => key)) + 1;
-  const add = () => onChange([...variables, { key: nextKey, name: "", value: "", secret: true, stored: false }]);
-  const edit = (key: number, change: Partial<Variable>) =>
-    onChange(variables.map((each) => (each.key === key ? { ...each, ...change } : each)));
+/** A line break that slips into a hidden value cannot be seen, so it takes Shift+Enter. */
+function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>) {
+  if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+  event.preventDefault();
+  event.currentTarget.form?.requestSubmit();
+}
+
+export function Variables({ draft, errors, onEdit }: VariablesProps) {
+  const variables = variablesOf(draft);
+  const added = useRef(0);
+  function add() {
+    const key: VariableKey = `env.+${++added.current}`;
+    onEdit({ [key]: { key, name: "", value: "", secret: true, stored: false } });
+  }
+  const edit = (key: VariableKey, change: Partial<Variable>) =>
+    onEdit({ [key]: { ...draft[key], ...change } as Variable });
 
   return (
     <Section
@@ -30,7 +42,7 @@ export function Variables({ variables, errors, onChange }: VariablesProps) {
       )}
       <div className="flex flex-col gap-4 sm:gap-2">
         {variables.map(({ key, name, value, secret, stored }, index) => {
-          const error = errors[`env.${key}`];
+          const error = errors[key];
           return (
             <fieldset
               key={key}
@@ -53,13 +65,14 @@ export function Variables({ variables, errors, onChange }: VariablesProps) {
               <Textarea
                 aria-label="Value"
                 rows={1}
-                placeholder={stored ? "Stored. Type to replace" : "Value"}
+                placeholder={stored ? "Stored. Type to replace" : name ? "Empty" : "Value"}
                 value={value}
                 spellCheck={false}
                 autoCapitalize="none"
                 autoComplete="off"
                 className={`field-sizing-content max-h-40 min-h-11 resize-none font-mono max-md:py-2 max-sm:order-1 max-sm:col-span-full md:min-h-8 md:py-1.25 md:text-xs md:leading-5 ${secret && value ? "not-focus:[-webkit-text-security:disc]" : ""}`}
-                onChange={(value) => edit(key, { value })}
+                onChange={(value) => edit(key, { value: stored && !value.trim() ? "" : value })}
+                onKeyDown={submitOnEnter}
               />
               <Checkbox
                 label="Secret"
@@ -70,7 +83,7 @@ export function Variables({ variables, errors, onChange }: VariablesProps) {
               <IconButton
                 label={`Remove ${name || "this variable"}`}
                 icon={Trash2}
-                onClick={() => onChange(variables.filter((each) => each.key !== key))}
+                onClick={() => onEdit({ [key]: undefined })}
                 className="md:mt-0.5"
               />
               {error && (

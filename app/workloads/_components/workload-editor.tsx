@@ -3,20 +3,24 @@ import { ChevronLeft, Store, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState } from "react";
 import { toast } from "sonner";
+import { inPageWords, MERGED } from "@/app/_lib/page-words";
 import { offersPath, workloadPath } from "@/app/_lib/paths";
 import { useSession } from "@/app/_lib/session";
 import type { Workload } from "@/app/_lib/trpc";
-import { queryClient, trpc } from "@/app/_lib/trpc";
+import { errorCode, queryClient, trpc } from "@/app/_lib/trpc";
 import { useEdits } from "@/app/_lib/use-edits";
 import { Button, ButtonLink } from "@/app/ui/button";
+import { ClashNotice } from "@/app/ui/clash-notice";
 import { Form } from "@/app/ui/form";
 import { Notice } from "@/app/ui/notice";
 import { PageHeader } from "@/app/ui/page-header";
 import { focusFirstError, SaveBar } from "@/app/ui/save-bar";
+import { missingBenchmark } from "@/server/core/workloads/benchmark-gate";
 import { DeleteDialog } from "./delete-dialog";
 import { readDraft, type Start, toDraft } from "./draft";
 import { EditorFields } from "./editor-fields";
 import { Enrolment } from "./enrolment";
+import { LABELS } from "./labels";
 import { PausedNotice } from "./paused-notice";
 
 type WorkloadEditorProps = { start: Start; stored?: Workload; workloads: Workload[] };
@@ -40,6 +44,7 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
         if (stored) discard();
         else router.replace(workloadPath(name));
       },
+      onError: () => void queryClient.invalidateQueries(trpc.workloads.list.queryFilter()),
     }),
   );
   const saving = save.isPending || (!stored && save.isSuccess);
@@ -48,11 +53,16 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
     errors.name = "A workload with this name exists";
   }
   const invalid = Object.keys(errors).length > 0;
+  const isStale = stored && errorCode(save.error) === "CONFLICT";
+  const refusal = save.error ? `${inPageWords(save.error.message, LABELS)}${isStale ? ` ${MERGED}` : ""}` : undefined;
+  // A viewer is sent no scripts, and so cannot tell.
+  const doubt = canOperate && missingBenchmark(input);
+  const warning = doubt && <Notice tone="warn">{doubt}</Notice>;
 
   function submit() {
     setSubmitted(true);
     if (invalid) focusFirstError();
-    else if (dirty) save.mutate(input);
+    else if (dirty) save.mutate({ ...input, ifVersion: stored?.version ?? 0 });
   }
 
   function discard() {
@@ -86,6 +96,7 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
       />
       {session && !canOperate && <Notice>Only an operator can change a workload or read its scripts.</Notice>}
       {stored && <PausedNotice workload={stored} />}
+      {!dirty && warning}
       <Form aria-label="Workload" onSubmit={submit}>
         <fieldset disabled={!canOperate || saving} className="flex min-w-0 flex-col gap-3 md:gap-4">
           <EditorFields
@@ -100,10 +111,13 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
             <SaveBar
               label={stored ? "Save" : "Create"}
               saving={saving}
-              error={submitted && invalid ? "Correct the marked fields." : save.error?.message}
+              error={submitted && invalid ? "Correct the marked fields." : refusal}
               untouched={!form.dirty}
               onDiscard={discard}
-            />
+            >
+              {warning}
+              {!saving && <ClashNotice labels={form.clashes.map((name) => inPageWords(name, LABELS))} />}
+            </SaveBar>
           )}
         </fieldset>
       </Form>

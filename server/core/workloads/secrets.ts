@@ -20,14 +20,16 @@ export async function learnWorkloadSecrets(db: Db, redact: Redactor): Promise<vo
   redact.learn(...(await db.select().from(workloads)).flatMap(secretsOf));
 }
 
-/** A secret variable reads as null. Scripts can hold secrets too, so only those who may edit them see them. */
+/** A secret variable reads as null, unless it is empty. Scripts can hold secrets too, so only those who may edit them see them. */
 export function toWorkloadView(workload: Workload, mayEdit: boolean) {
   const { env, plainEnv, onstart, commands, health, registry, enrolmentTokenHash, pausedAt, ...others } = workload;
   const { resumedAt: _resumed, pauseCause: _cause, budgetEndsAt: _ends, ...rest } = others;
   return {
     ...rest,
     plainEnv,
-    env: Object.fromEntries(Object.entries(env).map(([name, value]) => [name, plainEnv.includes(name) ? value : null])),
+    env: Object.fromEntries(
+      Object.entries(env).map(([name, value]) => [name, value === "" || plainEnv.includes(name) ? value : null]),
+    ),
     onstart: mayEdit ? onstart : null,
     commands: mayEdit ? commands : {},
     health: mayEdit ? health : health && { ...health, command: undefined },

@@ -78,6 +78,11 @@ test("only a live worker is given its commands", async () => {
   expect(await asWorker()).toContain("run=''");
 });
 
+test("an empty secret is listed as empty, not as stored", async () => {
+  const fleet = await startFleet({ workload: { env: { EMPTY: "", KEY: "secret" } } });
+  expect((await fleet.api.query("workloads.list")).workloads[0].env).toEqual({ EMPTY: "", KEY: null });
+});
+
 test("a benchmark gate that nothing can pass is saved with a warning", async () => {
   const fleet = await startFleet();
   const warnings = async (fields) => (await save(fleet, fields)).warnings;

@@ -20,6 +20,8 @@ export function AlertsSection() {
   useRefreshOn(["alert_channel"], trpc.alerts.list.queryFilter());
   useRefreshOnChange("alerts", trpc.alerts.list.queryFilter());
   const [editing, setEditing] = useState<{ channel?: ChannelView }>();
+  // The dialog follows other people's changes, and outlives a deletion so that its save can say so.
+  const edited = list.data?.channels.find(({ id }) => id === editing?.channel?.id) ?? editing?.channel;
   const [deleting, setDeleting] = useState<ChannelView>();
   const remove = useMutation(trpc.alerts.delete.mutationOptions());
 
@@ -58,7 +60,7 @@ export function AlertsSection() {
           }
         </QueryState>
       </Section>
-      {editing && <ChannelDialog channel={editing.channel} onClose={() => setEditing(undefined)} />}
+      {editing && <ChannelDialog channel={edited} onClose={() => setEditing(undefined)} />}
       {deleting && (
         <ConfirmDialog
           title={`Delete ${deleting.name}?`}

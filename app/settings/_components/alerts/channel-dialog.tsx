@@ -1,8 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { capitalize } from "@/app/_lib/format";
-import { api } from "@/app/_lib/trpc";
+import { MERGED } from "@/app/_lib/page-words";
+import { api, errorCode, queryClient, trpc } from "@/app/_lib/trpc";
 import { useEdits } from "@/app/_lib/use-edits";
 import { Checkbox } from "@/app/ui/checkbox";
+import { ClashNotice } from "@/app/ui/clash-notice";
 import { CopyButton } from "@/app/ui/copy-button";
 import { Dialog } from "@/app/ui/dialog";
 import { Field } from "@/app/ui/field";
@@ -21,24 +23,33 @@ const UNCHECKED_TEXT = { autoComplete: "off", autoCapitalize: "none", spellCheck
 const randomSecret = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(24)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
-/** A null `secret` removes the one that is saved. */
-type Draft = Pick<ChannelView, "kind" | "name" | "kills" | "muted"> & { url: string; secret: string | null };
-const BLANK: Draft = { kind: "slack", name: "", kills: "none", muted: [], url: "", secret: "" };
+const CONDITIONS = Object.keys(CONDITION_KINDS) as ConditionKind[];
+const LABELS: Record<string, string> = { name: "Name", kills: "Kills to report" };
+
+/** A null `secret` removes the one that is saved. Each condition is a field, so that two people's choices merge. */
+type Draft = Pick<ChannelView, "kind" | "name" | "kills"> & { url: string; secret: string | null } & Muted;
+type Muted = Partial<Record<ConditionKind, boolean>>;
+const BLANK: Draft = { kind: "slack", name: "", kills: "none", url: "", secret: "" };
 
 /** Adds a channel, or edits `channel`. */
 export function ChannelDialog({ channel, onClose }: { channel?: ChannelView; onClose: () => void }) {
-  const form = useEdits<Draft>({ ...BLANK, ...channel });
-  const { kind, name, url, secret, kills, muted } = form.values;
+  const savedMutes: Muted = Object.fromEntries(
+    CONDITIONS.map((kind) => [kind, channel?.muted.includes(kind) ?? false]),
+  );
+  const form = useEdits<Draft>({ ...BLANK, ...channel, ...savedMutes });
+  const { kind, name, url, secret, kills } = form.values;
+  const muted = CONDITIONS.filter((condition) => form.values[condition]);
   const texts = KIND_TEXTS[kind];
 
   const save = useMutation({
     mutationFn() {
-      const given = { name: name.trim() || texts.label, secret: secret === "" ? undefined : secret };
-      if (!channel) return api.alerts.create.mutate({ ...given, kind, url, kills, muted });
-      const typed = { ...given, name: "name" in form.changes ? given.name : undefined, url: url.trim() || undefined };
-      return api.alerts.update.mutate({ ...form.changes, ...typed, id: channel.id });
+      const given = { name: name.trim() || texts.label, secret: secret === "" ? undefined : secret, kills, muted };
+      if (!channel) return api.alerts.create.mutate({ ...given, kind, url });
+      const { id, version } = channel;
+      return api.alerts.update.mutate({ ...given, id, ifVersion: version, url: url.trim() || undefined });
     },
     onSuccess: onClose,
+    onError: () => void queryClient.invalidateQueries(trpc.alerts.list.queryFilter()),
     meta: { inlineError: true },
   });
   // The server names the field that it refuses.
@@ -57,7 +68,12 @@ export function ChannelDialog({ channel, onClose }: { channel?: ChannelView; onC
       onClose={onClose}
       submit={{ label: "Save", run: save.mutate, loading: save.isPending }}
     >
-      {save.error && !badField && <Notice tone="danger">{save.error.message}</Notice>}
+      {save.error && !badField && (
+        <Notice tone="danger">
+          {save.error.message} {errorCode(save.error) === "CONFLICT" && MERGED}
+        </Notice>
+      )}
+      <ClashNotice labels={form.clashes.flatMap((field) => LABELS[field] ?? [])} />
       {!channel && (
         <Segmented
           label="Service"
@@ -108,25 +124,25 @@ export function ChannelDialog({ channel, onClose }: { channel?: ChannelView; onC
       <Field label="Kills to report">
         <Select options={KILL_ALERTS.map((value) => [value, KILL_LABELS[value]])} {...form.bind("kills")} />
       </Field>
-      <ConditionChoices muted={muted} onChange={(muted) => form.set({ muted })} />
+      <ConditionChoices muted={muted} onChange={form.set} />
     </Dialog>
   );
 }
 
-function ConditionChoices({ muted, onChange }: { muted: ConditionKind[]; onChange: (muted: ConditionKind[]) => void }) {
-  const kinds = Object.keys(CONDITION_KINDS) as ConditionKind[];
+function ConditionChoices({ muted, onChange }: { muted: ConditionKind[]; onChange: (change: Muted) => void }) {
   return (
     <details>
       <summary className="cursor-pointer font-medium text-xs max-md:py-3.5">
-        Conditions to report: {muted.length === 0 ? "all" : `${kinds.length - muted.length} of ${kinds.length}`}
+        Conditions to report:{" "}
+        {muted.length === 0 ? "all" : `${CONDITIONS.length - muted.length} of ${CONDITIONS.length}`}
       </summary>
       <div className="mt-1 flex flex-col">
-        {kinds.map((kind) => (
+        {CONDITIONS.map((kind) => (
           <Checkbox
             key={kind}
             label={CONDITION_KINDS[kind].title}
             checked={!muted.includes(kind)}
-            onChange={(wanted) => onChange(wanted ? muted.filter((other) => other !== kind) : [...muted, kind])}
+            onChange={(wanted) => onChange({ [kind]: !wanted })}
           />
         ))}
       </div>

@@ -40,7 +40,9 @@ export function ChannelRow({ channel, onEdit, onDelete }: ChannelRowProps) {
           </p>
         )}
         <p role="status" className={clsx("text-xs", test.data?.error ? "text-danger" : "text-ok")}>
-          {test.data && (test.data.error ? `The test failed. ${test.data.error}.` : "The test alert was delivered.")}
+          {test.data?.error && `The test failed. ${test.data.error}.`}
+          {/* A failure on record is then the later news. */}
+          {test.data?.delivered && !lastError && "The test alert was delivered."}
         </p>
       </div>
       {canOperate && (
