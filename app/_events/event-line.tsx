@@ -12,64 +12,43 @@ import {
   TriangleAlert,
 } from "lucide-react";
 import { InstanceLink } from "@/app/_instance/instance-link";
-import { STATE_LOOKS } from "@/app/_instance/state-badge";
-import { capitalize } from "@/app/_lib/format";
+import { stateLook } from "@/app/_instance/state-badge";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { TONE_TEXT, type Tone } from "@/app/ui/tone";
 import { CONDITION_KINDS } from "@/server/store/shapes/condition-kinds";
+import { eventLabel } from "@/server/store/shapes/event-labels";
 import type { FleetEvent } from "@/server/store/shapes/events";
 
-const DEMAND_LABELS = {
-  configured: "Demand source set",
-  work: "Work arrived",
-  idle: "Idle",
-  unknown: "Demand unknown",
-};
-const SCALER_LABELS = {
-  configured: "Autopilot changed",
-  suggested: "Suggested",
-  approved: "Approved",
-  rejected: "Rejected",
-  refused: "Refused",
-  waiting: "Autopilot is waiting",
-};
+type Mark = { icon: LucideIcon; tone: Tone };
+const mark = (icon: LucideIcon, warn = false): Mark => ({ icon, tone: warn ? "warn" : "neutral" });
 
-type Look = { label: string; icon: LucideIcon; tone: Tone };
-const look = (label: string, icon: LucideIcon, warn = false): Look => ({
-  label,
-  icon,
-  tone: warn ? "warn" : "neutral",
-});
-
-export function eventLook(event: FleetEvent): Look {
+function markOf(event: FleetEvent): Mark {
   switch (event.type) {
     case "transition":
-      return STATE_LOOKS[event.to];
+      return stateLook(event.to, event.code);
     case "teardown":
-      return event.status === "confirmed"
-        ? { label: "Teardown confirmed", icon: CircleCheck, tone: "neutral" }
-        : { label: "Teardown reopened", icon: TriangleAlert, tone: "danger" };
-    case "condition": {
-      const { title, severity } = CONDITION_KINDS[event.kind];
-      if (event.status === "cleared") return { label: `Cleared: ${title}`, icon: CircleCheck, tone: "ok" };
-      return { label: title, icon: TriangleAlert, tone: severity === "critical" ? "danger" : "warn" };
-    }
+      return event.status === "confirmed" ? mark(CircleCheck) : { icon: TriangleAlert, tone: "danger" };
+    case "condition":
+      if (event.status === "cleared") return { icon: CircleCheck, tone: "ok" };
+      return { icon: TriangleAlert, tone: CONDITION_KINDS[event.kind].severity === "critical" ? "danger" : "warn" };
     case "host":
-      return look(`Machine ${event.machineId} ${event.action}`, Ban, event.action === "banned");
+      return mark(Ban, event.action === "banned");
     case "workload":
-      return look(`Workload ${event.workload} ${event.action}`, Boxes, event.action === "paused");
+      return mark(Boxes, event.action === "paused");
     case "demand":
-      return look(DEMAND_LABELS[event.action], Inbox, event.action === "unknown");
+      return mark(Inbox, event.action === "unknown");
     case "scaler":
-      return look(SCALER_LABELS[event.action], Bot, event.action === "refused" || event.action === "waiting");
+      return mark(Bot, event.action === "refused" || event.action === "waiting");
     case "settings":
-      return look("Settings changed", Settings);
+      return mark(Settings);
     case "token":
-      return look("Access", KeyRound);
+      return mark(KeyRound);
     default:
-      return look(capitalize(event.type.replaceAll("_", " ")), Info);
+      return mark(Info);
   }
 }
+
+export const eventLook = (event: FleetEvent) => ({ ...markOf(event), label: eventLabel(event) });
 
 /** "operator:ada" is shown as "ada". */
 export const actorLabel = (actor: string) => actor.replace(/^operator:/, "");

@@ -1,6 +1,7 @@
 import {
   CircleCheck,
   CircleDashed,
+  CircleMinus,
   CloudDownload,
   Gauge,
   Hourglass,
@@ -15,26 +16,37 @@ import {
 import { Badge } from "@/app/ui/badge";
 import type { Tone } from "@/app/ui/tone";
 import type { InstanceView } from "@/server/core/fleet/view";
+import { stateLabel } from "@/server/store/shapes/event-labels";
+import type { KillCode } from "@/server/store/shapes/kill-codes";
 import type { State } from "@/server/store/shapes/states";
 
 type Look = { label: string; meaning: string; tone: Tone; icon: LucideIcon };
 
+const lookOf = (state: State, meaning: string, tone: Tone, icon: LucideIcon): Look => ({
+  label: stateLabel(state),
+  meaning,
+  tone,
+  icon,
+});
+
 export const STATE_LOOKS: Record<State, Look> = {
-  requested: {
-    label: "Requested",
-    meaning: "Waiting for Vast to confirm the rental",
-    tone: "neutral",
-    icon: CircleDashed,
-  },
-  loading: { label: "Loading", meaning: "Rented; the worker has not called yet", tone: "info", icon: Loader },
-  registered: { label: "Registered", meaning: "Fetching its data", tone: "accent", icon: CloudDownload },
-  params_done: { label: "Params done", meaning: "Running the benchmark", tone: "violet", icon: Gauge },
-  bench_done: { label: "Bench done", meaning: "Passed; starting the real job", tone: "teal", icon: CircleCheck },
-  running: { label: "Running", meaning: "Working", tone: "ok", icon: Play },
-  draining: { label: "Draining", meaning: "Finishing its work before it is killed", tone: "warn", icon: Hourglass },
-  stopped: { label: "Stopped", meaning: "Not working; its disk still bills", tone: "neutral", icon: Pause },
-  killed: { label: "Killed", meaning: "Ended for good", tone: "danger", icon: X },
+  requested: lookOf("requested", "Waiting for Vast to confirm the rental", "neutral", CircleDashed),
+  loading: lookOf("loading", "Rented; the worker has not called yet", "info", Loader),
+  registered: lookOf("registered", "Fetching its data", "accent", CloudDownload),
+  params_done: lookOf("params_done", "Running the benchmark", "violet", Gauge),
+  bench_done: lookOf("bench_done", "Passed; starting the real job", "teal", CircleCheck),
+  running: lookOf("running", "Working", "ok", Play),
+  draining: lookOf("draining", "Finishing its work before it is killed", "warn", Hourglass),
+  stopped: lookOf("stopped", "Not working; its disk still bills", "neutral", Pause),
+  killed: lookOf("killed", "Ended for good", "danger", X),
 };
+
+/** An end in which nothing was destroyed does not look like a kill. */
+export function stateLook(state: State, code?: KillCode | null): Look {
+  const label = stateLabel(state, code);
+  if (label === STATE_LOOKS[state].label) return STATE_LOOKS[state];
+  return { label, meaning: "Ended here, with nothing destroyed", tone: "neutral", icon: CircleMinus };
+}
 
 const NOT_WORKING = {
   failing: {
@@ -48,9 +60,14 @@ const NOT_WORKING = {
 } satisfies Record<string, Look>;
 
 /** A running instance that does no work is not shown in green. */
-export function InstanceBadge({ instance: { state, fault, idle, ready } }: { instance: InstanceView }) {
+export function InstanceBadge({ instance: { state, killCode, fault, idle, ready } }: { instance: InstanceView }) {
   const trouble = fault ? "failing" : idle ? "idle" : !ready && "unready";
-  return <StateBadge state={state} look={state === "running" && trouble ? NOT_WORKING[trouble] : undefined} />;
+  return (
+    <StateBadge
+      state={state}
+      look={state === "running" && trouble ? NOT_WORKING[trouble] : stateLook(state, killCode)}
+    />
+  );
 }
 
 export function StateBadge({ state, look = STATE_LOOKS[state] }: { state: State; look?: Look }) {

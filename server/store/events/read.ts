@@ -1,8 +1,9 @@
-import { and, asc, desc, eq, gt, inArray, lt, max, type SQL, sql } from "drizzle-orm";
+import { and, asc, desc, eq, gt, inArray, lt, max, type SQL } from "drizzle-orm";
 import type { Db } from "../db/database";
 import { defineRecord } from "../db/records";
 import { events } from "../schema";
 import type { EventType, FleetEvent } from "../shapes/events";
+import { matchesSearch } from "./search";
 
 export interface EventQuery {
   after?: number;
@@ -12,20 +13,17 @@ export interface EventQuery {
   latest?: boolean;
   types?: EventType[];
   instanceId?: number;
-  /** Text to find in the actor or the event's fields, in any case. */
+  /** Text to find, in any case, in what a page shows of the event or in its fields. */
   search?: string;
 }
 
 export async function readEvents(db: Db, query: EventQuery): Promise<FleetEvent[]> {
-  const filters: SQL[] = [];
+  const filters: (SQL | undefined)[] = [];
   if (query.after !== undefined) filters.push(gt(events.seq, query.after));
   if (query.before !== undefined) filters.push(lt(events.seq, query.before));
   if (query.types) filters.push(inArray(events.type, query.types));
   if (query.instanceId !== undefined) filters.push(eq(events.instanceId, query.instanceId));
-  if (query.search) {
-    const text = sql`${events.actor} || ' ' || (select string_agg(value, ' ') from jsonb_each_text(${events.data}))`;
-    filters.push(sql`strpos(lower(${text}), lower(${query.search})) > 0`);
-  }
+  if (query.search) filters.push(matchesSearch(query.search));
   const rows = await db
     .select()
     .from(events)
