@@ -8,6 +8,8 @@ const config: NextConfig = {
   agentRules: false,
   experimental: {
     agentUpgrade: false,
+    // A navigation waits for the connection. Otherwise the browser's error page would replace the dashboard.
+    useOffline: true,
     // Most builds start from a fresh checkout, and nothing reads the maps of the pages' server code.
     turbopackFileSystemCacheForBuild: false,
     turbopackSourceMaps: false,

@@ -2,7 +2,7 @@ import type { Query } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { io, type Socket } from "socket.io-client";
 import { create } from "zustand";
-import type { ClientMessages, ConnectRefusal, ServerMessages } from "@/server/api/live/protocol";
+import { type ClientMessages, type ConnectRefusal, PING_MS, type ServerMessages } from "@/server/api/live/protocol";
 import type { FleetStatus } from "@/server/core/fleet/status";
 import type { InstanceView } from "@/server/core/fleet/view";
 import type { FleetEvent } from "@/server/store/shapes/events";
@@ -12,6 +12,7 @@ import { goToSignIn, queryClient } from "./trpc";
 import { syncClock } from "./use-now";
 
 const RETRY_MS = 2000;
+const SILENCE_MS = PING_MS + 5000;
 /** A socket can look open after the device has slept; past this long out of sight it is not trusted. */
 const ASLEEP_MS = 30_000;
 
@@ -43,6 +44,8 @@ export interface EventListener {
 export const eventListeners = new Set<EventListener>();
 
 let cursor: number | undefined;
+let heardAt = 0;
+let silence: ReturnType<typeof setTimeout> | undefined;
 
 /** The dashboard's one connection. A subscription made on it must be made again on each `connect`. */
 export const socket: Socket<ServerMessages, ClientMessages> = io({
@@ -52,6 +55,7 @@ export const socket: Socket<ServerMessages, ClientMessages> = io({
   tryAllTransports: true,
   // An attempt made without a signal hangs, and the next one waits for it.
   timeout: 8000,
+  requestTimeout: 45_000,
   reconnectionDelay: 500,
   reconnectionDelayMax: RETRY_MS,
   auth: (send) => send({ after: cursor }),
@@ -66,15 +70,29 @@ function restartFrom(seq: number) {
 
 function markStale() {
   const { connection, lostAt } = useLive.getState();
-  useLive.setState({ connection: "stale", lostAt: connection === "live" ? Date.now() : lostAt });
+  useLive.setState({ connection: "stale", lostAt: connection === "live" ? heardAt : lostAt });
   // Socket.IO retries by itself, except when the server turned it away.
-  if (!socket.active) setTimeout(() => socket.connect(), RETRY_MS);
+  if (!socket.active) setTimeout(() => socket.active || socket.connect(), RETRY_MS);
 }
 
 export function reconnect() {
   socket.disconnect().connect();
 }
 
+/** A link can die without closing. Before the snapshot, silence may only mean that it is large and the link slow. */
+function noteHeard() {
+  heardAt = Date.now();
+  clearTimeout(silence);
+  silence = setTimeout(() => useLive.getState().connection === "live" && reconnect(), SILENCE_MS);
+}
+
+/** Socket.IO leaves an unanswered WebSocket open, and a browser queues every later one to that host behind it. */
+function closeTransport() {
+  socket.io.engine.transport.close();
+}
+
+socket.io.on("open", () => socket.io.engine.on("packet", noteHeard));
+socket.io.on("error", closeTransport).on("close", closeTransport);
 socket.on("connect", () => socket.emit("fleet:watch"));
 socket.on("disconnect", markStale);
 socket.on("connect_error", ({ data }: Error & { data?: ConnectRefusal }) =>

@@ -4,6 +4,7 @@ import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
 import { createTRPCOptionsProxy } from "@trpc/tanstack-react-query";
 import { toast } from "sonner";
 import type { AppRouter } from "@/server/api/routers";
+import { call } from "./call";
 
 export type Inputs = inferRouterInputs<AppRouter>;
 export type Outputs = inferRouterOutputs<AppRouter>;
@@ -24,6 +25,9 @@ export function goToSignIn() {
   location.replace(`/sign-in?next=${encodeURIComponent(location.pathname + location.search)}`);
 }
 
+/** Mutations whose form has closed, and so can show no error. */
+const unwatched = new WeakSet<object>();
+
 export const queryClient = new QueryClient({
   defaultOptions: {
     queries: {
@@ -43,22 +47,18 @@ export const queryClient = new QueryClient({
   mutationCache: new MutationCache({
     onError(error, _input, _result, mutation) {
       if (errorCode(error) === "UNAUTHORIZED") goToSignIn();
-      else if (!mutation.meta?.inlineError) toast.error(error.message);
+      else if (!mutation.meta?.inlineError || unwatched.has(mutation)) toast.error(error.message);
     },
   }),
 });
+
+queryClient.getMutationCache().subscribe((event) => event.type === "observerRemoved" && unwatched.add(event.mutation));
 
 /** Plain calls, with no cache and no toast: `await api.instances.kill.mutate({ id })`. */
 export const api = createTRPCClient<AppRouter>({
   links: [
     // Unbatched, so that a search waiting on Vast holds up no other query.
-    httpLink({
-      url: "/api/trpc",
-      fetch: (url, init) =>
-        fetch(url, init).catch((cause) => {
-          throw new Error("The manager cannot be reached. Check the connection and try again.", { cause });
-        }),
-    }),
+    httpLink({ url: "/api/trpc", fetch: call }),
   ],
 });
 

@@ -1,5 +1,7 @@
 import clsx from "clsx";
 import { WifiOff } from "lucide-react";
+import { useEffect } from "react";
+import { toast } from "sonner";
 import { formatDuration } from "@/app/_lib/format";
 import { reconnect, useLive } from "@/app/_lib/live";
 import { useClock } from "@/app/_lib/use-now";
@@ -21,11 +23,20 @@ export function ConnectionMark() {
   );
 }
 
+function explainWait({ target }: MouseEvent) {
+  if ((target as Element).closest("a[href^='/']")) toast("It opens once the connection is back.", { id: "waiting" });
+}
+
 /** Floats above the page, so that nothing moves when it appears. */
 export function StaleBanner() {
   const stale = useLive((live) => live.connection === "stale");
   const lostAt = useLive((live) => live.lostAt);
   const age = useClock(() => (lostAt ? formatDuration((Date.now() - lostAt) / 1000) : null));
+  useEffect(() => {
+    if (!stale) return;
+    addEventListener("click", explainWait);
+    return () => removeEventListener("click", explainWait);
+  }, [stale]);
   if (!stale) return null;
   return (
     <div className="fixed inset-x-3 top-1.5 z-30 mx-auto flex max-w-md items-center gap-2.5 rounded-lg border border-warn/50 bg-surface py-1.5 pr-1.5 pl-3 shadow-pop md:top-3">

@@ -7,6 +7,7 @@ import { useOrderRequest } from "@/app/_instance/orders";
 import { lazy } from "@/app/_lib/lazy";
 import { useReconnectOnWake } from "@/app/_lib/live";
 import { queryClient } from "@/app/_lib/trpc";
+import { useDoubleClickGuard } from "@/app/ui/double-click";
 import { SkeletonRows } from "@/app/ui/skeleton";
 import { Toasts } from "@/app/ui/toast";
 import { StaleBanner } from "./connection";
@@ -35,6 +36,7 @@ function Dashboard({ children }: { children: ReactNode }) {
   const onClose = () => setOverlay(undefined);
   useShortcuts({ onSearch, onHelp });
   useReconnectOnWake();
+  useDoubleClickGuard();
   const [mounted, setMounted] = useState(false);
   useEffect(() => setMounted(true), []);
   const placeholder = <SkeletonRows rows={8} />;

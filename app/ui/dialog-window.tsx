@@ -2,7 +2,7 @@
 import clsx from "clsx";
 import { X } from "lucide-react";
 import { Dialog } from "radix-ui";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { Button } from "./button";
 import { Form } from "./form";
 import { IconButton } from "./icon-button";
@@ -40,11 +40,13 @@ export default function DialogWindow({
   children,
 }: DialogProps) {
   const [opener] = useState(() => document.activeElement as HTMLElement | null);
+  const pressedOutside = useRef(false);
   const Body = submit ? Form : "div";
   const buttons = submit ? (
     <>
+      {/* What has been sent cannot be called back. */}
       <Button onClick={onClose} disabled={submit.locked}>
-        Cancel
+        {submit.loading ? "Stop waiting" : "Cancel"}
       </Button>
       <Button
         type="submit"
@@ -61,9 +63,18 @@ export default function DialogWindow({
   return (
     <Dialog.Root open onOpenChange={onClose}>
       <Dialog.Portal>
-        <Dialog.Overlay className="fixed inset-0 z-40 flex items-end justify-center bg-scrim md:items-start md:px-6 md:pt-[10vh]">
+        <Dialog.Overlay
+          data-dialog
+          onPointerDown={({ target, currentTarget }) => {
+            pressedOutside.current = target === currentTarget;
+          }}
+          onClick={({ target, currentTarget }) => pressedOutside.current && target === currentTarget && onClose()}
+          className="fixed inset-0 z-40 flex items-end justify-center bg-scrim md:items-start md:px-6 md:pt-[10vh]"
+        >
           <Dialog.Content
             {...(!description && { "aria-describedby": undefined })}
+            // It closes on the click instead, since a press does not tell whether it is the second of two.
+            onPointerDownOutside={(event) => event.preventDefault()}
             onCloseAutoFocus={() => opener?.focus({ preventScroll: true })}
             className={clsx(
               "relative flex max-h-[90dvh] w-full animate-appear flex-col rounded-t-2xl border bg-surface pb-[env(safe-area-inset-bottom)] shadow-pop outline-none md:max-h-[80vh] md:rounded-xl",

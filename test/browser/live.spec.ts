@@ -41,6 +41,51 @@ test("says that it is stale while the connection is down, then catches up", asyn
   await expect(row(page, added.id)).toContainText("Running");
 });
 
+test("notices a silent link, gives up on its calls and attempts, and comes back @phone", async ({
+  page,
+  context,
+  fleet,
+  consoleErrors,
+}) => {
+  consoleErrors.allow(OUTAGE_ERRORS);
+  let signal = true;
+  let unanswered = 0;
+  let closed = 0;
+  await page.routeWebSocket(/socket\.io/, (socket) => {
+    if (signal) return socket.connectToServer().onMessage((message) => signal && socket.send(message));
+    unanswered++;
+    socket.onClose(() => closed++);
+  });
+  await page.route(/instances\.kill/, () => {});
+  await page.clock.install();
+  const { id } = await fleet.run();
+  await page.goto("/");
+  await page.getByRole("button", { name: `Actions for #${id}` }).click();
+  await page.getByRole("menuitem", { name: "Kill" }).click();
+  await page.getByRole("button", { name: `Kill instance #${id}` }).click();
+  await expect(page.getByRole("button", { name: "Stop waiting" })).toBeEnabled();
+
+  signal = false;
+  await page.evaluate(() => fetch("/healthz"));
+  await page.clock.fastForward(10_000);
+  expect(await page.getByText(/This data is/).textContent()).toMatch(/is (9|\d\d)s old/);
+  await page.clock.fastForward(10_000);
+  await expect(page.getByRole("dialog")).toContainText("did not answer in time. This may still have gone through");
+  await page.getByRole("button", { name: "Cancel" }).click();
+  await expect.poll(() => closed).toBeGreaterThan(0);
+
+  await context.setOffline(true);
+  await row(page, id).click();
+  await expect(page.getByText("It opens once the connection is back")).toBeVisible();
+  await context.setOffline(false);
+  await expect(page.getByRole("heading", { name: `Instance #${id}` })).toBeVisible();
+  await page.getByRole("button", { name: "Retry now" }).click();
+  signal = true;
+  await page.clock.runFor(11_000);
+  await expect(connection(page)).toHaveText("Live");
+  await expect.poll(() => closed).toBe(unanswered);
+});
+
 withOwnProcess(
   "outlasts a restart of the manager, and sends no order late @desktop",
   async ({ page, fleet, manager, consoleErrors }) => {
@@ -92,11 +137,20 @@ test("shows a transition without asking for it @desktop", async ({ page, fleet }
 
 test("asks for nothing while nothing changes, on any page @desktop", async ({ page }) => {
   await page.clock.install();
+  let link: WebSocketRoute | undefined;
+  await page.routeWebSocket(/socket\.io/, (socket) => {
+    link = socket;
+    socket.connectToServer();
+  });
   const calls: Request[] = [];
   page.on("request", (request) => request.url().includes("/api/") && calls.push(request));
   async function callsInNext20Seconds() {
     await Promise.all(calls.splice(0).map((call) => call.response()));
-    await page.clock.runFor(20_000);
+    for (let step = 0; step < 4; step++) {
+      // The manager's pings do not speed up with the page's clock, so Engine.IO's empty packet stands in for them.
+      link?.send("6");
+      await page.clock.runFor(5000);
+    }
     // Requests are reported a little late, and this one comes after them all.
     await page.evaluate(() => fetch("/healthz"));
     return calls.map((call) => call.url());

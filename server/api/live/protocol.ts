@@ -4,6 +4,9 @@ import type { CuzkReport } from "../../features/workers/cuzk/report";
 import type { LogTail } from "../../features/workers/logs/protocol";
 import type { FleetEvent, Subject } from "../../store";
 
+/** How often the manager pings each socket. A page that hears nothing for much longer knows that its link is dead. */
+export const PING_MS = 3000;
+
 export interface FleetSnapshot {
   seq: number;
   /** The server's time, for clients whose own clock is off. */

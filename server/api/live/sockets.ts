@@ -9,7 +9,7 @@ import { type Access, requireRole } from "../auth/access";
 import type { Person } from "../auth/callers";
 import type { Handlers } from "../http/handlers";
 import { streamEvents } from "./event-stream";
-import type { ConnectRefusal } from "./protocol";
+import { type ConnectRefusal, PING_MS } from "./protocol";
 
 const MAX_MESSAGE_BYTES = 16 * 1024;
 const MAX_SOCKETS_PER_TOKEN = 1_000;
@@ -31,6 +31,9 @@ export function serveSockets(
     serveClient: false,
     maxHttpBufferSize: MAX_MESSAGE_BYTES,
     connectTimeout: 10_000,
+    pingInterval: PING_MS,
+    // Long, so that a slow link can carry a large snapshot.
+    pingTimeout: 40_000,
     // Worth it for a large fleet's snapshot on a phone, but not for each event. The threshold needs the second option.
     perMessageDeflate: { threshold: 128 * 1024, serverNoContextTakeover: true },
   });
