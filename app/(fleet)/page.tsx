@@ -63,14 +63,14 @@ export default function FleetPage() {
 }
 
 function Fleet({ instances, status }: { instances: InstanceView[]; status: FleetStatus }) {
-  const hold = usePointerHold();
+  const held = usePointerHold();
   const isNarrow = useMediaQuery("(width < 64rem)");
   const [pane, setPane] = useState<(typeof PANES)[number]["value"]>("instances");
-  const list = <InstanceList instances={instances} hold={hold} />;
+  const list = <InstanceList instances={instances} held={held} />;
   return (
     <>
       <Checklist status={status} />
-      <AttentionStrip instances={instances} status={status} held={hold.held} />
+      <AttentionStrip instances={instances} status={status} held={held} />
       <FleetStats instances={instances} status={status} />
       {isNarrow ? (
         <>

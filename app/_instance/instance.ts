@@ -1,6 +1,7 @@
 import { NONE } from "@/app/_lib/format";
 import { currentRate } from "@/server/core/fleet/summary";
 import type { InstanceView } from "@/server/core/fleet/view";
+import { stateLabel } from "@/server/store/shapes/event-labels";
 
 export const instancePath = (id: number) => `/instances/${id}`;
 
@@ -12,8 +13,11 @@ export const isUp = ({ state }: InstanceView) => state !== "killed" && state !==
 export const gpuLabel = ({ gpuName, numGpus }: Pick<InstanceView, "gpuName" | "numGpus">) =>
   gpuName && numGpus ? `${numGpus}× ${gpuName}` : gpuName || NONE;
 
+/** What it adds to the fleet's rate. Only a running instance has one. */
+export const workingRate = (instance: InstanceView) => (instance.state === "running" ? currentRate(instance) : null);
+
 export function costPerUnit(instance: InstanceView): number | null {
-  const rate = currentRate(instance);
+  const rate = workingRate(instance);
   return rate ? instance.dphTotal / rate : null;
 }
 
@@ -32,4 +36,10 @@ export function troubleOf(instance: InstanceView): string | null {
   if (instance.symptoms[0]) return instance.symptoms[0].message;
   if (instance.degraded) return "Producing well below its benchmark";
   return instance.rateSuspect ? "Its rate is far above that of like hardware" : null;
+}
+
+/** How it ended and why, without "Killed: Killed by". */
+export function endText({ killCode, killReason }: Pick<InstanceView, "killCode" | "killReason">): string {
+  const label = stateLabel("killed", killCode);
+  return killReason?.startsWith(label) ? killReason : [label, killReason].filter(Boolean).join(": ");
 }

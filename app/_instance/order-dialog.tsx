@@ -3,46 +3,57 @@ import { toast } from "sonner";
 import { gpuLabel } from "@/app/_instance/instance";
 import { formatDph, plural } from "@/app/_lib/format";
 import { useInstances } from "@/app/_lib/live";
-import { api, errorCode } from "@/app/_lib/trpc";
+import { api } from "@/app/_lib/trpc";
 import { Dialog } from "@/app/ui/dialog";
 import { Notice } from "@/app/ui/notice";
 import { orderEffects } from "./order-effects";
 import { closeOrderRequest, ORDERS, type OrderRequest } from "./orders";
+import { sendOrders } from "./send-orders";
 import { StateBadge } from "./state-badge";
 
 const MAX_LISTED = 6;
 
-export default function OrderDialog({ order, ids, onDone }: OrderRequest) {
+export default function OrderDialog({ order, ids, stillMeant = () => true, onDone }: OrderRequest) {
   const { label, appliesTo } = ORDERS[order];
   const instances = useInstances() ?? [];
   const wanted = new Set(ids);
-  const eligible = instances.filter((instance) => wanted.has(instance.id) && appliesTo(instance));
+  const eligible = instances.filter((each) => wanted.has(each.id) && appliesTo(each) && stillMeant(each));
   const [sending, setSending] = useState<{ targets: typeof eligible; sent: number }>();
-  const [failures, setFailures] = useState<string[]>([]);
+  const [trouble, setTrouble] = useState<{ title: string; lines: string[] }>();
+  const [closed] = useState(() => new AbortController());
   const targets = sending?.targets ?? eligible;
   const subject = ids.length === 1 ? `instance #${ids[0]}` : plural(targets.length, "instance");
 
   async function send() {
-    const failed: string[] = [];
-    for (const [sent, { id }] of targets.entries()) {
+    setTrouble(undefined);
+    const sendOne = (id: number, sent: number) => {
       setSending({ targets, sent });
-      try {
-        await api.instances[order].mutate({ id });
-      } catch (error) {
-        failed.push(`#${id}: ${(error as Error).message}`);
-        if (!errorCode(error)) break;
-      }
-    }
+      return api.instances[order].mutate({ id });
+    };
+    const failures = await sendOrders(
+      targets.map(({ id }) => id),
+      sendOne,
+      closed.signal,
+    );
     setSending(undefined);
-    setFailures(failed);
-    if (failed.length > 0) return;
-    toast.success(`${label} ordered for ${subject}`);
-    onDone?.();
-    closeOrderRequest();
+    if (failures.length === 0) {
+      toast.success(`${label} ordered for ${subject}`);
+      onDone?.();
+      if (!closed.signal.aborted) closeOrderRequest();
+      return;
+    }
+    const title = `${label}: ${failures.length} of ${plural(targets.length, "order")} not confirmed.`;
+    const lines = failures.slice(0, MAX_LISTED).map(({ id, message }) => `#${id}: ${message}`);
+    if (closed.signal.aborted) toast.error(title, { description: lines.join(" ") });
+    else setTrouble({ title, lines });
   }
 
-  // Closing mid-way would hide the failures of the orders still to be sent.
-  const close = () => !sending && closeOrderRequest();
+  function close() {
+    closed.abort();
+    closeOrderRequest();
+    if (sending) toast.warning(`The order for #${targets[sending.sent]?.id} was sent, and may still go through.`);
+  }
+
   return (
     <Dialog
       title={`${label} ${subject}?`}
@@ -53,14 +64,13 @@ export default function OrderDialog({ order, ids, onDone }: OrderRequest) {
         danger: order === "kill",
         loading: !!sending,
         disabled: targets.length === 0,
-        locked: !!sending,
       }}
     >
-      {failures.length > 0 && (
+      {trouble && (
         <div role="alert">
-          <Notice tone="danger" title={`${plural(failures.length, "order")} failed.`}>
-            {failures.slice(0, MAX_LISTED).map((failure) => (
-              <p key={failure}>{failure}</p>
+          <Notice tone="danger" title={trouble.title}>
+            {trouble.lines.map((line) => (
+              <p key={line}>{line}</p>
             ))}
           </Notice>
         </div>
@@ -87,7 +97,7 @@ export default function OrderDialog({ order, ids, onDone }: OrderRequest) {
       )}
       {targets.length < ids.length && (
         <p className="text-muted">
-          Left out: {plural(ids.length - targets.length, "instance")} whose state does not allow a {order}.
+          Left out: {plural(ids.length - targets.length, "instance")} that this order does not fit, or no longer fits.
         </p>
       )}
     </Dialog>

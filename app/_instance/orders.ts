@@ -16,6 +16,8 @@ export const ORDER_NAMES = Object.keys(ORDERS) as Order[];
 export interface OrderRequest {
   order: Order;
   ids: number[];
+  /** The filter under which they were chosen. One that stops passing it is left out. */
+  stillMeant?: (instance: InstanceView) => boolean;
   onDone?: () => void;
 }
 

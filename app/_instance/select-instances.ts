@@ -1,8 +1,9 @@
-import { costPerUnit, gpuLabel, isGone, isUp, troubleOf } from "@/app/_instance/instance";
+import { costPerUnit, gpuLabel, isGone, isUp, troubleOf, workingRate } from "@/app/_instance/instance";
 import { type Sort, type SortValue, sortBy } from "@/app/_lib/sort";
-import { currentRate } from "@/server/core/fleet/summary";
 import type { InstanceView } from "@/server/core/fleet/view";
+import { stateLabel } from "@/server/store/shapes/event-labels";
 import { STATES } from "@/server/store/shapes/states";
+import { countryCode } from "@/server/vast/filter/countries";
 
 export const SORTS = [
   {
@@ -15,7 +16,7 @@ export const SORTS = [
   { key: "gpu", header: "GPU", value: (row) => row.gpuName && `${row.gpuName} ${row.numGpus}` },
   { key: "location", header: "Location", value: (row) => row.location },
   { key: "runner", header: "Runner", value: (row) => row.runnerId },
-  { key: "rate", header: "Rate", value: currentRate },
+  { key: "rate", header: "Rate", value: workingRate },
   { key: "price", header: "$/hour", value: (row) => (isGone(row) ? null : row.billedDph) },
   { key: "cost", header: "$/unit", value: costPerUnit },
   { key: "use", header: "GPU use", value: (row) => (isUp(row) ? row.gpuUtil : null) },
@@ -42,16 +43,29 @@ export function sortInstances(instances: readonly InstanceView[], { key, descend
 
 const normalize = (text: string) => text.toLowerCase().replaceAll("_", " ").replaceAll("×", "x");
 
-/** Every word must occur in some field. "#12" is that instance alone; "C.123" is a container's name for Vast id 123. */
+/** "#12" is that instance alone. A country's code is no part of a word, so "us" does not find Australia. */
+function testFor(typed: string): (row: InstanceView, text: string) => boolean {
+  if (/^#\d+$/.test(typed)) return (row) => typed === `#${row.id}`;
+  const word = normalize(typed);
+  const country = /^\p{L}+$/u.test(typed) ? countryCode(typed) : undefined;
+  const isThere = (row: InstanceView) => !!country && row.location?.split(/,\s*/).at(-1) === country;
+  if (typed === country) return isThere;
+  if (word === country?.toLowerCase()) return (row, text) => isThere(row) || text.split(/\W+/).includes(word);
+  return (row, text) => isThere(row) || text.includes(word);
+}
+
+/** Every word must occur in some field. "C.123" is a container's name for Vast id 123. */
 export function searchInstances(instances: readonly InstanceView[], search: string): readonly InstanceView[] {
-  const words = normalize(search)
-    .split(/[\s,]+/)
-    .filter(Boolean);
-  if (words.length === 0) return instances;
+  const tests = search
+    .split(/[\s,_]+/)
+    .filter(Boolean)
+    .map(testFor);
+  if (tests.length === 0) return instances;
   return instances.filter((row) => {
-    const fields = [row.id, row.vastId && `c.${row.vastId}`, row.machineId, row.runnerId, row.state, row.workload];
-    const text = normalize([...fields, gpuLabel(row), row.location, row.killReason, troubleOf(row)].join(" "));
-    return words.every((word) => (/^#\d+$/.test(word) ? word === `#${row.id}` : text.includes(word)));
+    const fields = [row.id, row.vastId && `c.${row.vastId}`, row.machineId, row.runnerId, row.workload, row.location];
+    const state = stateLabel(row.state, row.killCode);
+    const text = normalize([...fields, state, gpuLabel(row), row.killReason, troubleOf(row)].join(" "));
+    return tests.every((test) => test(row, text));
   });
 }
 

@@ -66,12 +66,11 @@ export function formatBytes(bytes: Maybe): string {
   return `${formatNumber(value, power > 0 && value < 100 ? 1 : 0)} ${units[power]}`;
 }
 
-/** "just now", "5m ago", "in 3h". */
+/** "just now", "5m ago", "in 3h 20m". Time that is left reads as a duration does, so that the two never disagree. */
 export function formatRelative(at: Moment, now: number): string {
   const seconds = (now - new Date(at).getTime()) / 1000;
   if (Math.abs(seconds) < 5) return "just now";
-  const [largest] = formatDuration(Math.abs(seconds)).split(" ");
-  return seconds > 0 ? `${largest} ago` : `in ${largest}`;
+  return seconds > 0 ? `${formatDuration(seconds).split(" ")[0]} ago` : `in ${formatDuration(-seconds)}`;
 }
 
 const dateTime = new Intl.DateTimeFormat("en-US", { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useCallback } from "react";
+import { unitOf } from "@/server/features/workers/output/units";
 import { useRefreshOn } from "./events";
 import { trpc } from "./trpc";
 
@@ -13,5 +14,5 @@ export type UnitOf = (workload: string | null) => string;
 /** Looks up what a workload produces, such as "proofs". */
 export function useUnits(): UnitOf {
   const { data } = useWorkloads();
-  return useCallback((workload) => data?.workloads.find(({ name }) => name === workload)?.unit ?? "units", [data]);
+  return useCallback((workload) => unitOf(data?.workloads ?? [], workload), [data]);
 }

@@ -19,6 +19,7 @@ test.each([
   [format.formatBytes(1536), "1.5 KiB"],
   [format.formatRelative(0, 200_000), "3m ago"],
   [format.formatRelative(7_200_000, 0), "in 2h"],
+  [format.formatRelative(7_199_000, 0), "in 1h 59m"],
 ])("writes %s", (written, expected) => {
   expect(written).toBe(expected);
 });

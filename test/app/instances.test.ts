@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
-import { sshCommand } from "../../app/_instance/instance";
+import { costPerUnit, endText, sshCommand, workingRate } from "../../app/_instance/instance";
 import { DEFAULT_ORDER, searchInstances, sortInstances } from "../../app/_instance/select-instances";
 import { applyPatch, telemetryPatch } from "../../app/_lib/fleet-patch";
+import { outputByUnit } from "../../app/(fleet)/_components/output";
+import { summarize } from "../../server/core/fleet/summary";
 
 const instance = (id, fields = {}) => ({
   id,
@@ -45,6 +47,51 @@ test.each([
   ];
   expect(ids(searchInstances(rows, search))).toEqual(expected);
 });
+
+test.each([
+  ["US", [1]],
+  ["us", [1]],
+  ["austral", [2]],
+  ["germany", [3]],
+  ["IT", []],
+  ["it exited", [3]],
+])("finds the place %j", (search, expected) => {
+  const rows = [
+    instance(1, { location: "Texas, US" }),
+    instance(2, { location: "Australia, AU" }),
+    instance(3, { location: "Hesse, DE", state: "killed", killReason: "It exited" }),
+  ];
+  expect(ids(searchInstances(rows, search))).toEqual(expected);
+});
+
+test("the rows' rates add up to the fleet's", () => {
+  const rows = ["running", "stopped", "killed", "bench_done"].map((state, id) =>
+    instance(id, { state, benchRate: 50, dphTotal: 1 }),
+  );
+  expect(rows.map(workingRate)).toEqual([summarize(rows).rate, null, null, null]);
+  expect(rows.map(costPerUnit)).toEqual([0.02, null, null, null]);
+});
+
+test("each unit has its own rate, in an order that spend and idleness do not change", () => {
+  const output = (frames) =>
+    outputByUnit(
+      [
+        instance(1, { workload: "proofs", benchRate: 40, billedDph: 1 }),
+        instance(2, { workload: "frames", benchRate: 900, ...frames }),
+      ],
+      (workload) => workload,
+    ).map(({ unit, rate }) => `${rate} ${unit}`);
+  for (const billedDph of [0.5, 2]) expect(output({ billedDph })).toEqual(["900 frames", "40 proofs"]);
+  expect(output({ idle: true })).toEqual(["0 frames", "40 proofs"]);
+});
+
+test.each([
+  ["ordered", "Killed by ada", "Killed by ada"],
+  ["exited", "It exited", "Killed: It exited"],
+  ["not_rented", "The offer was gone", "Not rented: The offer was gone"],
+])("says once how an instance ended with %s", (killCode, killReason, text) =>
+  expect(endText({ killCode, killReason })).toBe(text),
+);
 
 test("applies a patch without touching other rows or inventing one from telemetry", () => {
   const before = [instance(1), instance(2), instance(3)];

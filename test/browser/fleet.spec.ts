@@ -80,6 +80,32 @@ test("gives no order to a selected row that a filter hides @desktop", async ({ p
   expect((await fleet.view(hidden.id))?.state).toBe("running");
 });
 
+test("lets go of the list after a row's menu, and orders only what passes the filter @desktop", async ({
+  page,
+  fleet,
+  manager,
+}) => {
+  const [started, startedByOther, doomed] = [await fleet.run(), await fleet.run(), await fleet.run()];
+  for (const { id } of [started, startedByOther, doomed]) await manager.api.instances.stop.mutate({ id });
+  await page.goto("/?state=stopped");
+  await page.getByRole("button", { name: `Actions for #${started.id}` }).click();
+  await page.getByRole("menuitem", { name: "Start" }).click();
+  await page.getByRole("button", { name: `Start instance #${started.id}` }).dblclick();
+  await page.mouse.move(0, 0);
+  await expect(row(page, started.id)).toBeHidden();
+
+  await page.getByLabel("Select all").check();
+  await manager.api.instances.start.mutate({ id: startedByOther.id });
+  await expect(row(page, startedByOther.id)).toContainText("Loading");
+  await expect(page.getByText("1 selected")).toBeVisible();
+  await page.getByRole("button", { name: "Kill", exact: true }).dblclick();
+  await expect(page.getByRole("button", { name: `Kill instance #${doomed.id}` })).toBeVisible();
+  await manager.api.instances.start.mutate({ id: doomed.id });
+  await expect(page.getByRole("button", { name: `Kill instance #${doomed.id}` })).toBeDisabled();
+  await page.mouse.click(5, 5);
+  await expect(page.getByRole("dialog")).toBeHidden();
+});
+
 test("shows why an order was refused @desktop", async ({ page, fleet, manager, consoleErrors }) => {
   consoleErrors.allow(/412.*instances\.start/);
   const { id } = await fleet.run();

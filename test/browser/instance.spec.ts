@@ -4,7 +4,7 @@ import { button, expectUsable } from "./support/pages";
 
 test("tells an instance's story, and keeps it after death", async ({ page, fleet, sim, isMobile }) => {
   const { id, vastId } = await fleet.run({ gpu_name: "RTX 5090" });
-  await page.goto("/");
+  await page.goto("/?q=5090");
   await row(page, id).click();
   await expect(page).toHaveTitle(`Instance #${id} · vast-manager`);
   await expect(region(page, "Rental")).toContainText(String(vastId));
@@ -30,6 +30,9 @@ test("tells an instance's story, and keeps it after death", async ({ page, fleet
   await page.reload();
   await expect(steps.nth(1)).toHaveText(/^Killed.*admin$/);
   await expect(page.getByRole("button", { name: "Kill" })).toHaveCount(0);
+  await expect(region(page, "Rental")).toContainText("Vast statusdestroyed");
+  await page.getByRole("main").getByRole("link", { name: "Fleet" }).click();
+  await expect(page.getByRole("searchbox")).toHaveValue("5090");
 });
 
 test("pins, copies the SSH command and drains @desktop", async ({ page, context, fleet }) => {
@@ -80,7 +83,7 @@ test("shows a contract's end and its host's new price, which one of two operator
   const other = await openBrowser();
   for (const each of [page, other]) {
     await each.goto(`/instances/${id}`);
-    await expect(each.getByText("Its contract ends in 5h.")).toBeVisible();
+    await expect(each.getByText(/Its contract ends in 5h 2\dm\./)).toBeVisible();
     await expect(each.getByText(/GPU \+25%.*\$0\.500\/h in place of \$0\.400\/h/)).toBeVisible();
   }
   await expectUsable(page);

@@ -1,10 +1,12 @@
-import { askToConfirm, ORDER_NAMES, ORDERS } from "@/app/_instance/orders";
+import { askToConfirm, ORDER_NAMES, ORDERS, type OrderRequest } from "@/app/_instance/orders";
 import { formatNumber } from "@/app/_lib/format";
 import { Button } from "@/app/ui/button";
 import { SelectionBar } from "@/app/ui/selection-bar";
 import type { InstanceView } from "@/server/core/fleet/view";
 
-export function BulkBar({ selected, onClear }: { selected: InstanceView[]; onClear: () => void }) {
+type BulkBarProps = Pick<OrderRequest, "stillMeant"> & { selected: InstanceView[]; onClear: () => void };
+
+export function BulkBar({ selected, stillMeant, onClear }: BulkBarProps) {
   if (selected.length === 0) return null;
   const ids = selected.map(({ id }) => id);
   return (
@@ -14,7 +16,7 @@ export function BulkBar({ selected, onClear }: { selected: InstanceView[]; onCle
           key={order}
           icon={ORDERS[order].icon}
           variant={order === "kill" ? "danger-outline" : "secondary"}
-          onClick={() => askToConfirm({ order, ids, onDone: onClear })}
+          onClick={() => askToConfirm({ order, ids, stillMeant, onDone: onClear })}
           className="max-md:px-2.5 max-md:*:hidden"
         >
           {ORDERS[order].label}

@@ -1,13 +1,12 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { ContractLeft } from "@/app/_instance/contract-left";
-import { costPerUnit, gpuLabel, isGone, isUp } from "@/app/_instance/instance";
+import { costPerUnit, gpuLabel, isGone, isUp, workingRate } from "@/app/_instance/instance";
 import type { SortKey } from "@/app/_instance/select-instances";
 import { InstanceBadge } from "@/app/_instance/state-badge";
 import { StateTimer } from "@/app/_instance/state-timer";
 import { Uptime } from "@/app/_instance/uptime";
 import { formatCostPerUnit, formatMoney, formatNumber, formatRate, NONE } from "@/app/_lib/format";
-import { currentRate } from "@/server/core/fleet/summary";
 import type { InstanceView } from "@/server/core/fleet/view";
 import { RowLink } from "./row-parts";
 import { StateNote } from "./state-note";
@@ -80,7 +79,7 @@ export const COLUMNS: FleetColumn[] = [
     numeric: true,
     cell: (row) => (
       <>
-        {formatRate(currentRate(row))}
+        {formatRate(workingRate(row))}
         {row.state !== "running" && row.minRate ? below(`min ${formatNumber(row.minRate)}`) : null}
       </>
     ),

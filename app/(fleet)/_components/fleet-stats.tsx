@@ -8,7 +8,7 @@ import {
   NONE,
   plural,
 } from "@/app/_lib/format";
-import { type UnitOf, useUnits } from "@/app/_lib/units";
+import { useUnits } from "@/app/_lib/units";
 import { Meter } from "@/app/ui/meter";
 import { Stat, StatGroup } from "@/app/ui/stat";
 import type { FleetStatus } from "@/server/core/fleet/status";
@@ -16,15 +16,7 @@ import { summarize } from "@/server/core/fleet/summary";
 import type { InstanceView } from "@/server/core/fleet/view";
 import { sum } from "@/server/lib/sum";
 import { BOOTING_STATES } from "@/server/store/shapes/states";
-
-/** Proofs and frames do not add up, so each unit has its own rate. The dearest comes first. */
-function outputByUnit(instances: InstanceView[], unitOf: UnitOf) {
-  const units = new Set(instances.map(({ workload }) => unitOf(workload)));
-  return [...units]
-    .map((unit) => ({ unit, ...summarize(instances.filter(({ workload }) => unitOf(workload) === unit)) }))
-    .filter(({ rate }) => rate > 0)
-    .sort((a, b) => b.dphTotal - a.dphTotal);
-}
+import { outputByUnit } from "./output";
 
 const COMPACT = "max-lg:basis-1/3 max-md:px-3 max-md:py-2 lg:basis-0 max-xl:[&_dt+dd>:first-child]:text-base";
 
@@ -75,13 +67,13 @@ export function FleetStats({ instances, status }: { instances: InstanceView[]; s
         label="Rate"
         value={main ? formatNumber(main.rate, main.rate < 100 ? 1 : 0) : NONE}
         unit={main && `${main.unit}/h`}
-        hint={wide(others.map(({ rate, unit }) => `+ ${formatRate(rate, unit)}`).join(" ") || "From running instances")}
+        hint={others.map(({ rate, unit }) => `+ ${formatRate(rate, unit)}`).join(" ") || wide("From running instances")}
       />
       <Stat
         className={COMPACT}
         label="Cost per unit"
         value={formatCostPerUnit(main?.costPerUnit)}
-        hint={wide(main && others.length > 0 ? `For ${main.unit}` : "Start-ups included")}
+        hint={main && others.length > 0 ? `For ${main.unit}` : wide("Start-ups included")}
       />
       <Stat
         className={COMPACT}

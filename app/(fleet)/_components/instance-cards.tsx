@@ -1,10 +1,9 @@
 import clsx from "clsx";
 import { memo } from "react";
-import { costPerUnit, gpuLabel, isGone } from "@/app/_instance/instance";
+import { costPerUnit, gpuLabel, isGone, isUp, workingRate } from "@/app/_instance/instance";
 import { InstanceBadge } from "@/app/_instance/state-badge";
 import { StateTimer } from "@/app/_instance/state-timer";
 import { formatCostPerUnit, formatDph, formatNumber, formatRate } from "@/app/_lib/format";
-import { currentRate } from "@/server/core/fleet/summary";
 import { type ListProps, RowCheckbox, RowLink, RowMenu, type RowProps } from "./row-parts";
 import { StateNote } from "./state-note";
 import { useVirtualRows } from "./use-virtual-rows";
@@ -29,11 +28,11 @@ export function InstanceCards(props: ListProps) {
 
 const InstanceCard = memo(function InstanceCard({ position, ...props }: RowProps) {
   const { instance, selected } = props;
-  const rate = currentRate(instance);
+  const rate = workingRate(instance);
   const output = [
     rate !== null && formatRate(rate),
     !!rate && `${formatCostPerUnit(costPerUnit(instance))} each`,
-    instance.gpuUtil !== null && `GPU ${formatNumber(instance.gpuUtil)}%`,
+    isUp(instance) && instance.gpuUtil !== null && `GPU ${formatNumber(instance.gpuUtil)}%`,
     instance.location,
   ];
   return (

@@ -15,11 +15,11 @@ import { InstanceCards } from "./instance-cards";
 import { InstanceTable } from "./instance-table";
 import { ListToolbar } from "./list-toolbar";
 import { StateFilter } from "./state-filter";
-import { useFleetFilters } from "./use-fleet-filters";
-import type { PointerHold } from "./use-pointer-hold";
+import { useFleetFilters, useRememberFleetPath } from "./use-fleet-filters";
 
-export function InstanceList({ instances, hold }: { instances: InstanceView[]; hold: PointerHold }) {
+export function InstanceList({ instances, held }: { instances: InstanceView[]; held: boolean }) {
   const [filters, setFilters] = useFleetFilters();
+  useRememberFleetPath(filters);
   const { canOperate } = useSession();
   const asCards = useMediaQuery("(width < 64rem)");
   const [selectedIds, setSelectedIds] = useState<ReadonlySet<number>>(new Set());
@@ -32,14 +32,14 @@ export function InstanceList({ instances, hold }: { instances: InstanceView[]; h
   }, []);
 
   const sort = { key: filters.sort, descending: filters.desc };
-  const found = searchInstances(instances, filters.q).filter(
-    (row) => (!filters.workload || row.workload === filters.workload) && (!filters.doubtful || troubleOf(row)),
-  );
-  const matches = sortInstances(
-    found.filter(({ state }) => filters.state.length === 0 || filters.state.includes(state)),
-    sort,
-  );
-  const rows = useSteadyOrder(instances, matches, hold.held, JSON.stringify(filters));
+  const find = (among: InstanceView[]) =>
+    searchInstances(among, filters.q).filter(
+      (row) => (!filters.workload || row.workload === filters.workload) && (!filters.doubtful || troubleOf(row)),
+    );
+  const inState = ({ state }: InstanceView) => filters.state.length === 0 || filters.state.includes(state);
+  const found = find(instances);
+  const matches = sortInstances(found.filter(inState), sort);
+  const rows = useSteadyOrder(instances, matches, held, JSON.stringify(filters));
 
   if (instances.length === 0) {
     return (
@@ -59,7 +59,10 @@ export function InstanceList({ instances, hold }: { instances: InstanceView[]; h
     );
   }
 
-  const selection = canOperate ? { ids: selectedIds, set: select } : undefined;
+  // An order never reaches a row outside the filter, not even one that is held in view.
+  const selectable = matches.filter(({ state }) => state !== "killed");
+  const allowed = new Set(selectable.map(({ id }) => id));
+  const selection = canOperate ? { ids: selectedIds, allowed, set: select } : undefined;
   const filtered = filters.q || filters.workload || filters.doubtful || filters.state.length > 0;
   const clearFilters = () => setFilters({ q: null, state: null, workload: null, doubtful: null });
   return (
@@ -81,7 +84,7 @@ export function InstanceList({ instances, hold }: { instances: InstanceView[]; h
           chosen={filters.state}
           onChange={(state) => setFilters({ state })}
         />
-        <div {...hold.holdProps}>
+        <div data-holds-still>
           {rows.length === 0 ? (
             <EmptyState
               icon={SearchX}
@@ -101,9 +104,9 @@ export function InstanceList({ instances, hold }: { instances: InstanceView[]; h
         </div>
       </Card>
       {selectedIds.size > 0 && <div className="h-12" />}
-      {/* An order never reaches a row that a filter has hidden. */}
       <BulkBar
-        selected={rows.filter(({ id, state }) => selectedIds.has(id) && state !== "killed")}
+        selected={selectable.filter(({ id }) => selectedIds.has(id))}
+        stillMeant={(instance) => find([instance]).some(inState)}
         onClear={() => setSelectedIds(new Set())}
       />
     </>

@@ -7,7 +7,7 @@ import type { Sort } from "@/app/_lib/sort";
 import { Checkbox } from "@/app/ui/checkbox";
 import { ariaSort, SortButton } from "@/app/ui/sort-button";
 import { COLUMNS } from "./columns";
-import { type ListProps, RowCheckbox, RowMenu, type RowProps } from "./row-parts";
+import { type ListProps, RowCheckbox, RowMenu, type RowProps, type Selection } from "./row-parts";
 import { useVirtualRows } from "./use-virtual-rows";
 
 const ROW_HEIGHT = 46;
@@ -20,9 +20,7 @@ export function InstanceTable({ rows, selection, sort, onSort }: InstanceTablePr
     <table aria-label="Instances" aria-rowcount={rows.length + 1} className="w-full table-fixed [overflow-anchor:none]">
       <thead className="sticky top-0 z-10 bg-surface text-muted text-xs shadow-[0_1px_var(--color-line)]">
         <tr aria-rowindex={1}>
-          <td className={selection ? "w-9 pl-2" : "w-2"}>
-            {selection && <SelectAll rows={rows} selection={selection} />}
-          </td>
+          <td className={selection ? "w-9 pl-2" : "w-2"}>{selection && <SelectAll selection={selection} />}</td>
           {COLUMNS.map(({ key, width, shown, numeric }) => (
             <th
               key={key}
@@ -50,8 +48,8 @@ export function InstanceTable({ rows, selection, sort, onSort }: InstanceTablePr
   );
 }
 
-function SelectAll({ rows, selection }: Required<ListProps>) {
-  const ids = rows.filter(({ state }) => state !== "killed").map(({ id }) => id);
+function SelectAll({ selection }: { selection: Selection }) {
+  const ids = [...selection.allowed];
   const count = ids.filter((id) => selection.ids.has(id)).length;
   return (
     <Checkbox

@@ -7,6 +7,8 @@ import type { InstanceView } from "@/server/core/fleet/view";
 
 export interface Selection {
   ids: ReadonlySet<number>;
+  /** Those that can be selected. */
+  allowed: ReadonlySet<number>;
   set: (ids: number[], selected: boolean) => void;
 }
 
@@ -16,12 +18,12 @@ export interface RowProps {
   instance: InstanceView;
   position: number;
   selected: boolean;
-  /** Absent for those who may not give orders. */
+  /** Absent for those who may not give orders, and on a row that can take none. */
   onSelect?: Selection["set"];
 }
 
 export function RowCheckbox({ instance, selected, onSelect }: Omit<RowProps, "position">) {
-  if (!onSelect || instance.state === "killed") return null;
+  if (!onSelect) return null;
   return (
     <Checkbox
       hideLabel

@@ -1,4 +1,14 @@
-import { parseAsArrayOf, parseAsBoolean, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
+import {
+  createSerializer,
+  type inferParserType,
+  parseAsArrayOf,
+  parseAsBoolean,
+  parseAsString,
+  parseAsStringLiteral,
+  useQueryStates,
+} from "nuqs";
+import { useEffect } from "react";
+import { rememberFleetPath } from "@/app/_instance/fleet-path";
 import { DEFAULT_ORDER } from "@/app/_instance/select-instances";
 import { STATES } from "@/server/store/shapes/states";
 
@@ -13,3 +23,8 @@ const PARAMS = {
 
 /** Search, filters and order live in the URL, so a view can be bookmarked and sent. */
 export const useFleetFilters = () => useQueryStates(PARAMS);
+
+export function useRememberFleetPath(filters: inferParserType<typeof PARAMS>) {
+  const path = createSerializer(PARAMS)("/", filters);
+  useEffect(() => rememberFleetPath(path), [path]);
+}

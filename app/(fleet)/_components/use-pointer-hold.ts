@@ -1,21 +1,25 @@
-import { useRef, useState } from "react";
+import { useEffect, useState } from "react";
 
 /** Long enough to cover a slip off the edge, or the gap between two taps. */
 const RELEASE_MS = 1000;
 
-/** `held` is true while the pointer is on the element that takes `holdProps`. */
+/** True while the pointer is on an element marked `data-holds-still`, or on a menu. */
 export function usePointerHold() {
   const [held, setHeld] = useState(false);
-  const release = useRef<ReturnType<typeof setTimeout>>(undefined);
-  const holdProps = {
-    onPointerOver() {
-      clearTimeout(release.current);
-      setHeld(true);
-    },
-    onPointerLeave() {
-      release.current = setTimeout(() => setHeld(false), RELEASE_MS);
-    },
-  };
-  return { held, holdProps };
+  useEffect(() => {
+    let release: ReturnType<typeof setTimeout> | undefined;
+    function movedTo(target: EventTarget | null) {
+      if ((target as Element | null)?.closest?.("[data-holds-still], [role=menu]")) {
+        clearTimeout(release);
+        release = undefined;
+        setHeld(true);
+      } else release ??= setTimeout(() => setHeld(false), RELEASE_MS);
+    }
+    // On the document, because a menu or row that vanishes under the pointer never reports that it was left.
+    const mounted = new AbortController();
+    document.addEventListener("pointerover", (event) => movedTo(event.target), { signal: mounted.signal });
+    document.addEventListener("pointerout", (event) => movedTo(event.relatedTarget), { signal: mounted.signal });
+    return () => mounted.abort();
+  }, []);
+  return held;
 }
-export type PointerHold = ReturnType<typeof usePointerHold>;

@@ -27,8 +27,8 @@ export function useVirtualRows<List extends HTMLElement>({ rows, selection }: Li
     (instance, index): RowProps => ({
       instance,
       position: first + index + 1,
-      selected: !!selection?.ids.has(instance.id),
-      onSelect: selection?.set,
+      selected: !!selection?.allowed.has(instance.id) && selection.ids.has(instance.id),
+      onSelect: selection?.allowed.has(instance.id) ? selection.set : undefined,
     }),
   );
   return { listRef, visible, above: first * rowHeight, below: (rows.length - end) * rowHeight };

@@ -1,4 +1,4 @@
-import { doublePrecision, integer, pgTable, primaryKey } from "drizzle-orm/pg-core";
+import { doublePrecision, integer, jsonb, pgTable, primaryKey } from "drizzle-orm/pg-core";
 import { time } from "./columns";
 import { instances } from "./instances";
 
@@ -10,6 +10,8 @@ export const fleetSamples = pgTable(
   {
     ...ring(),
     rate: doublePrecision().notNull(),
+    /** `rate`, split by what is made. Null in samples from before it was kept. */
+    rates: jsonb().$type<Record<string, number>>(),
     dphTotal: doublePrecision().notNull(),
     running: integer().notNull(),
   },

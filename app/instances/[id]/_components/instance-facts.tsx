@@ -1,11 +1,17 @@
 import { actorLabel } from "@/app/_events/event-line";
-import { gpuLabel, sshCommand } from "@/app/_instance/instance";
+import { gpuLabel, isGone, sshCommand } from "@/app/_instance/instance";
 import { capitalize, formatAmount, formatDateTime, formatDph, formatMoney, formatPercent } from "@/app/_lib/format";
 import { Facts } from "@/app/ui/facts";
 import { Section } from "@/app/ui/section";
 import type { InstanceDetail } from "@/server/core/fleet/view";
 
 const code = (text: string | null) => text && <code className="select-all text-xs">{text}</code>;
+
+/** The stored status is the last that Vast showed, which says nothing once the rental has gone. */
+function vastStatusOf(instance: InstanceDetail): string | null {
+  if (!isGone(instance)) return instance.vastStatus;
+  return instance.vastId === null ? null : "destroyed";
+}
 
 export function InstanceFacts({ instance }: { instance: InstanceDetail }) {
   const { hardware, network } = instance;
@@ -18,7 +24,7 @@ export function InstanceFacts({ instance }: { instance: InstanceDetail }) {
         <Facts
           items={[
             ["Vast id", instance.vastId],
-            ["Vast status", instance.vastStatus],
+            ["Vast status", vastStatusOf(instance)],
             ["Machine", instance.machineId],
             ["Host", instance.hostId],
             ["Runner id", instance.runnerId],
@@ -32,7 +38,7 @@ export function InstanceFacts({ instance }: { instance: InstanceDetail }) {
         />
         {instance.vastMessage && (
           <figure className="mt-3 border-t pt-3">
-            <figcaption className="mb-1 text-muted">Vast's status message</figcaption>
+            <figcaption className="mb-1 text-muted">Vast's last status message</figcaption>
             <pre className="wrap-anywhere whitespace-pre-wrap text-xs">{instance.vastMessage}</pre>
           </figure>
         )}

@@ -1,5 +1,6 @@
 "use client";
 import { ChevronLeft, SearchX } from "lucide-react";
+import { lastFleetPath } from "@/app/_instance/fleet-path";
 import { gpuLabel } from "@/app/_instance/instance";
 import { InstanceBadge } from "@/app/_instance/state-badge";
 import { StateTimer } from "@/app/_instance/state-timer";
@@ -25,7 +26,7 @@ export function InstancePage({ id }: { id: number | null }) {
   return (
     <>
       <ButtonLink
-        href="/"
+        href={lastFleetPath()}
         size="sm"
         variant="ghost"
         icon={ChevronLeft}

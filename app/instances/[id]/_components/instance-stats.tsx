@@ -12,6 +12,7 @@ export function InstanceStats({ instance }: { instance: LiveInstance }) {
   const { benchRate, minRate, measuredRate, dphTotal, billedDph, gpuUtil, gpuTemp, memUsedGb, left } = instance;
   const unit = useUnits()(instance.workload);
   const rate = currentRate(instance);
+  const cost = costPerUnit(instance);
   const isStill = instance.idle || instance.fault !== null;
   const up = isUp(instance);
   const joined = (...parts: (string | false)[]) => parts.filter(Boolean).join(" · ");
@@ -31,7 +32,9 @@ export function InstanceStats({ instance }: { instance: LiveInstance }) {
         }
       />
       <Stat
-        label={isStill ? "Rate" : measuredRate === null ? "Benchmark rate" : "Measured rate"}
+        label={
+          isStill ? "Rate" : measuredRate === null ? "Benchmark rate" : up ? "Measured rate" : "Last measured rate"
+        }
         value={formatNumber(rate, 1)}
         unit={rate !== null && `${unit}/h`}
         hint={joined(
@@ -39,7 +42,7 @@ export function InstanceStats({ instance }: { instance: LiveInstance }) {
           minRate !== null && `Needs ${formatNumber(minRate, Number.isInteger(minRate) ? 0 : 1)}`,
         )}
       />
-      <Stat label="Cost per unit" value={formatCostPerUnit(costPerUnit(instance))} hint={!!rate && "At this rate"} />
+      <Stat label="Cost per unit" value={formatCostPerUnit(cost)} hint={cost !== null && "At this rate"} />
       <Stat
         label="GPU use"
         value={up && gpuUtil !== null ? `${formatNumber(gpuUtil)}%` : NONE}

@@ -18,8 +18,8 @@ export function LimitsDialog({ instance, onClose }: { instance: LiveInstance; on
   const save = useMutation(
     trpc.instances.setLimits.mutationOptions({
       meta: { inlineError: true },
-      async onSuccess() {
-        await queryClient.invalidateQueries(trpc.instances.get.queryFilter({ id }));
+      onSuccess() {
+        void queryClient.invalidateQueries(trpc.instances.get.queryFilter({ id }));
         toast.success(`Limits of #${id} changed`);
         onClose();
       },

@@ -7,7 +7,8 @@ import { HOUR, SECOND } from "../../../lib/clock";
 import { sum } from "../../../lib/sum";
 import type { Store } from "../../../store";
 import { mayBill, scanInstances } from "../../../store/instances";
-import { fleetSamples, type Instance, instanceSamples, instances } from "../../../store/schema";
+import { fleetSamples, type Instance, instanceSamples, instances, workloads } from "../../../store/schema";
+import { ratesByUnit, unitOf } from "./units";
 
 const FINEST = { stepSeconds: 15, slots: 240 };
 const COARSEST = { stepSeconds: 3_600, slots: 720 };
@@ -19,11 +20,14 @@ const spanOf = (ring: Ring) => ring.stepSeconds * ring.slots * SECOND;
 export const LONGEST_HOURS = spanOf(COARSEST) / HOUR;
 
 async function takeSample({ db }: Store, at: Date, stepSeconds: number, slot: number): Promise<void> {
-  const billing = await scanInstances(db, [...BILLED_COLUMNS, ...RATE_COLUMNS], mayBill);
+  const billing = await scanInstances(db, [...BILLED_COLUMNS, ...RATE_COLUMNS, "workload"], mayBill);
   const running = billing.filter((row) => row.state === "running");
+  const units = await db.select({ name: workloads.name, unit: workloads.unit }).from(workloads);
+  const made = running.map((row) => ({ ...toRateView(row), workload: row.workload }));
   const totals = {
     at,
-    rate: sum(running.map(toRateView), currentRate),
+    rate: sum(made, currentRate),
+    rates: ratesByUnit(made, (workload) => unitOf(units, workload)),
     dphTotal: sum(billing, billedDph),
     running: running.length,
   };
@@ -71,7 +75,13 @@ function series<Sample extends { stepSeconds: number; at: Date }>(samples: Sampl
 export async function fleetHistory({ db, clock }: Store, hours: number) {
   const samples = await db.select().from(fleetSamples).orderBy(asc(fleetSamples.at));
   const { stepSeconds, chosen } = series(samples, clock.now().getTime(), hours);
-  const points = chosen.map(({ at, rate, dphTotal, running }) => ({ at: at.toISOString(), rate, dphTotal, running }));
+  const points = chosen.map(({ at, rate, rates, dphTotal, running }) => ({
+    at: at.toISOString(),
+    rate,
+    rates,
+    dphTotal,
+    running,
+  }));
   return { stepSeconds, points };
 }
 

@@ -34,6 +34,21 @@ test("history has the fleet's rate and spend, and outlasts an instance", async (
   ]);
 });
 
+test("history keeps each unit's rate apart", async () => {
+  const { fleet, sample } = await startSampling();
+  for (const [name, unit, rate] of [
+    ["a", "proofs", 40],
+    ["b", "frames", 900],
+    ["c", "proofs", 5],
+  ]) {
+    await fleet.api.mutate("workloads.save", { name, image: "example/job:1", unit });
+    await fleet.run({ rate, deploy: { workload: name } });
+  }
+  await sample(1);
+  const { points } = await fleet.api.query("history.fleet", { hours: 1 });
+  expect(points.at(-1).rates).toEqual({ units: 60, proofs: 45, frames: 900 });
+});
+
 test("history is bounded: older samples thin out to a coarser step", async () => {
   const { fleet, worker, sample } = await startSampling();
   await sample(480);

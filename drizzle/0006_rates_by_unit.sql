@@ -1,0 +1,1 @@
+ALTER TABLE "fleet_samples" ADD COLUMN "rates" jsonb;
