@@ -1,5 +1,7 @@
+import { numberText, readNumber } from "@/app/_lib/number-text";
+import { countryCode } from "@/server/vast/filter/countries";
 import { FIELD_ALIASES } from "@/server/vast/filter/fields";
-import { clausesOf, FilterError, operatorOf, parseFilter, splitItems } from "@/server/vast/filter/parse";
+import { clausesOf, DEFAULT_QUERY, FilterError, operatorOf, parseFilter, splitItems } from "@/server/vast/filter/parse";
 
 export interface Control {
   label: string;
@@ -9,16 +11,18 @@ export interface Control {
   placeholder?: string;
 }
 
+const SHARE = "0–1";
+
 export const CONTROLS: Control[] = [
   { label: "GPU models", field: "gpu_name", kind: "list", placeholder: "e.g. RTX 4090, RTX 5090" },
-  { label: "Countries", field: "geolocation", kind: "list", placeholder: "e.g. US, DE" },
+  { label: "Countries", field: "geolocation", kind: "list", placeholder: "e.g. US, Germany" },
   { label: "Max price", field: "dph", kind: "max", unit: "$/h" },
   { label: "Min GPUs", field: "num_gpus", kind: "min" },
   { label: "Min VRAM", field: "gpu_ram", kind: "min", unit: "GB" },
   { label: "Min RAM", field: "cpu_ram", kind: "min", unit: "GB" },
   { label: "Min core share", field: "cpu_cores_effective", kind: "min" },
   { label: "Min download", field: "inet_down", kind: "min", unit: "Mb/s" },
-  { label: "Min reliability", field: "reliability", kind: "min", unit: "0–1" },
+  { label: "Min reliability", field: "reliability", kind: "min", unit: SHARE },
 ];
 
 const OPERATORS = { min: ["gte", "gt"], max: ["lte", "lt"], list: ["eq", "in"] };
@@ -53,8 +57,30 @@ export function readControl(filter: string, control: Control): string | null {
   return control.kind === "list" ? splitItems(value).join(", ") : value;
 }
 
-function clauseFor({ field, kind }: Control, text: string): string {
-  const items = (kind === "list" ? text.split(/[,;]/) : [text.replace(/[\s$]/g, "")])
+/** Reads a number control. A share may be given as a percentage. */
+export function readAmount({ unit }: Control, text: string): { value?: number; error?: string } {
+  const bare = text.trim();
+  if (unit === "$/h") return readNumber(bare.replace(/^\$(?=.)|(?<=.)\/h$/g, ""));
+  if (unit !== SHARE) return readNumber(bare);
+  const { value, error } = readNumber(bare.replace(/(?<=.)%$/, ""));
+  if (value === undefined) return { error };
+  if (value > 100) return { error: "Enter at most 100%" };
+  return { value: value > 1 || bare.endsWith("%") ? Number((value / 100).toPrecision(12)) : value };
+}
+
+function itemsOf(control: Control, text: string): string[] {
+  if (control.kind !== "list") {
+    const { value, error } = readAmount(control, text);
+    // What cannot be read stays, as a value that the filter refuses, so that no search runs without it.
+    return [error ? `(${text})` : numberText(value)];
+  }
+  const items = text.split(/[,;]/);
+  return control.field === "geolocation" ? items.map((item) => countryCode(item) ?? item) : items;
+}
+
+function clauseFor(control: Control, text: string): string {
+  const { field, kind } = control;
+  const items = itemsOf(control, text)
     .map((item) =>
       item
         .replace(/["'=<>![\]]/g, "")
@@ -67,13 +93,25 @@ function clauseFor({ field, kind }: Control, text: string): string {
   return `${field}${{ min: ">=", max: "<=", list: "=" }[kind]}${items[0]}`;
 }
 
-/** Rewrites the control's clause where it stands, and leaves every other as it was typed. */
-export function writeControl(filter: string, control: Control, text: string): string {
+/** Puts `clause` where the first of those it replaces stands, and leaves every other as it was typed. */
+function rewrite(filter: string, replaces: (clause: { field: string; operator: string }) => boolean, clause: string) {
   const clauses = [...clausesOf(filter)];
-  const place = clauses.findIndex((clause) => governs(control, clause));
-  const others = clauses.filter((clause) => !governs(control, clause)).map(({ whole }) => whole);
+  const place = clauses.findIndex(replaces);
+  const others = clauses.filter((each) => !replaces(each)).map(({ whole }) => whole);
   return others
-    .toSpliced(place < 0 ? others.length : place, 0, clauseFor(control, text))
+    .toSpliced(place < 0 ? others.length : place, 0, clause)
     .filter(Boolean)
     .join(" ");
 }
+
+export const writeControl = (filter: string, control: Control, text: string) =>
+  rewrite(filter, (clause) => governs(control, clause), clauseFor(control, text));
+
+/** Any filter but the empty one leaves unverified machines out, unless it says otherwise. Null if it does not parse. */
+export function isVerifiedOnly(filter: string): boolean | null {
+  const query = orFilterError(() => parseFilter(filter, filter.trim() ? DEFAULT_QUERY : {}));
+  return query instanceof FilterError ? null : query.verified?.eq === true;
+}
+
+export const writeVerifiedOnly = (filter: string, only: boolean) =>
+  rewrite(filter, ({ field }) => canonical(field) === "verified", `verified=${only || "any"}`);

@@ -1,17 +1,28 @@
 import clsx from "clsx";
 import { useState } from "react";
+import { Checkbox } from "@/app/ui/checkbox";
 import { Field } from "@/app/ui/field";
 import { TextField } from "@/app/ui/input";
 import { NumberField } from "@/app/ui/number-field";
 import { Textarea } from "@/app/ui/textarea";
 import { filterHints } from "@/server/vast/filter/hints";
-import { CONTROLS, type Control, filterProblem, readControl, writeControl } from "./filter-controls";
+import {
+  CONTROLS,
+  type Control,
+  filterProblem,
+  isVerifiedOnly,
+  readAmount,
+  readControl,
+  writeControl,
+  writeVerifiedOnly,
+} from "./filter-controls";
 
 type FilterProps = { filter: string; onChange: (filter: string) => void };
 
 /** Simple controls and the filter's text, each following the other. Nothing here calls Vast. */
 export function FilterEditor({ filter, onChange, onEnter }: FilterProps & { onEnter?: () => void }) {
   const hints = filterHints(filter);
+  const verifiedOnly = isVerifiedOnly(filter);
   return (
     <div className="@container flex flex-col gap-3">
       <div className="grid @2xl:grid-cols-5 @md:grid-cols-3 grid-cols-2 gap-3">
@@ -19,6 +30,13 @@ export function FilterEditor({ filter, onChange, onEnter }: FilterProps & { onEn
           <FilterControl key={control.field} control={control} filter={filter} onChange={onChange} />
         ))}
       </div>
+      <Checkbox
+        label="Verified machines only"
+        checked={verifiedOnly ?? true}
+        disabled={verifiedOnly === null}
+        onChange={(only) => onChange(writeVerifiedOnly(filter, only))}
+        className="-my-1 self-start"
+      />
       <Field label="Filter" error={filterProblem(filter)} hint={hints.length > 0 && <Hints hints={hints} />}>
         <Textarea
           rows={2}
@@ -70,7 +88,14 @@ function FilterControl({ control, filter, onChange }: FilterProps & { control: C
       {kind === "list" ? (
         <TextField label={label} value={value} placeholder={placeholder} maxLength={300} onChange={change} />
       ) : (
-        <NumberField label={label} unit={unit} value={value} placeholder="Any" onChange={change} />
+        <NumberField
+          label={label}
+          unit={unit}
+          value={value}
+          placeholder="Any"
+          error={typed?.filter === filter ? readAmount(control, value).error : undefined}
+          onChange={change}
+        />
       )}
     </fieldset>
   );

@@ -147,6 +147,7 @@ export function parseOffer(row: Row, diskGb: number): Offer | null {
     numGpus: numGpus ?? 1,
     ...place,
     ...hardwareOf(row),
+    verified: text(row.verification) === null ? null : row.verification === "verified",
     cpuCoresTotal: number(row.cpu_cores),
     pcieGen: number(row.pci_gen),
     pcieBandwidth: number(row.pcie_bw),

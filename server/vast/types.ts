@@ -30,6 +30,8 @@ export interface Offer extends Hardware {
   gpuName: string;
   numGpus: number;
   location: string | null;
+  /** Whether Vast has verified the machine. */
+  verified: boolean | null;
   cpuCoresTotal: number | null;
   pcieGen: number | null;
   /** Gigabytes a second. */

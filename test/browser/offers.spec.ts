@@ -35,15 +35,18 @@ test("ranks offers by cost per unit, reviews a deploy and follows each result", 
   await dialog.getByLabel("Time limit").fill("2,5");
   await expectUsable(page);
 
-  await button(page, "Deploy 2 instances").click();
+  await button(page, "Deploy 2 instances").dblclick();
   const results = rowsOf(page, "Deploy results");
-  await expect(results).toHaveText([/#3Loading/, /Failed.*maxInstances is 3/]);
+  await expect(results).toHaveText([/#3Loading/, /Failed.*\b3\b/]);
   expect(await fleet.view(3)).toMatchObject({ offerId: fast.id, minRate: 40, limits: { maxHours: 2.5 } });
   await manager.api.settings.update.mutate({ maxInstances: 4 });
   await button(page, "Try 1 again").click();
   await expect(results).toHaveText([/#3Loading/, /#4Loading/]);
   await button(page, "Done").click();
   await expect(rowsOf(page, "Offers").first()).toContainText("Ours: #3");
+  await manager.api.instances.kill.mutate({ id: 3 });
+  await expect(page.getByRole("checkbox", { name: `Select offer ${fast.id}` })).toBeEnabled();
+  await expect(page.getByRole("group", { name: "Selected offers" })).toBeHidden();
 });
 
 test("shows a filter's errors as it is typed, and searches only when asked", async ({
@@ -118,7 +121,6 @@ test("bids, and rents once when the reply to a deploy is lost @desktop", async (
   await button(page, `Deploy offer ${offer.id}`).click();
   await expect(page.getByRole("dialog")).toContainText("bid $0.220/h");
   await button(page, "Deploy 1 instance").click();
-  await button(page, "Try 1 again").click();
   await expect(rowsOf(page, "Deploy results")).toHaveText([/#1Loading/]);
   expect(await fleet.view(1)).toMatchObject({ bid: 0.22 });
   expect(sim.rentals()).toHaveLength(1);

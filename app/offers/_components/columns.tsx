@@ -53,6 +53,7 @@ function Title({ offer }: { offer: OfferRow }) {
             Banned
           </Badge>
         )}
+        {offer.verified === false && <Badge title="Vast has not verified this machine">Unverified</Badge>}
         {offer.hidden && <Badge icon={EyeOff}>Hidden</Badge>}
         {warnings.length > 0 && !offer.badHost && (
           <span title={warnings.join(" ")} className="flex items-center gap-1 text-warn">
@@ -159,13 +160,18 @@ const FACTS: Column<OfferRow>[] = [
 ];
 
 function Actions({ offer, actions }: { offer: OfferRow; actions: OfferActions }) {
-  const { id, machineId, rentedAs, badHost, hidden } = offer;
+  const { id, machineId, rentedAs, badHost, hidden, gone } = offer;
   return (
     <div className="flex items-center justify-end gap-1">
       {rentedAs !== undefined && (
         <Link href={instancePath(rentedAs)} prefetch={false} className="link text-xs">
           Ours: #{rentedAs}
         </Link>
+      )}
+      {gone && rentedAs === undefined && (
+        <span title="It could not be rented. Search again to see if it is back." className="text-muted text-xs">
+          Unavailable
+        </span>
       )}
       {actions.mayDeploy && canRent(offer) && (
         <Button size="sm" aria-label={`Deploy offer ${id}`} onClick={() => actions.onDeploy(offer)}>

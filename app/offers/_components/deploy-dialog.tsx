@@ -1,13 +1,15 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { useEffect, useEffectEvent, useState } from "react";
 import { LIMIT_FIELDS, LIMIT_NAMES } from "@/app/_instance/limits";
 import { formatCostPerUnit, formatPercent, plural } from "@/app/_lib/format";
 import { numberText, readNumber } from "@/app/_lib/number-text";
 import type { Workload } from "@/app/_lib/trpc";
 import { trpc } from "@/app/_lib/trpc";
+import { useWorkloads } from "@/app/_lib/units";
 import { useEdits } from "@/app/_lib/use-edits";
 import { useSettled } from "@/app/_lib/use-settled";
 import { Button } from "@/app/ui/button";
+import { Checkbox } from "@/app/ui/checkbox";
 import { Dialog } from "@/app/ui/dialog";
 import { Notice } from "@/app/ui/notice";
 import { NumberField } from "@/app/ui/number-field";
@@ -17,11 +19,18 @@ import { bid as bidSchema, rate as rateSchema } from "@/server/core/workloads/sc
 import { limitsSchema } from "@/server/store/shapes/limits";
 import { DeployProgress } from "./deploy-progress";
 import { DeployReview } from "./deploy-review";
-import type { Offer } from "./offer";
+import { hasRisen, type Offer } from "./offer";
+import type { Outcome } from "./send-deploys";
 import { useDeploys } from "./use-deploys";
 import type { Search } from "./use-search";
 
-type DeployDialogProps = { offers: Offer[]; workload: Workload; search: Search; onClose: () => void };
+type DeployDialogProps = {
+  offers: Offer[];
+  workload: Workload;
+  search: Search;
+  onGone: (offerId: number) => void;
+  onClose: () => void;
+};
 
 function usualGate({ minRate, maxCostPerUnit }: Workload): string {
   if (minRate !== null) return `Left empty, it is the workload's ${minRate}.`;
@@ -30,14 +39,20 @@ function usualGate({ minRate, maxCostPerUnit }: Workload): string {
   return "Left empty, there is none.";
 }
 
-export function DeployDialog({ offers, workload, search: { diskGb, interruptible }, onClose }: DeployDialogProps) {
+const WORTH_ANOTHER_TRY: Outcome["status"][] = ["refused", "unanswered", "unsent"];
+
+export function DeployDialog({ offers, workload: opened, search, onGone, onClose }: DeployDialogProps) {
+  const { diskGb, interruptible } = search;
+  // The manager rents the workload as it is now, so that is what is shown.
+  const latest = useWorkloads().data?.workloads.find(({ name }) => name === opened.name);
+  const workload = latest ?? opened;
   const [rateText, setRateText] = useState("");
   const [bidText, setBidText] = useState(interruptible ? numberText(workload.bid) : "");
   const [settledRate, settledBid] = [useSettled(rateText), useSettled(bidText)];
   const minRate = readNumber(settledRate, rateSchema);
   const bid = readNumber(settledBid, bidSchema);
   const limits = useEdits(workload.limits, limitsSchema.shape);
-  const { outcomes, send } = useDeploys();
+  const { outcomes, busy, send } = useDeploys(onGone);
 
   const terms = { workload: workload.name, diskGb, minRate: minRate.value };
   const review = useQuery(
@@ -47,23 +62,39 @@ export function DeployDialog({ offers, workload, search: { diskGb, interruptible
     ),
   );
   const quotes = review.data?.offers ?? [];
+  const reportGone = useEffectEvent((quoted: { id: number }[]) => {
+    for (const offer of offers) if (!quoted.some(({ id }) => id === offer.id)) onGone(offer.id);
+  });
+  useEffect(() => review.data && reportGone(review.data.offers), [review.data]);
+
+  // As text, so that accepting one rise does not accept the next.
+  const rises = offers
+    .flatMap((offer) => {
+      const quote = quotes.find(({ id }) => id === offer.id);
+      return quote && hasRisen(offer, quote) ? [quote.dphTotal] : [];
+    })
+    .join();
+  const [acceptedRises, setAcceptedRises] = useState("");
+  const accepted = rises === "" || rises === acceptedRises;
   // What is deployed is what is on screen, so the button waits for the figures to follow the fields.
   const current = rateText === settledRate && bidText === settledBid && !review.isPlaceholderData;
-  const ready = current && quotes.length > 0 && !minRate.error && !bid.error && limits.valid;
+  const ready = latest && accepted && current && quotes.length > 0 && !minRate.error && !bid.error && limits.valid;
   const title = `Deploy ${workload.name}`;
 
   if (outcomes.length > 0) {
-    const refused = outcomes.filter(({ error }) => error).map(({ order }) => order);
+    const refused = outcomes.filter(({ status }) => WORTH_ANOTHER_TRY.includes(status)).map(({ order }) => order);
     return (
       <Dialog
         size="lg"
         title={title}
         description="You can close this. The instances go on starting."
         onClose={onClose}
-        footer={refused.length > 0 && <Button onClick={() => send(refused)}>Try {refused.length} again</Button>}
+        footer={
+          refused.length > 0 && !busy && <Button onClick={() => send(refused)}>Try {refused.length} again</Button>
+        }
         done
       >
-        <DeployProgress offers={offers} outcomes={outcomes} />
+        <DeployProgress offers={offers} outcomes={outcomes} onSend={send} />
       </Dialog>
     );
   }
@@ -100,9 +131,20 @@ export function DeployDialog({ offers, workload, search: { diskGb, interruptible
         </>
       }
     >
+      {!latest && <Notice tone="danger" title="This workload has been deleted, so it cannot be deployed." />}
       {workload.pausedAt && (
         <Notice tone="warn" title="This workload is paused.">
           {workload.pauseReason}
+        </Notice>
+      )}
+      {rises && (
+        <Notice tone="warn" title="A price has risen since the search.">
+          <Checkbox
+            label="Accept the higher price shown below"
+            checked={accepted}
+            onChange={(on) => setAcceptedRises(on ? rises : "")}
+            className="w-full"
+          />
         </Notice>
       )}
       {review.data?.overBudget && (

@@ -8,7 +8,7 @@ import { Notice } from "@/app/ui/notice";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { Stat, StatGroup } from "@/app/ui/stat";
 import { sum } from "@/server/lib/sum";
-import { costText, type Offer, rateText } from "./offer";
+import { costText, hasRisen, type Offer, rateText } from "./offer";
 
 type Quote = Outputs["offers"]["review"]["offers"][number];
 
@@ -76,6 +76,9 @@ function ReviewLine({ offer, quote }: { offer: Offer; quote: Quote | undefined }
       <div className="flex items-baseline gap-2">
         <span className="font-medium">{gpuLabel(offer)}</span>
         <span className="min-w-0 flex-1 truncate text-muted text-xs">{offer.location}</span>
+        {quote && hasRisen(offer, quote) && (
+          <span className="text-warn text-xs">was {formatDph(offer.dphTotal)}, now</span>
+        )}
         {quote && <span className="font-medium">{formatDph(quote.dphTotal)}</span>}
       </div>
       {quote && (

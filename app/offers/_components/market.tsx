@@ -4,6 +4,7 @@ import { parseAsBoolean, parseAsString, useQueryStates } from "nuqs";
 import { useMemo, useState } from "react";
 import { BanDialog } from "@/app/_bans/ban-dialog";
 import { useUnban } from "@/app/_bans/use-bans";
+import { isVerifiedOnly } from "@/app/_filter/filter-controls";
 import { plural } from "@/app/_lib/format";
 import { useSession } from "@/app/_lib/session";
 import type { Workload } from "@/app/_lib/trpc";
@@ -26,7 +27,7 @@ import { PriceRateChart } from "./price-rate-chart";
 import { SearchForm } from "./search-form";
 import { SearchNotices } from "./search-notices";
 import { useOfferRows } from "./use-offer-rows";
-import { useSearch } from "./use-search";
+import { type Search, useSearch } from "./use-search";
 
 const VIEW = {
   sort: parseAsString.withDefault("cost"),
@@ -39,11 +40,13 @@ const SELECTED_ROW = "bg-[color-mix(in_srgb,var(--color-accent)_6%,var(--color-s
 
 export function Market({ workloads }: { workloads: Workload[] }) {
   const { canOperate } = useSession();
-  const { workload, search, query, offers, more, submit, chooseWorkload } = useSearch(workloads);
-  const { rows, toggleHidden } = useOfferRows(offers);
+  const { workload, missing, search, query, offers, more, submit, chooseWorkload } = useSearch(workloads);
+  const { rows, toggleHidden, markGone } = useOfferRows(offers, query.data?.fetchedAt);
   const [view, setView] = useQueryStates(VIEW);
   const [selectedIds, setSelectedIds] = useState<number[]>([]);
-  const [deploying, setDeploying] = useState<OfferRow[]>();
+  // With the workload and terms of that moment, so that nothing changes what an open dialog rents.
+  const [deploying, setDeploying] = useState<{ offers: OfferRow[]; workload: Workload; search: Search }>();
+  const deploy = (offers: OfferRow[]) => workload && setDeploying({ offers, workload, search });
   const [banning, setBanning] = useState<number>();
   const [openOnPhone, setOpenOnPhone] = useState(false);
   const isPhone = useIsPhone();
@@ -52,7 +55,10 @@ export function Market({ workloads }: { workloads: Workload[] }) {
   const usable = useMemo(() => rows.filter((offer) => !offer.badHost && !offer.hidden), [rows]);
   const shown = view.all ? rows : usable;
   const setAside = rows.length - usable.length;
-  const selected = selectedIds.flatMap((id) => shown.find((offer) => offer.id === id && canRent(offer)) ?? []);
+  // Dropped for good, or an offer would be selected again once its instance is killed.
+  const stillFree = selectedIds.filter((id) => !rows.some((offer) => offer.id === id && !canRent(offer)));
+  if (stillFree.length < selectedIds.length) setSelectedIds(stillFree);
+  const selected = stillFree.flatMap((id) => shown.find((offer) => offer.id === id) ?? []);
   const full = selected.length >= MAX_OFFERS_AT_ONCE;
   const mayDeploy = canOperate && workload !== undefined;
   const unit = workload?.unit ?? "units";
@@ -64,7 +70,7 @@ export function Market({ workloads }: { workloads: Workload[] }) {
     mayBan: canOperate,
     onSelect: (offer, on) =>
       setSelectedIds([...selectedIds.filter((id) => id !== offer.id), ...(on ? [offer.id] : [])]),
-    onDeploy: (offer) => setDeploying([offer]),
+    onDeploy: (offer) => deploy([offer]),
     onHide: toggleHidden,
     onBan: setBanning,
     onUnban: unban,
@@ -72,7 +78,12 @@ export function Market({ workloads }: { workloads: Workload[] }) {
 
   return (
     <>
-      {!workload && (
+      {missing && workloads.length > 0 && (
+        <Notice tone="warn" title={`There is no workload named ${missing}.`}>
+          Choose another to deploy.
+        </Notice>
+      )}
+      {workloads.length === 0 && (
         <Notice
           title="There is no workload yet."
           actions={
@@ -113,11 +124,7 @@ export function Market({ workloads }: { workloads: Workload[] }) {
           onWorkload={chooseWorkload}
         />
         {(openOnPhone || !isPhone) && (
-          <PriceRateChart
-            offers={usable}
-            unit={unit}
-            onPick={mayDeploy ? (offer) => setDeploying([offer]) : undefined}
-          />
+          <PriceRateChart offers={usable} unit={unit} onPick={mayDeploy ? (offer) => deploy([offer]) : undefined} />
         )}
       </div>
       <SearchNotices workload={workload} search={search} query={query} more={more} />
@@ -128,7 +135,7 @@ export function Market({ workloads }: { workloads: Workload[] }) {
           query.data && (
             <>
               Found <RelativeTime at={query.data.fetchedAt} />. ≈ marks an estimate from like hardware. Cost per unit
-              includes start-up.
+              includes start-up.{isVerifiedOnly(search.filter) && " Unverified machines are left out."}
             </>
           )
         }
@@ -164,20 +171,18 @@ export function Market({ workloads }: { workloads: Workload[] }) {
           )}
         </QueryState>
       </Section>
-      {selected.length > 0 && (
+      {selected.length > 0 && mayDeploy && (
         <SelectionBar
           label="Selected offers"
           summary={`${selected.length} selected${full ? ", the most at once" : ""}`}
           onClear={() => setSelectedIds([])}
         >
-          <Button variant="primary" icon={Rocket} onClick={() => setDeploying(selected)}>
+          <Button variant="primary" icon={Rocket} onClick={() => deploy(selected)}>
             Deploy selected
           </Button>
         </SelectionBar>
       )}
-      {deploying && workload && (
-        <DeployDialog offers={deploying} workload={workload} search={search} onClose={() => setDeploying(undefined)} />
-      )}
+      {deploying && <DeployDialog {...deploying} onGone={markGone} onClose={() => setDeploying(undefined)} />}
       {banning !== undefined && <BanDialog machineId={banning} onClose={() => setBanning(undefined)} />}
     </>
   );

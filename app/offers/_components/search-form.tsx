@@ -44,8 +44,8 @@ export function SearchForm({ workloads, search, searching, onSearch, onWorkload 
           <Field label="Workload" className="md:w-40">
             <Select
               value={search.workload ?? ""}
-              disabled={!workload}
-              options={workload ? workloads.map(({ name }) => name) : [["", "None yet"]]}
+              disabled={workloads.length === 0}
+              options={[...(workload ? [] : [["", "None"] as const]), ...workloads.map(({ name }) => name)]}
               onChange={onWorkload}
             />
           </Field>

@@ -1,15 +1,16 @@
 import { useEffect, useRef, useState } from "react";
 import { toast } from "sonner";
-import { api, type Inputs } from "@/app/_lib/trpc";
+import { useInstances } from "@/app/_lib/live";
+import { api } from "@/app/_lib/trpc";
+import { type DeployOrder, type Outcome, sendDeploys } from "./send-deploys";
 
-export type DeployOrder = Inputs["deploy"]["create"] & { offerId: number };
-export type Outcome = { order: DeployOrder; instanceId?: number; error?: string };
-
-/** Sends deploys in order, so that a cap refuses the last ones. An order keeps its request id when it is sent again. */
-export function useDeploys() {
+/** One dialog's deploys. An order keeps its request id when it is sent again. */
+export function useDeploys(onGone: (offerId: number) => void) {
   // `crypto.randomUUID` is missing on pages served over plain HTTP.
   const [batch] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join("-"));
   const [outcomes, setOutcomes] = useState<ReadonlyMap<number, Outcome>>(new Map());
+  const [running, setRunning] = useState(0);
+  const instances = useInstances();
   const watched = useRef(true);
   useEffect(() => {
     watched.current = true;
@@ -18,21 +19,31 @@ export function useDeploys() {
     };
   }, []);
 
-  const record = (outcome: Outcome) => setOutcomes((before) => new Map(before).set(outcome.order.offerId, outcome));
-
-  async function send(orders: DeployOrder[]) {
-    for (const order of orders) record({ order });
-    for (const order of orders) {
-      try {
-        const { id } = await api.deploy.create.mutate({ ...order, requestId: `dashboard-${batch}-${order.offerId}` });
-        record({ order, instanceId: id });
-      } catch (error) {
-        const { message } = error as Error;
-        record({ order, error: message });
-        if (!watched.current) toast.error(`Offer ${order.offerId} was not deployed`, { description: message });
-      }
+  function record(outcome: Outcome) {
+    const { offerId } = outcome.order;
+    setOutcomes((before) => new Map(before).set(offerId, outcome));
+    if (outcome.status === "gone") onGone(offerId);
+    if (!watched.current && "message" in outcome) {
+      toast.error(`The deploy of offer ${offerId} is not confirmed`, { id: offerId, description: outcome.message });
     }
   }
 
-  return { outcomes: [...outcomes.values()], send };
+  async function send(orders: Omit<DeployOrder, "requestId">[]) {
+    setRunning((count) => count + 1);
+    const named = orders.map((order) => ({ ...order, requestId: `dashboard-${batch}-${order.offerId}` }));
+    await sendDeploys(api, named, record);
+    setRunning((count) => count - 1);
+  }
+
+  /** The live feed can show the instance whose reply was lost. */
+  function settled(outcome: Outcome): Outcome {
+    const { order, status } = outcome;
+    if (status !== "unanswered") return outcome;
+    const holder = instances?.find(
+      ({ offerId, workload, state }) => offerId === order.offerId && workload === order.workload && state !== "killed",
+    );
+    return holder ? { order, status: "saved", instanceId: holder.id } : outcome;
+  }
+
+  return { outcomes: [...outcomes.values()].map(settled), busy: running > 0, send };
 }

@@ -17,27 +17,37 @@ function useHiddenMachines() {
   return [hidden, toggle] as const;
 }
 
-/** Lays live bans and rentals over a search's result, so that neither costs another search. */
-export function useOfferRows(offers: Offer[] | undefined) {
+/** Lays live bans, rentals and failed deploys over a search's result, so that none costs another search. */
+export function useOfferRows(offers: Offer[] | undefined, fetchedAt = "") {
   const bans = useBans().data?.bans;
-  const instances = useInstances();
+  const instances = useInstances() ?? [];
   const [hidden, toggleHidden] = useHiddenMachines();
+  // With the search that listed it, since a later one that lists it again knows better.
+  const [foundGone, setFoundGone] = useState<ReadonlyMap<number, string>>(new Map());
+  const markGone = (id: number) => setFoundGone((before) => new Map(before).set(id, fetchedAt));
   // As text, so that telemetry, which changes `instances` every few seconds, redraws nothing.
   const rentals = JSON.stringify(
-    instances?.flatMap(({ id, offerId, state }) => (state === "killed" ? [] : [[offerId, id]])) ?? [],
+    instances.flatMap(({ id, offerId, state }) => (state === "killed" ? [] : [[offerId, id]])),
+  );
+  const unrented = JSON.stringify(
+    instances.flatMap(({ offerId, killCode, stateSince }) =>
+      killCode === "not_rented" && stateSince > fetchedAt ? [offerId] : [],
+    ),
   );
 
   const rows = useMemo(() => {
     const reasons = new Map(bans?.map(({ machineId, reason }) => [machineId, reason]));
     const rented = new Map<number, number>(JSON.parse(rentals));
+    const refused = new Set<number>(JSON.parse(unrented));
     return (offers ?? []).map(
       (offer): OfferRow => ({
         ...offer,
         ...(bans && { badHost: reasons.has(offer.machineId), banReason: reasons.get(offer.machineId) ?? null }),
         hidden: hidden.has(offer.machineId),
+        gone: refused.has(offer.id) || foundGone.get(offer.id) === fetchedAt,
         rentedAs: rented.get(offer.id),
       }),
     );
-  }, [offers, bans, hidden, rentals]);
-  return { rows, toggleHidden };
+  }, [offers, fetchedAt, bans, hidden, rentals, unrented, foundGone]);
+  return { rows, toggleHidden, markGone };
 }

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { parseAsBoolean, parseAsFloat, parseAsString, useQueryStates } from "nuqs";
 import { useMemo, useRef, useState } from "react";
+import { useChosenWorkload } from "@/app/_lib/chosen-workload";
 import type { Workload } from "@/app/_lib/trpc";
 import { api, trpc } from "@/app/_lib/trpc";
 
@@ -13,7 +14,7 @@ const MORE_OFFERS = 256;
 /** The search lives in the URL, which holds only what differs from the workload. */
 export function useSearch(workloads: Workload[]) {
   const [params, setParams] = useQueryStates(PARAMS, { history: "push" });
-  const workload = workloads.find(({ name }) => name === params.workload) ?? workloads[0];
+  const { workload, missing } = useChosenWorkload(workloads, params.workload);
   const usual = { filter: workload?.filter ?? "", diskGb: workload?.diskGb, interruptible: workload?.bid != null };
   const search: Search = {
     workload: workload?.name,
@@ -62,5 +63,5 @@ export function useSearch(workloads: Workload[]) {
   }
 
   const chooseWorkload = (name: string) => setParams({ workload: name, filter: null, disk: null, bid: null });
-  return { workload, search, query, offers, more, submit, chooseWorkload };
+  return { workload, missing, search, query, offers, more, submit, chooseWorkload };
 }

@@ -1,0 +1,68 @@
+import { formatDph } from "@/app/_lib/format";
+import { type api, errorCode, type Inputs } from "@/app/_lib/trpc";
+import { isDearer } from "./offer";
+
+/** `maxPrice` is the price that was on screen. `requestId` makes it safe to send again. */
+export type DeployOrder = Inputs["deploy"]["create"] & { offerId: number; maxPrice: number; requestId: string };
+
+type Result =
+  | { status: "sending" }
+  | { status: "saved"; instanceId: number }
+  | { status: "dearer"; price: number; message: string }
+  | { status: "gone" | "refused" | "unanswered" | "unsent"; message: string };
+export type Outcome = Result & { order: DeployOrder };
+
+type Client = Pick<typeof api, "deploy" | "offers">;
+
+/** Asks the market about orders that it may have refused, because a refusal's text is not for reading numbers from. */
+async function explain(client: Client, orders: DeployOrder[], record: (outcome: Outcome) => void) {
+  if (!orders[0]) return;
+  const { workload, diskGb, bid } = orders[0];
+  const asked = { workload, diskGb, interruptible: bid != null, offerIds: orders.map(({ offerId }) => offerId) };
+  const review = await client.offers.review.query(asked).catch(() => null);
+  if (!review) return;
+  for (const order of orders) {
+    const quote = review.offers.find(({ id }) => id === order.offerId);
+    if (!quote) {
+      record({ order, status: "gone", message: "It is no longer on the market. Nothing was rented." });
+      continue;
+    }
+    // A rental that bids pays its own bid, whichever the review suggests.
+    const price = quote.dphTotal + ((order.bid ?? 0) - (quote.bid ?? 0));
+    if (price > order.maxPrice + 1e-9) {
+      const decimals = isDearer(price, order.maxPrice) ? 3 : 5;
+      const [was, now] = [formatDph(order.maxPrice, decimals), formatDph(price, decimals)];
+      record({ order, status: "dearer", price, message: `Its price rose from ${was} to ${now}. Nothing was rented.` });
+    }
+  }
+}
+
+/** Sends deploys in order, so that a cap refuses the last ones. It stops at one that gets no answer on two tries. */
+export async function sendDeploys(client: Client, orders: DeployOrder[], record: (outcome: Outcome) => void) {
+  for (const order of orders) record({ order, status: "sending" });
+  const doubtful: DeployOrder[] = [];
+  let answering = true;
+  for (const order of orders) {
+    if (!answering) {
+      record({ order, status: "unsent", message: "The manager had stopped answering." });
+      continue;
+    }
+    const create = () => client.deploy.create.mutate(order);
+    try {
+      const { id } = await create().catch((error) => (errorCode(error) ? Promise.reject(error) : create()));
+      record({ order, status: "saved", instanceId: id });
+    } catch (error) {
+      const code = errorCode(error);
+      answering = code !== undefined;
+      if (answering) record({ order, status: "refused", message: (error as Error).message });
+      else
+        record({
+          order,
+          status: "unanswered",
+          message: "It may have been rented. Trying again here never rents it twice.",
+        });
+      if (code === "CONFLICT" || code === "NOT_FOUND") doubtful.push(order);
+    }
+  }
+  await explain(client, doubtful, record);
+}
