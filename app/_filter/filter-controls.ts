@@ -59,13 +59,11 @@ export function readControl(filter: string, control: Control): string | null {
 
 /** Reads a number control. A share may be given as a percentage. */
 export function readAmount({ unit }: Control, text: string): { value?: number; error?: string } {
-  const bare = text.trim();
-  if (unit === "$/h") return readNumber(bare.replace(/^\$(?=.)|(?<=.)\/h$/g, ""));
-  if (unit !== SHARE) return readNumber(bare);
-  const { value, error } = readNumber(bare.replace(/(?<=.)%$/, ""));
+  if (unit !== SHARE) return readNumber(text, undefined, unit);
+  const { value, error } = readNumber(text, undefined, "%");
   if (value === undefined) return { error };
   if (value > 100) return { error: "Enter at most 100%" };
-  return { value: value > 1 || bare.endsWith("%") ? Number((value / 100).toPrecision(12)) : value };
+  return { value: value > 1 || text.includes("%") ? Number((value / 100).toPrecision(12)) : value };
 }
 
 function itemsOf(control: Control, text: string): string[] {

@@ -1,10 +1,10 @@
 import type { InstanceView } from "@/server/core/fleet/view";
-import type { Limits } from "@/server/store/shapes/limits";
+import { LIMIT_WORDS, type Limits } from "@/server/store/shapes/limits";
 
 export const LIMIT_FIELDS: Record<keyof Limits, { label: string; unit: string; hint: string }> = {
-  maxHours: { label: "Time limit", unit: "hours", hint: "From its create, stopped or not." },
-  maxDollars: { label: "Spend limit", unit: "$", hint: "All that it costs, disk included." },
-  idleMinutes: { label: "Idle limit", unit: "min", hint: "Ends it after this long with no work." },
+  maxHours: { ...LIMIT_WORDS.maxHours, hint: "From its create, stopped or not." },
+  maxDollars: { ...LIMIT_WORDS.maxDollars, hint: "All that it costs, disk included." },
+  idleMinutes: { ...LIMIT_WORDS.idleMinutes, hint: "Ends it after this long with no work." },
 };
 
 export const LIMIT_NAMES = Object.keys(LIMIT_FIELDS) as (keyof Limits)[];

@@ -54,11 +54,13 @@ export const queryClient = new QueryClient({
 
 queryClient.getMutationCache().subscribe((event) => event.type === "observerRemoved" && unwatched.add(event.mutation));
 
+export const API_URL = "/api/trpc";
+
 /** Plain calls, with no cache and no toast: `await api.instances.kill.mutate({ id })`. */
 export const api = createTRPCClient<AppRouter>({
   links: [
     // Unbatched, so that a search waiting on Vast holds up no other query.
-    httpLink({ url: "/api/trpc", fetch: call }),
+    httpLink({ url: API_URL, fetch: call }),
   ],
 });
 

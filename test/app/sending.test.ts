@@ -1,4 +1,4 @@
-import { createTRPCClient, httpLink } from "@trpc/client";
+import { createTRPCClient, httpBatchLink } from "@trpc/client";
 import { expect, test } from "vitest";
 import { sendOrders } from "../../app/_instance/send-orders";
 import { call } from "../../app/_lib/call";
@@ -15,7 +15,7 @@ function clientOf(fleet, repliesLost = 0) {
     return reply;
   }
   const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
-  return createTRPCClient({ links: [httpLink({ url: `${fleet.url}/api/trpc`, headers, fetch: lossy })] });
+  return createTRPCClient({ links: [httpBatchLink({ url: `${fleet.url}/api/trpc`, headers, fetch: lossy })] });
 }
 
 async function shownOrders(fleet, count) {
@@ -57,7 +57,7 @@ test("a deploy tells a risen price and a gone offer from other refusals", async 
 test("a deploy whose reply is lost is asked for again, never called failed, and saved once", async () => {
   const fleet = await startFleet();
   const orders = await shownOrders(fleet, 2);
-  expect(await deploy(clientOf(fleet, 2), orders)).toMatchObject([{ status: "unanswered" }, { status: "unsent" }]);
+  expect(await deploy(clientOf(fleet, 2), orders)).toMatchObject([{ status: "unanswered" }, { status: "unanswered" }]);
   expect(await deploy(clientOf(fleet, 1), orders)).toMatchObject([{ instanceId: 1 }, { instanceId: 2 }]);
   expect(await fleet.states()).toHaveLength(2);
 });

@@ -15,6 +15,7 @@ import { Notice } from "@/app/ui/notice";
 import { NumberField } from "@/app/ui/number-field";
 import { QueryState } from "@/app/ui/query-state";
 import { BID_MARGIN } from "@/server/core/market/bids";
+import { missingBenchmark } from "@/server/core/workloads/benchmark-gate";
 import { bid as bidSchema, rate as rateSchema } from "@/server/core/workloads/schema";
 import { limitsSchema } from "@/server/store/shapes/limits";
 import { DeployProgress } from "./deploy-progress";
@@ -39,7 +40,7 @@ function usualGate({ minRate, maxCostPerUnit }: Workload): string {
   return "Left empty, there is none.";
 }
 
-const WORTH_ANOTHER_TRY: Outcome["status"][] = ["refused", "unanswered", "unsent"];
+const WORTH_ANOTHER_TRY: Outcome["status"][] = ["refused", "unanswered"];
 
 export function DeployDialog({ offers, workload: opened, search, onGone, onClose }: DeployDialogProps) {
   const { diskGb, interruptible } = search;
@@ -49,9 +50,9 @@ export function DeployDialog({ offers, workload: opened, search, onGone, onClose
   const [rateText, setRateText] = useState("");
   const [bidText, setBidText] = useState(interruptible ? numberText(workload.bid) : "");
   const [settledRate, settledBid] = [useSettled(rateText), useSettled(bidText)];
-  const minRate = readNumber(settledRate, rateSchema);
-  const bid = readNumber(settledBid, bidSchema);
-  const limits = useEdits(workload.limits, limitsSchema.shape);
+  const minRate = readNumber(settledRate, rateSchema, `${workload.unit}/h`);
+  const bid = readNumber(settledBid, bidSchema, "$/h");
+  const limits = useEdits(workload.limits, limitsSchema.shape, LIMIT_FIELDS);
   const { outcomes, busy, send } = useDeploys(onGone);
 
   const terms = { workload: workload.name, diskGb, minRate: minRate.value };
@@ -79,6 +80,7 @@ export function DeployDialog({ offers, workload: opened, search, onGone, onClose
   // What is deployed is what is on screen, so the button waits for the figures to follow the fields.
   const current = rateText === settledRate && bidText === settledBid && !review.isPlaceholderData;
   const ready = latest && accepted && current && quotes.length > 0 && !minRate.error && !bid.error && limits.valid;
+  const doomed = missingBenchmark({ ...workload, minRate: minRate.value ?? workload.minRate });
   const title = `Deploy ${workload.name}`;
 
   if (outcomes.length > 0) {
@@ -137,6 +139,7 @@ export function DeployDialog({ offers, workload: opened, search, onGone, onClose
           {workload.pauseReason}
         </Notice>
       )}
+      {doomed && <Notice tone="warn">{doomed}</Notice>}
       {rises && (
         <Notice tone="warn" title="A price has risen since the search.">
           <Checkbox

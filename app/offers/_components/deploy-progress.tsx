@@ -15,7 +15,6 @@ const LOOKS = {
   gone: { children: "Gone", icon: CircleMinus },
   refused: { children: "Failed", icon: X, tone: "danger" },
   unanswered: { children: "No answer", icon: CircleHelp, tone: "warn" },
-  unsent: { children: "Not sent", icon: CircleMinus, tone: "warn" },
 } as const;
 
 type DeployProgressProps = { offers: Offer[]; outcomes: Outcome[]; onSend: (orders: DeployOrder[]) => void };

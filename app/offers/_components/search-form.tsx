@@ -27,7 +27,7 @@ export function SearchForm({ workloads, search, searching, onSearch, onWorkload 
   const [diskText, setDiskText] = useState(numberText(search.diskGb));
   const [interruptible, setInterruptible] = useState(search.interruptible);
   const workload = workloads.find(({ name }) => name === search.workload);
-  const disk = readNumber(diskText, diskGb);
+  const disk = readNumber(diskText, diskGb, "GB");
   const valid = !disk.error && !filterProblem(filter);
 
   function submit() {

@@ -9,7 +9,7 @@ type Result =
   | { status: "sending" }
   | { status: "saved"; instanceId: number }
   | { status: "dearer"; price: number; message: string }
-  | { status: "gone" | "refused" | "unanswered" | "unsent"; message: string };
+  | { status: "gone" | "refused" | "unanswered"; message: string };
 export type Outcome = Result & { order: DeployOrder };
 
 type Client = Pick<typeof api, "deploy" | "offers">;
@@ -37,24 +37,18 @@ async function explain(client: Client, orders: DeployOrder[], record: (outcome: 
   }
 }
 
-/** Sends deploys in order, so that a cap refuses the last ones. It stops at one that gets no answer on two tries. */
+/** Sends deploys together, so that their fresh quotes share one call to Vast. One with no answer is sent once more. */
 export async function sendDeploys(client: Client, orders: DeployOrder[], record: (outcome: Outcome) => void) {
-  for (const order of orders) record({ order, status: "sending" });
   const doubtful: DeployOrder[] = [];
-  let answering = true;
-  for (const order of orders) {
-    if (!answering) {
-      record({ order, status: "unsent", message: "The manager had stopped answering." });
-      continue;
-    }
+  async function send(order: DeployOrder) {
+    record({ order, status: "sending" });
     const create = () => client.deploy.create.mutate(order);
     try {
       const { id } = await create().catch((error) => (errorCode(error) ? Promise.reject(error) : create()));
       record({ order, status: "saved", instanceId: id });
     } catch (error) {
       const code = errorCode(error);
-      answering = code !== undefined;
-      if (answering) record({ order, status: "refused", message: (error as Error).message });
+      if (code) record({ order, status: "refused", message: (error as Error).message });
       else
         record({
           order,
@@ -64,5 +58,6 @@ export async function sendDeploys(client: Client, orders: DeployOrder[], record:
       if (code === "CONFLICT" || code === "NOT_FOUND") doubtful.push(order);
     }
   }
+  await Promise.all(orders.map(send));
   await explain(client, doubtful, record);
 }

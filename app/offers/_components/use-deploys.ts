@@ -1,8 +1,14 @@
+import { createTRPCClient, httpBatchLink } from "@trpc/client";
 import { useEffect, useRef, useState } from "react";
 import { toast } from "sonner";
+import { call } from "@/app/_lib/call";
 import { useInstances } from "@/app/_lib/live";
-import { api } from "@/app/_lib/trpc";
+import { API_URL } from "@/app/_lib/trpc";
+import type { AppRouter } from "@/server/api/routers";
 import { type DeployOrder, type Outcome, sendDeploys } from "./send-deploys";
+
+// One request for them all, since a browser would send only six at a time.
+const batching = createTRPCClient<AppRouter>({ links: [httpBatchLink({ url: API_URL, fetch: call })] });
 
 /** One dialog's deploys. An order keeps its request id when it is sent again. */
 export function useDeploys(onGone: (offerId: number) => void) {
@@ -31,7 +37,7 @@ export function useDeploys(onGone: (offerId: number) => void) {
   async function send(orders: Omit<DeployOrder, "requestId">[]) {
     setRunning((count) => count + 1);
     const named = orders.map((order) => ({ ...order, requestId: `dashboard-${batch}-${order.offerId}` }));
-    await sendDeploys(api, named, record);
+    await sendDeploys(batching, named, record);
     setRunning((count) => count - 1);
   }
 

@@ -14,7 +14,7 @@ import type { LiveInstance } from "./use-instance";
 
 export function LimitsDialog({ instance, onClose }: { instance: LiveInstance; onClose: () => void }) {
   const { id, state } = instance;
-  const form = useEdits(instance.limits, limitsSchema.shape);
+  const form = useEdits(instance.limits, limitsSchema.shape, LIMIT_FIELDS);
   const save = useMutation(
     trpc.instances.setLimits.mutationOptions({
       meta: { inlineError: true },
