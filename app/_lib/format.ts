@@ -66,11 +66,12 @@ export function formatBytes(bytes: Maybe): string {
   return `${formatNumber(value, power > 0 && value < 100 ? 1 : 0)} ${units[power]}`;
 }
 
-/** "just now", "5m ago", "in 3h 20m". Time that is left reads as a duration does, so that the two never disagree. */
+/** "just now", "5m ago", "in 3h 20m". Time that is left keeps its minutes, since "in 1h" may be nearly two. */
 export function formatRelative(at: Moment, now: number): string {
   const seconds = (now - new Date(at).getTime()) / 1000;
   if (Math.abs(seconds) < 5) return "just now";
-  return seconds > 0 ? `${formatDuration(seconds).split(" ")[0]} ago` : `in ${formatDuration(-seconds)}`;
+  if (seconds > 0) return `${formatDuration(seconds).split(" ")[0]} ago`;
+  return `in ${formatDuration(seconds < -600 ? Math.floor(-seconds / 60) * 60 : -seconds)}`;
 }
 
 const dateTime = new Intl.DateTimeFormat("en-US", { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });

@@ -13,7 +13,7 @@ export const RANGES = [
 ] as const;
 export type Range = (typeof RANGES)[number]["value"];
 
-/** Stored history, carried on from the live `current` values (null once there are none), so that nothing polls. */
+/** Stored history, carried on from the live `current` values (null while there are none), so that nothing polls. */
 export function useLiveHistory<Point extends { at: string }>(
   query: { data: { points: Point[] } | undefined; error: { message: string } | null; refetch: () => unknown },
   current: Omit<NoInfer<Point>, "at"> | null,
@@ -31,9 +31,10 @@ export function useLiveHistory<Point extends { at: string }>(
     const kept = trail.length < MAX_TRAIL ? trail : trail.filter((_, index) => index % 2 === 0);
     setTrail([...kept, { ...current, at: new Date(time).toISOString() } as Point]);
   });
+  const sampling = isLive && current !== null;
   useEffect(() => {
-    if (isLive) sample(beat);
-  }, [beat, isLive]);
+    if (sampling) sample(beat);
+  }, [beat, sampling]);
 
   const stored = query.data?.points;
   const data = useMemo(() => {

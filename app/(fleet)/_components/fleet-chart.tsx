@@ -46,9 +46,9 @@ export function FleetChart({ instances }: { instances: InstanceView[] }) {
   const { rate, dphTotal, counts } = summarize(instances);
   const rates = Object.fromEntries(outputByUnit(instances, useUnits()).map(({ unit, rate }) => [unit, rate]));
   // Until the workloads have come, the units are not known.
-  const now = { rate, rates: useWorkloads().data ? rates : null, dphTotal, running: counts.running };
+  const now = useWorkloads().data ? { rate, rates, dphTotal, running: counts.running } : null;
   const history = useLiveHistory(query, now, hours);
-  const units = [...new Set([now, ...(history.data ?? [])].flatMap((point) => Object.keys(point.rates ?? {})))];
+  const units = [...new Set([now, ...(history.data ?? [])].flatMap((point) => Object.keys(point?.rates ?? {})))];
   const unit = units.find((each) => each === chosen) ?? units[0];
   return (
     <Section

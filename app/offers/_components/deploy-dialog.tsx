@@ -89,7 +89,7 @@ export function DeployDialog({ offers, workload: opened, search, onGone, onClose
       <Dialog
         size="lg"
         title={title}
-        description="You can close this. The instances go on starting."
+        description="You can close this. What has been rented goes on starting."
         onClose={onClose}
         footer={
           refused.length > 0 && !busy && <Button onClick={() => send(refused)}>Try {refused.length} again</Button>
