@@ -112,7 +112,7 @@ test("keeps edits through Back, the palette and another person's save @desktop",
   const save = (env: Record<string, string | null>) => manager.api.workloads.save.mutate({ ...WORKLOAD, env });
   await save({ OLD: "kept" });
   await page.goto("/workloads");
-  await page.getByRole("link", { name: "prover", exact: true }).click();
+  await page.getByRole("link", { name: "Edit" }).click();
   await page.getByRole("group", { name: "Variable 1" }).getByLabel("Value").press("Enter");
   await button(page, "Add variable").click();
   const mine = page.getByRole("group", { name: /Variable/ }).last();
