@@ -1,17 +1,44 @@
 import { useRouter } from "next/navigation";
 import { useEffect } from "react";
 
-/** One for each form on the page that has unsaved changes. */
-const guards = new Set<AbortController>();
+/** The history entry of the form that has unsaved changes, if there is one. */
+let guarded: { state: unknown; url: string } | undefined;
+
+const address = () => location.pathname + location.search;
 
 /** Asks, if leaving would lose changes. */
-const mayLeave = () => guards.size === 0 || confirm("Leave without saving your changes?");
+const mayLeave = () => !guarded || confirm("Leave without saving your changes?");
 
-/** For what cannot be taken back by the time that the browser would ask, such as signing out. */
-export function agreeToLeave(): boolean {
-  if (!mayLeave()) return false;
-  for (const guard of guards) guard.abort();
-  return true;
+function askOnLink(event: MouseEvent) {
+  const leaving = (event.target as Element).closest("a[href^='/']") && !event.ctrlKey && !event.metaKey;
+  if (!leaving || mayLeave()) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+/** Back cannot be cancelled, so the router is kept from hearing of it and the address is put back. */
+function askOnBack(event: PopStateEvent) {
+  if (!guarded || guarded.url === address() || mayLeave()) return;
+  event.stopImmediatePropagation();
+  history.pushState(guarded.state, "", guarded.url);
+}
+
+// The shell loads this before the router starts to listen, and the first listener hears first.
+if (typeof window !== "undefined") {
+  addEventListener("popstate", askOnBack);
+  addEventListener("click", askOnLink, { capture: true });
+  addEventListener("beforeunload", (event) => guarded && event.preventDefault());
+}
+
+/** While `unsaved`, a link, Back, a reload and `useGoTo` all ask first. */
+export function useLeaveGuard(unsaved: boolean) {
+  useEffect(() => {
+    if (!unsaved) return;
+    guarded = { state: history.state, url: address() };
+    return () => {
+      guarded = undefined;
+    };
+  }, [unsaved]);
 }
 
 /** `router.push`, for the keyboard's ways to another page. */
@@ -20,33 +47,8 @@ export function useGoTo() {
   return (href: string) => void (mayLeave() && router.push(href));
 }
 
-/** While `unsaved`, a link, Back, a reload and `useGoTo` all ask first. */
-export function useLeaveGuard(unsaved: boolean) {
-  useEffect(() => {
-    if (!unsaved) return;
-    const guard = new AbortController();
-    guards.add(guard);
-    const first = { capture: true, signal: guard.signal };
-    const here = { state: history.state, url: location.pathname + location.search };
-
-    function askOnLink(event: MouseEvent) {
-      const leaving = (event.target as Element).closest("a[href^='/']") && !event.ctrlKey && !event.metaKey;
-      if (!leaving || mayLeave()) return;
-      event.preventDefault();
-      event.stopPropagation();
-    }
-    // Back cannot be cancelled, so the router is kept from hearing of it and the address is put back.
-    function askOnBack(event: PopStateEvent) {
-      if (location.pathname + location.search === here.url || mayLeave()) return;
-      event.stopImmediatePropagation();
-      history.pushState(here.state, "", here.url);
-    }
-    addEventListener("beforeunload", (event) => event.preventDefault(), first);
-    addEventListener("click", askOnLink, first);
-    addEventListener("popstate", askOnBack, first);
-    return () => {
-      guard.abort();
-      guards.delete(guard);
-    };
-  }, [unsaved]);
+/** For what cannot be taken back by the time that the browser would ask, such as signing out. */
+export function agreeToLeave(): boolean {
+  if (mayLeave()) guarded = undefined;
+  return !guarded;
 }

@@ -1,12 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { Contrast, LogOut } from "lucide-react";
+import { call } from "@/app/_lib/call";
 import { useSession } from "@/app/_lib/session";
 import { toggleTheme } from "@/app/_lib/theme";
 import { agreeToLeave } from "@/app/_lib/unsaved";
 import { IconButton } from "@/app/ui/icon-button";
 
 async function signOut() {
-  const reply = await fetch("/auth/sign-out", { method: "POST" });
+  const reply = await call("/auth/sign-out", { method: "POST" });
   if (!reply.ok) throw new Error(`Signing out failed (HTTP ${reply.status})`);
   location.assign("/sign-in");
 }

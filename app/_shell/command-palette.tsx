@@ -4,7 +4,7 @@ import { usePathname } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { gpuLabel, instancePath } from "@/app/_instance/instance";
 import { DEFAULT_ORDER, searchInstances, sortInstances } from "@/app/_instance/select-instances";
-import { StateBadge } from "@/app/_instance/state-badge";
+import { InstanceBadge } from "@/app/_instance/state-badge";
 import { useInstanceMenu } from "@/app/_instance/use-instance-menu";
 import { useInstances } from "@/app/_lib/live";
 import { toggleTheme } from "@/app/_lib/theme";
@@ -79,7 +79,7 @@ export default function CommandPalette({ onClose, onHelp }: { onClose: () => voi
           <span className="grow truncate text-muted">
             {[gpuLabel(instance), instance.workload, instance.vastId].filter(Boolean).join(" · ")}
           </span>
-          <StateBadge state={instance.state} />
+          <InstanceBadge instance={instance} />
         </>,
       ),
     ),

@@ -1,6 +1,7 @@
 "use client";
 import { useMutation } from "@tanstack/react-query";
 import { type FormEvent, useEffect, useState } from "react";
+import { call } from "@/app/_lib/call";
 import { Button } from "@/app/ui/button";
 import { Card } from "@/app/ui/card";
 import { Field } from "@/app/ui/field";
@@ -10,7 +11,7 @@ import { Notice } from "@/app/ui/notice";
 import { PageHeader } from "@/app/ui/page-header";
 
 async function signIn(token: string) {
-  const reply = await fetch("/auth/sign-in", {
+  const reply = await call("/auth/sign-in", {
     method: "POST",
     headers: { "content-type": "application/json" },
     body: JSON.stringify({ token: token.trim() }),

@@ -7,7 +7,7 @@ test("shows a new token once, and revoking it signs its browser out", async ({ p
   await page.goto("/people");
   await button(page, "New token").click();
   await page.getByLabel("Name").fill("<b>night</b>");
-  await button(page, "Create token").dblclick();
+  await button(page, "Create token").dblclick({ delay: 100 });
   const token = await page.getByRole("figure", { name: "Token" }).locator("code").innerText();
   await button(page, "Done").click();
   await expect(rowsOf(page, "Tokens")).toHaveText([/adminYou/, /<b>night<\/b>.*Viewer/]);

@@ -82,7 +82,7 @@ test("resumes a paused workload", async ({ page, fleet, manager }) => {
 test("shows an enrolment token once, and overwrites no workload by name @desktop", async ({ page, manager }) => {
   await manager.api.workloads.save.mutate(WORKLOAD);
   await page.goto("/workloads?name=prover");
-  await button(page, "Create token").click();
+  await button(page, "Create token").dblclick();
   await expect(page.getByRole("figure", { name: "VAST_MANAGER_URL" })).toContainText(manager.url);
   await button(page, "Done").click();
   await button(page, "Revoke").click();

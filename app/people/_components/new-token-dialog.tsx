@@ -37,7 +37,8 @@ export function NewTokenDialog({ onClose }: { onClose: () => void }) {
     disabled: !name.trim(),
   };
   return (
-    <Dialog title="New token" onClose={onClose} submit={submit}>
+    // Closed now, it would leave a token that nobody has seen.
+    <Dialog title="New token" onClose={() => create.isPending || onClose()} submit={submit}>
       <TextField
         label="Name"
         error={create.error && inPageWords(create.error.message, { name: "Name" })}

@@ -20,7 +20,7 @@ export function PhoneSignIn() {
     <Section
       title="Sign in on a phone"
       actions={
-        <Button icon={QrIcon} loading={link.isPending} onClick={() => link.mutate()}>
+        <Button icon={QrIcon} loading={link.isPending} onClick={({ detail }) => detail < 2 && link.mutate()}>
           {link.data ? "New code" : "Show QR code"}
         </Button>
       }

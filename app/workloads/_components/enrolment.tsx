@@ -27,7 +27,7 @@ export function Enrolment({ workload: { name, hasEnrolmentToken } }: { workload:
             </Button>
           </>
         ) : (
-          <Button size="sm" loading={create.isPending} onClick={() => create.mutate({ name })}>
+          <Button size="sm" loading={create.isPending} onClick={({ detail }) => detail < 2 && create.mutate({ name })}>
             Create token
           </Button>
         )
