@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { InvalidArgumentError, Option, program } from "commander";
 import { backUp, restoreFrom } from "./cli/backup";
@@ -9,7 +9,8 @@ import { serve } from "./cli/serve";
 import { showStatus } from "./cli/status";
 import { createToken, listTokens, revokeToken } from "./cli/token";
 import { demoConfig, readConfig } from "./cli/wiring/config";
-import { messageOf, Refusal, SetupError } from "./lib/errors";
+import { readEnvFile } from "./cli/wiring/env-file";
+import { Refusal, SetupError } from "./lib/errors";
 import { PACKAGE_ROOT } from "./lib/package-root";
 import { ROLES } from "./store/shapes/roles";
 import { LOGIN_METHODS } from "./vast/login-methods";
@@ -108,7 +109,7 @@ program
   .action(importFiles);
 
 try {
-  loadDotEnv();
+  for (const [name, value] of Object.entries(readEnvFile(".env"))) process.env[name] ??= value;
   await program.parseAsync();
 } catch (error) {
   if (!(error instanceof SetupError || error instanceof Refusal)) throw error;
@@ -125,12 +126,4 @@ function dollarLimit(typed: string): number {
   );
   if (dollars >= 0.01 && dollars <= 10) return dollars;
   throw new InvalidArgumentError("It must be from 0.01 to 10.");
-}
-
-function loadDotEnv(): void {
-  try {
-    if (existsSync(".env")) process.loadEnvFile();
-  } catch (error) {
-    throw new SetupError(`.env cannot be read: ${messageOf(error)}`);
-  }
 }
