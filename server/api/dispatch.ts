@@ -2,8 +2,10 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { nodeHTTPRequestHandler } from "@trpc/server/adapters/node-http";
 import type { Services } from "../core/fleet/services";
 import { Refusal } from "../lib/errors";
+import type { DatabaseWatch } from "../store/outages";
 import type { Access } from "./auth/access";
 import type { Caller } from "./auth/callers";
+import { sendJson } from "./http/bodies";
 import type { Pages } from "./http/pages";
 import type { Route } from "./http/requests";
 import { appRouter } from "./routers";
@@ -12,15 +14,30 @@ import { MAX_BODY_MIB } from "./routers/trpc";
 const API_PREFIX = "/api/trpc/";
 const MAX_BATCH = 100;
 
+export const DATABASE_DOWN = "The manager's database does not answer";
+/** In tRPC's own shape, so that its clients show the message. */
+const UNAVAILABLE = {
+  error: {
+    message: `${DATABASE_DOWN}, so nothing was done`,
+    code: -32603,
+    data: { code: "SERVICE_UNAVAILABLE", httpStatus: 503 },
+  },
+};
+
 /** tRPC goes ahead of Next, which is four times slower at it and would load its own copy of every module. */
 export function dispatch(
   services: Services,
   access: Access,
   routes: Map<string, Route>,
   pages: Pages | undefined,
+  database: DatabaseWatch,
 ): Route {
   return async (request, response, url) => {
-    if (url.pathname.startsWith(API_PREFIX)) return handleApi(services, access, request, response, url);
+    if (url.pathname.startsWith(API_PREFIX)) {
+      return database.isDown
+        ? sendJson(response, 503, UNAVAILABLE)
+        : handleApi(services, access, request, response, url);
+    }
     const route = routes.get(`${request.method} ${url.pathname}`);
     if (route) return route(request, response, url);
     if (pages && (request.method === "GET" || request.method === "HEAD")) return pages.handle(request, response);

@@ -5,7 +5,8 @@ import { createPostgresDatabase, POSTGRES_URL } from "../support/postgres";
 import { liveEnvironment, startManagerProcess } from "../support/process";
 import { linkTo } from "./link";
 
-const leads = async ({ url }) => (await (await fetch(`${url}/healthz`)).json()).leader;
+const health = ({ url }) => fetch(`${url}/healthz`).then(async (reply) => [reply.status, await reply.json()]);
+const leads = async (replica) => (await health(replica))[1].leader;
 
 /** Two real processes on one database, started together, with a dashboard on the follower. */
 async function startReplicas() {
@@ -63,9 +64,16 @@ describe.skipIf(!POSTGRES_URL)("two replicas", () => {
     leader.link.silence();
 
     await expect.poll(() => leads(follower)).toBe(true);
-    expect(await leads(leader)).toBe(false);
+    expect(await health(leader)).toEqual([
+      503,
+      { ok: false, leader: false, error: expect.stringContaining("database") },
+    ]);
+    await expect(leader.api.query("settings.get")).rejects.toThrow(/database does not answer/);
     leader.link.restore();
     await expect.poll(() => leader.api.query("settings.get").catch(() => null)).not.toBeNull();
+    await expect
+      .poll(async () => (await follower.api.query("fleet.status")).conditions)
+      .toMatchObject([{ kind: "database_outage" }]);
     await rentThrough(leader);
     expect([await leads(leader), vast.history().length]).toEqual([false, 1]);
   });

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
 import { startSimulator } from "../../server/simulator";
 import { claimInstallation } from "../../server/store/db/open";
@@ -63,6 +64,17 @@ embeddedTest(
     expect(stdout).not.toContain(vast.apiKey);
   },
 );
+
+embeddedTest("when the database cannot write its log, the process exits with the cause", async () => {
+  const manager = await startManagerProcess(liveEnvironment(await startVast()));
+  execFileSync("prlimit", [`--pid=${manager.child.pid}`, "--fsize=1000000"]);
+
+  await manager.api.mutate("settings.update", { maxDph: 1 }).catch(() => {});
+  expect(await manager.exited).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/database in .* has failed: could not write to log file.*File too large/),
+  });
+});
 
 test.each([
   [false, /holds a live fleet/],

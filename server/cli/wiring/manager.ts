@@ -1,7 +1,7 @@
 import { createServer, type RequestListener } from "node:http";
 import { createAccess } from "../../api/auth/access";
 import { ensureOperatorToken } from "../../api/auth/tokens";
-import { dispatch } from "../../api/dispatch";
+import { DATABASE_DOWN, dispatch } from "../../api/dispatch";
 import { sendJson } from "../../api/http/bodies";
 import type { Handlers } from "../../api/http/handlers";
 import { closeServer, listen } from "../../api/http/listen";
@@ -16,6 +16,7 @@ import type { Clock } from "../../lib/clock";
 import type { Config } from "../../lib/config";
 import type { Database } from "../../store";
 import { openDatabase } from "../../store/db/open";
+import { type DatabaseWatch, watchDatabase } from "../../store/outages";
 import { FEATURES, SERVED } from "./features";
 import { MONITOR_HOOKS } from "./hooks";
 import { createServices } from "./services";
@@ -83,8 +84,10 @@ export async function startManager(options: ManagerOptions): Promise<Manager> {
     closers.push(() => leadership?.stop());
 
     const routes = new Map(parts.flatMap((part) => Object.entries(part.routes ?? {})));
-    routes.set("GET /healthz", health(leadership));
-    serve = listenerFor(dispatch(services, access, routes, pages), services.log);
+    const databaseWatch = watchDatabase(services);
+    closers.push(databaseWatch.stop);
+    routes.set("GET /healthz", health(databaseWatch, leadership));
+    serve = listenerFor(dispatch(services, access, routes, pages, databaseWatch), services.log);
     // Not before the API answers: a dashboard that reconnects fetches at once.
     sockets = serveSockets(server, services, access, parts);
     return { url, services, jobs, operatorToken, close };
@@ -99,6 +102,10 @@ async function lead(services: Services, jobs: Job[]) {
   return { idle: async () => void (await Promise.all(work.map((each) => each.idle()))) };
 }
 
-function health(leadership: Leadership | undefined): Route {
-  return async (_, response) => sendJson(response, 200, { ok: true, leader: leadership?.leading ?? false });
+function health(database: DatabaseWatch, leadership: Leadership | undefined): Route {
+  return async (_, response) => {
+    await database.check();
+    if (database.isDown) return sendJson(response, 503, { ok: false, leader: false, error: DATABASE_DOWN });
+    sendJson(response, 200, { ok: true, leader: leadership?.leading ?? false });
+  };
 }

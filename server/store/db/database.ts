@@ -21,6 +21,8 @@ export interface Database {
   listen(channel: string, onNotify: (payload: string) => void, onReconnect?: () => void): Promise<void>;
   /** Takes the leader's lock if it is free, or confirms that this process still has it. Null if another does. */
   claimLeadership(): Promise<{ term: number } | null>;
+  /** Rejects within a few seconds unless the database answers. It does not wait in line behind other queries. */
+  ping(): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -19,7 +19,8 @@ export async function openPostgres(url: string): Promise<Database> {
     ...CLIENT,
     max: 10,
     queue_timeout: 15,
-    query_timeout: 60,
+    query_timeout: 20,
+    cancel_timeout: 2,
     connection: { application_name: "vast-manager" },
   });
   limitIdleTransactions(pool);
@@ -55,6 +56,7 @@ export async function openPostgres(url: string): Promise<Database> {
       );
       return held ? { term } : null;
     },
+    ping: async () => void (await leaderSession`select 1`),
     async close() {
       await Promise.all([pool.end({ timeout: 3 }), leaderSession.end({ timeout: 1 })]);
     },
