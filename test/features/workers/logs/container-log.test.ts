@@ -19,6 +19,21 @@ test("a host with no network is killed at the deadline, with its container's log
   expect(await logOf(fleet, id, "container")).toEqual(["token [redacted]", "curl: (6) Could not resolve host"]);
 });
 
+test("a running worker that exits leaves its container's log, and the error in its timeline", async () => {
+  const fleet = await startFleet({ settings: { graceSeconds: 20 } });
+  const { id, vastId, token } = await fleet.run();
+  await fleet.tick();
+  fleet.vast.setContainerLog(vastId, `step 9\nCUDA error: out of memory (${token})\nbye\n`);
+  fleet.vast.exit(vastId);
+  await fleet.pass(60);
+
+  expect(operations(fleet, "logs", "destroy").map(([operation]) => operation)).toEqual(["logs", "destroy"]);
+  expect(await logOf(fleet, id, "container")).toHaveLength(3);
+  expect(await fleet.events({ types: ["note"] })).toMatchObject([
+    { instanceId: id, reason: "Its container's log ends with: CUDA error: out of memory ([redacted])" },
+  ]);
+});
+
 test.each([
   ["refuses", { operation: "logs", reply: { status: 500, body: "no" } }],
   ["never answers", { operation: "logs", reply: "hang" }],
