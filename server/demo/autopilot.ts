@@ -1,9 +1,11 @@
+import { eq } from "drizzle-orm";
 import type { Uses } from "../core/fleet/services";
 import { countRunningWorkers, readDemand, reportDemand } from "../features/autopilot/demand/demand";
-import { configureScaler, readPolicy } from "../features/autopilot/scaler/policy";
+import { configureScaler } from "../features/autopilot/scaler/policy";
 import { MINUTE, msBetween, SECOND } from "../lib/clock";
 import { Refusal } from "../lib/errors";
 import { SYSTEM } from "../store";
+import { scalers } from "../store/schema";
 
 const REPORT_EVERY_MS = 3 * SECOND;
 const CYCLE_MS = 14 * MINUTE;
@@ -27,8 +29,8 @@ export async function startDemoAutopilot(services: Uses<"log" | "signal">, workl
     do await clock.sleep(REPORT_EVERY_MS, signal);
     while ((await countRunningWorkers(db, workload)) === 0);
     // A visitor's settings from an earlier run are kept.
-    const { targetRate } = await readPolicy(db, workload);
-    if (targetRate === null) await configureScaler(services, SYSTEM, workload, DEMO_POLICY);
+    if ((await db.$count(scalers, eq(scalers.workload, workload))) === 0)
+      await configureScaler(services, SYSTEM, workload, DEMO_POLICY);
 
     for (;;) {
       const queued = simulatedQueue(msBetween(startedAt, clock.now()));

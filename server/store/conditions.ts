@@ -14,11 +14,14 @@ export interface Condition {
   message: string;
   instanceId?: number;
   workload?: string;
+  /** Tells apart conditions of one kind that each need an alert. */
+  topic?: string;
 }
 type Subject = Omit<Condition, "message">;
 type Stored = typeof conditions.$inferSelect;
 
-const keyOf = ({ kind, instanceId, workload }: Subject) => [kind, instanceId ?? workload].filter(Boolean).join(":");
+const keyOf = ({ kind, instanceId, workload, topic }: Subject) =>
+  [kind, instanceId ?? workload ?? topic].filter(Boolean).join(":");
 
 /** Safe to repeat: it then only updates the message, or sends a reminder that is due. */
 export async function raiseCondition(store: Store, condition: Condition): Promise<void> {
@@ -33,14 +36,16 @@ export async function raiseCondition(store: Store, condition: Condition): Promis
       .values({ ...condition, ...latest, key, since: now })
       .onConflictDoUpdate({ target: conditions.key, set: latest });
     if (!announce) return;
-    const { message, ...subject } = condition;
+    const { message, topic: _, ...subject } = condition;
     const status = stored ? "reminder" : "raised";
     await appendEvent(locked, MONITOR, { type: "condition", key, status, reason: message, ...subject });
   });
 }
 
-export async function clearCondition(store: Store, subject: Subject, actor: Actor = MONITOR): Promise<boolean> {
-  const key = keyOf(subject);
+export const clearCondition = (store: Store, subject: Subject, actor: Actor = MONITOR) =>
+  clearKey(store, keyOf(subject), actor);
+
+function clearKey(store: Store, key: string, actor: Actor): Promise<boolean> {
   return exclusively(store, async (locked) => {
     const [cleared] = await locked.db.delete(conditions).where(eq(conditions.key, key)).returning();
     if (!cleared) return false;
@@ -60,7 +65,7 @@ export async function syncConditions(store: Store, kinds: ConditionKind[], wante
     const current = stored?.message === condition.message && !reminderDue(stored, store.clock.now());
     if (!current) await raiseCondition(store, condition);
   }
-  for (const stored of unwanted.values()) await clearCondition(store, subjectOf(stored));
+  for (const key of unwanted.keys()) await clearKey(store, key, MONITOR);
 }
 
 export async function openConditions(db: Db): Promise<ConditionView[]> {

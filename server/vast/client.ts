@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { Clock } from "../lib/clock";
 import type { CreateBody } from "./create-body";
 import { isVastError, VastError } from "./errors";
@@ -15,6 +15,8 @@ const KEYS_TRIED = 3;
 
 // `loading` is left to the sweep: a large boot would otherwise make the probe as slow as the sweep itself.
 export const NOT_RUNNING = { actual_status: { notin: ["running", "loading"] } };
+
+const userReply = replies.userReply.extend({ id: z.coerce.number().int().positive().nullable().catch(null) });
 
 export interface Page {
   instances: VastInstance[];
@@ -35,8 +37,16 @@ export interface SessionKeys {
   recover(refused: string | null): Promise<boolean>;
 }
 
+/** Another account's Vast says of each of our rentals that it does not exist, so it must not be asked. */
+export interface AccountGuard {
+  /** Throws unless the key is that of the fleet's account. `ask` has Vast name the key's account. */
+  admit(ask: () => Promise<unknown>): Promise<void>;
+  learn(accountId: number | null): void;
+}
+
 export interface ClientOptions extends TransportOptions {
   session: SessionKeys;
+  account?: AccountGuard;
   clock: Clock;
   /** Once aborted, no further call leaves. */
   signal: AbortSignal;
@@ -51,9 +61,10 @@ function isWorthRepeating({ method, endpoint, query }: VastRequest, error: unkno
 export type VastClient = ReturnType<typeof createVastClient>;
 
 export function createVastClient(options: ClientOptions) {
-  const { pacer, session, clock, signal, redact } = options;
+  const { pacer, session, account, clock, signal, redact } = options;
 
   async function takeTurn(endpoint: VastRequest["endpoint"]) {
+    if (endpoint !== "search" && endpoint !== "user") await account?.admit(user);
     await pacer.takeTurn(endpoint, signal);
     signal.throwIfAborted();
   }
@@ -85,6 +96,14 @@ export function createVastClient(options: ClientOptions) {
     }
   }
 
+  /** The key's account, whoever's it is. Debt shows as a negative `balance` beside `credit`. */
+  async function user(): Promise<{ id: number | null; dollars: number; askedAt: Date }> {
+    const request = { endpoint: "user", method: "GET", path: "/api/v0/users/current/" } as const;
+    const { reply, askedAt } = await call(request, userReply);
+    account?.learn(reply.id);
+    return { id: reply.id, dollars: reply.credit + reply.balance, askedAt };
+  }
+
   async function listPage(afterToken: string | null, filters?: object): Promise<Page> {
     const query = {
       limit: PAGE_SIZE,
@@ -101,6 +120,7 @@ export function createVastClient(options: ClientOptions) {
   return {
     call,
     listPage,
+    user,
 
     /** The list is whole only if this ends without throwing. */
     async *listPages(filters?: object): AsyncGenerator<Page> {
@@ -193,11 +213,11 @@ export function createVastClient(options: ClientOptions) {
       });
     },
 
-    /** Spendable dollars. Debt shows as a negative `balance` beside `credit`. */
-    async credit(): Promise<{ dollars: number; askedAt: Date }> {
-      const request = { endpoint: "user", method: "GET", path: "/api/v0/users/current/" } as const;
-      const { reply, askedAt } = await call(request, replies.userReply);
-      return { dollars: reply.credit + reply.balance, askedAt };
+    /** What the fleet can spend. */
+    async credit() {
+      const read = await user();
+      await account?.admit(user);
+      return read;
     },
   };
 }

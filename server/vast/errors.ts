@@ -2,6 +2,8 @@ export type VastErrorKind =
   | "auth"
   /** Vast wants a two-factor login, or another one, and did nothing. */
   | "two_factor"
+  /** The key is not that of the fleet's account, so nothing was sent. */
+  | "wrong_account"
   | "throttled"
   /** The day's search rows are spent. */
   | "search_quota"

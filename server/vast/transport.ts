@@ -9,7 +9,10 @@ import { ENDPOINTS, type Endpoint, type Pacer } from "./pacing";
 
 const LONGEST_BACK_OFF_MS = 5 * MINUTE;
 
-export type VastCalls = EventEmitter<{ call: [{ endpoint: Endpoint; outcome: "ok" | VastErrorKind; ms: number }] }>;
+export type VastCalls = EventEmitter<{
+  call: [{ endpoint: Endpoint; outcome: "ok" | VastErrorKind; ms: number }];
+  failure: [Endpoint, VastError];
+}>;
 
 export interface TransportOptions {
   url: string;
@@ -54,7 +57,9 @@ export async function send(options: TransportOptions, request: VastRequest, sign
       error instanceof TimedOut ? `Vast gave ${error.message}` : `No answer from Vast: ${messageOf(error)}`;
     const failure = error instanceof VastError ? error : new VastError("unclear", silence);
     outcome = failure.kind;
-    throw new VastError(failure.kind, storable(options.redact(failure.message), 400), failure.code);
+    const redacted = new VastError(failure.kind, storable(options.redact(failure.message), 400), failure.code);
+    if (!signal?.aborted) options.calls.emit("failure", request.endpoint, redacted);
+    throw redacted;
   } finally {
     options.calls.emit("call", { endpoint: request.endpoint, outcome, ms: performance.now() - startedAt });
   }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { deploy } from "../../core/fleet/deploy";
+import { deploy, rehearseDeploy } from "../../core/fleet/deploy";
 import { bid, diskGb, rate, workloadName } from "../../core/workloads/schema";
 import { plainText, vastNumber } from "../../lib/inputs";
 import { limitsInput } from "../../store/shapes/limits";
@@ -13,11 +13,15 @@ const request = z.object({
   bid: bid.nullish(),
   maxPrice: z.number().min(0).optional(),
   limits: limitsInput.optional(),
+  dryRun: z.boolean().optional(),
   requestId: plainText(200).min(1).optional(),
 });
 
+type Reply = { id?: number; dryRun?: true } & Partial<Awaited<ReturnType<typeof rehearseDeploy>>>;
+
 export const deployRouter = router({
-  create: operatorProcedure
-    .input(request)
-    .mutation(async ({ ctx, input }) => ({ id: (await deploy(ctx.services, ctx.actor, input)).id })),
+  create: operatorProcedure.input(request).mutation(async ({ ctx: { services, actor }, input }): Promise<Reply> => {
+    if (input.dryRun) return { dryRun: true, ...(await rehearseDeploy(services, actor, input)) };
+    return { id: (await deploy(services, actor, input)).id };
+  }),
 });

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { adopt } from "../../core/fleet/adopt";
 import { drain } from "../../core/fleet/drain";
 import { orderKill } from "../../core/fleet/kill";
+import { release } from "../../core/fleet/let-go";
 import { limitsLeft, setLimits } from "../../core/fleet/limits";
 import { pin } from "../../core/fleet/pin";
 import { answerPriceIncrease, priceIncreaseOf } from "../../core/fleet/price-increases";
@@ -20,7 +21,9 @@ import { operatorProcedure, router, viewerProcedure } from "./trpc";
 import { workerReports } from "./worker-reports";
 
 /** A procedure that saves an order for one instance, and answers with its state afterwards. */
-const order = (save: (services: Uses<"hooks" | "vast">, actor: Actor, id: number, reason?: string) => Promise<void>) =>
+const order = (
+  save: (services: Uses<"config" | "hooks" | "vast">, actor: Actor, id: number, reason?: string) => Promise<void>,
+) =>
   operatorProcedure.input(byId.extend({ reason: reasonText.optional() })).mutation(async ({ ctx, input }) => {
     await save(ctx.services, ctx.actor, input.id, input.reason || undefined);
     return { id: input.id, state: (await getInstance(ctx.services.db, input.id)).state };
@@ -63,8 +66,12 @@ export const instancesRouter = router({
   acceptPriceIncrease: answer("accept"),
   rejectPriceIncrease: answer("reject"),
   adopt: operatorProcedure
-    .input(z.object({ vastId: vastNumber, workload: workloadName.optional() }))
+    .input(z.object({ vastId: vastNumber, workload: workloadName.optional(), disposable: z.boolean().optional() }))
     .mutation(async ({ ctx, input }) => ({ id: (await adopt(ctx.services, ctx.actor, input)).id })),
+  release: operatorProcedure.input(byId.strict()).mutation(async ({ ctx, input }) => {
+    await release(ctx.services, ctx.actor, input.id);
+    return input;
+  }),
 
   ...workerReports,
 });

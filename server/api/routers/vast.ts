@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { moveAccount } from "../../core/fleet/move-account";
+import { vastNumber } from "../../lib/inputs";
 import { clearCondition } from "../../store";
 import { LOGIN_METHODS, SENT_METHODS, tidyCode } from "../../vast/login-methods";
 import { operatorProcedure, router } from "./trpc";
@@ -37,6 +39,9 @@ export const vastRouter = router({
     await clearCondition(services, { kind: "two_factor" }, actor);
     return { loggedIn: true };
   }),
+  moveAccount: operatorProcedure
+    .input(z.strictObject({ accountId: vastNumber }))
+    .mutation(async ({ ctx, input }) => ({ writtenOff: await moveAccount(ctx.services, ctx.actor, input.accountId) })),
   sendCode: operatorProcedure
     .input(z.strictObject({ method: methodName.pipe(z.enum(SENT_METHODS)) }))
     .mutation(async ({ ctx, input }) => {

@@ -9,8 +9,10 @@ import { createRedactor, type Redactor } from "../../lib/redact";
 import type { Database } from "../../store";
 import { claimInstallation } from "../../store/db/open";
 import { followEvents } from "../../store/events/feed";
+import { accountGuard } from "../../store/fleet-account";
 import { loginRecord } from "../../store/login-record";
 import { sharedTurns } from "../../store/vast-turns";
+import { logFailedCalls } from "../../vast/call-log";
 import { createVastClient } from "../../vast/client";
 import { createPacer } from "../../vast/pacing";
 import { openSession } from "../../vast/session";
@@ -56,11 +58,14 @@ export async function createServices(parts: ServiceParts): Promise<Services> {
   });
 
   const vastCalls: VastCalls = new EventEmitter();
+  logFailedCalls(vastCalls, log, clock);
   const pacer = createPacer(sharedTurns(db), clock, config.vast.pacing);
   const transport = { ...config.vast, pacer, clock, redact, calls: vastCalls, fetch: parts.fetch ?? fetch };
   const record = loginRecord({ db, clock }, config.vast.apiKey);
   const vastSession = await openSession({ ...transport, record, log, totp: parseTotp(config.totpSecret ?? "") });
-  const connectVast = (signal: AbortSignal) => createVastClient({ ...transport, session: vastSession, signal });
+  const account = accountGuard(db, config.vast.apiKey);
+  const connectVast = (signal: AbortSignal) =>
+    createVastClient({ ...transport, session: vastSession, account, signal });
   const market = createMarket(connectVast(parts.signal), { db, clock }, config.searchRows);
 
   const shared = {

@@ -8,7 +8,7 @@ const WAIT_MS = { first: MINUTE, longest: 30 * MINUTE };
 /** With no rental tried for this long, nothing says that Vast still refuses. */
 const FORGOTTEN_MS = HOUR;
 /** These name the cause better, and end as soon as it does. */
-const EXPLANATIONS = ["credit_spent", "key_refused", "two_factor"] as const;
+const EXPLANATIONS = ["credit_spent", "key_refused", "two_factor", "wrong_account"] as const;
 
 const ADVICE =
   "Check the account's credit, its email's verification, and the key's permissions. " +

@@ -1,4 +1,6 @@
+import { hashSecret } from "../../lib/secrets";
 import { type Db, defineRecord, type Store } from "../../store";
+import { fleetAccount } from "../../store/fleet-account";
 import type { Uses } from "./services";
 
 /** What the leader last learned of the account, kept where every replica can read it. Times are ISO 8601. */
@@ -23,6 +25,11 @@ export async function refreshCredit({ db, vast }: Uses<"vast">) {
   const credit = await vast.credit();
   await creditRecord.write(db, { dollars: credit.dollars });
   return credit;
+}
+
+/** The first account stands, until an operator moves the fleet. */
+export async function rememberAccount({ db, config }: Uses<"config">, id: number): Promise<void> {
+  await fleetAccount.readOrCreate(db, { id, keyHash: hashSecret(config.vast.apiKey) });
 }
 
 export const isSpent = (dollars: number) => dollars <= 0;

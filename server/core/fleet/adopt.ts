@@ -3,10 +3,11 @@ import { Refusal } from "../../lib/errors";
 import { type Actor, type Db, exclusively, type Store } from "../../store";
 import { admit, columnsFrom, findInstance, identify, type Newcomer, setTerms } from "../../store/instances";
 import { type Instance, instances, unmanaged, type Workload } from "../../store/schema";
+import { NO_LIMITS } from "../../store/shapes/limits";
 import { isDown, type VastInstance } from "../../vast/types";
 import { getWorkload, termsOf } from "../workloads/workloads";
+import { workloadBudgetBlock } from "./budgets";
 import { labelledBy } from "./labels";
-import { workloadBudgetBlock } from "./limits";
 import { who } from "./orders";
 import type { Uses } from "./services";
 
@@ -46,9 +47,9 @@ export async function joinWorkload(db: Db, id: number, workload: Workload): Prom
 export async function adopt(
   services: Uses<"hooks" | "installationId">,
   actor: Actor,
-  request: { vastId: number; workload?: string },
+  request: { vastId: number; workload?: string; disposable?: boolean },
 ) {
-  const { vastId } = request;
+  const { vastId, disposable = false } = request;
   const workload = request.workload === undefined ? undefined : await getWorkload(services.db, request.workload);
   return exclusively(services, async (locked) => {
     const managed = await findInstance(locked.db, eq(instances.vastId, vastId));
@@ -57,7 +58,7 @@ export async function adopt(
 
     const [found] = await locked.db.select().from(unmanaged).where(eq(unmanaged.vastId, vastId));
     if (!found) throw new Refusal("NOT_FOUND", `Vast's last listing shows no instance ${vastId} on this account`);
-    const overBudget = await workloadBudgetBlock(locked, workload);
+    const overBudget = disposable && (await workloadBudgetBlock(locked, workload));
     if (overBudget) throw new Refusal("PRECONDITION_FAILED", `Adopting would end it. ${overBudget}`);
     const { listing } = found;
     // One of ours whose row was lost still holds its token, so its reports can go on.
@@ -65,9 +66,11 @@ export async function adopt(
     const tokenFree = !(await findInstance(locked.db, eq(instances.tokenHash, listing.tokenHash ?? "")));
     return takeOver(locked, actor, listing, {
       workload,
-      reason: `Adopted by ${who(actor)}`,
+      reason: `Adopted by ${who(actor)}. ${disposable ? "The manager may destroy it" : "Only an order destroys it"}`,
       values: {
         origin: "adopted",
+        disposable,
+        ...(!disposable && { limits: NO_LIMITS }),
         // As `running`, one that is down would be killed for it, and adopting kills nothing.
         state: isDown(listing.status) || listing.intendedStatus === "stopped" ? "stopped" : "running",
         tokenHash: ours && tokenFree ? listing.tokenHash : null,

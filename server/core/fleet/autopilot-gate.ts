@@ -4,6 +4,7 @@ import type { Instance, Workload } from "../../store/schema";
 import type { ConditionKind } from "../../store/shapes/condition-kinds";
 import { readInventory } from "./account";
 import { readAccountRefusal, retryAt } from "./account-refusal";
+import { isKept } from "./kept";
 import type { Uses } from "./services";
 
 const STOPPING_BOTH = { hold: "Kills are on hold", restored: "A restore is being checked against Vast" };
@@ -35,6 +36,11 @@ export async function requireAutopilotMay(store: Store, act: Act, workload?: Wor
 export async function requireMayRemove(locked: Uses<"hooks">, actor: Actor, leaving: Instance): Promise<void> {
   if (!isAutopilot(actor)) return;
   if (leaving.pinned) throw new Refusal("PRECONDITION_FAILED", `Instance ${leaving.id} is pinned`);
+  if (isKept(leaving))
+    throw new Refusal(
+      "PRECONDITION_FAILED",
+      `Instance ${leaving.id} was adopted by hand, so only an operator removes it`,
+    );
   await requireAutopilotMay(locked, "remove");
   await locked.hooks.guardRemoval(locked, leaving);
 }

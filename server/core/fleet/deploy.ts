@@ -2,19 +2,21 @@ import { randomUUID } from "node:crypto";
 import { and, eq } from "drizzle-orm";
 import { dateOf } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
-import { perHour } from "../../lib/text";
-import { type Actor, type Db, isAutopilot, type Store } from "../../store";
-import { admit, findInstance, isLive } from "../../store/instances";
+import { dollars, perHour } from "../../lib/text";
+import { type Actor, type Db, exclusively, isAutopilot } from "../../store";
+import { admit, findInstance, isLive, type Newcomer } from "../../store/instances";
 import { type Instance, instances, type Workload } from "../../store/schema";
 import type { Limits } from "../../store/shapes/limits";
 import { brokenClauses } from "../../vast/filter/match";
 import type { Hardware, Offer } from "../../vast/types";
 import { isUnderFloor, priceOf } from "../market/bids";
+import { downloadCostOf } from "../market/estimate";
 import type { Quote } from "../market/stored";
 import { benchmarkGate } from "../workloads/benchmark-gate";
 import { queryOf } from "../workloads/query";
 import { getWorkload, termsOf } from "../workloads/workloads";
 import { requireAutopilotMay } from "./autopilot-gate";
+import { bootCost, bootsUnderWay } from "./budgets";
 import { labelFor } from "./labels";
 import { requireFreshCredit, requireMayRent } from "./may-spend";
 import { PRICE_TOLERANCE, passMoneyGate, purchasing } from "./money-gate";
@@ -30,7 +32,7 @@ export interface DeployRequest {
   diskGb?: number;
   /** Null rents on demand even if the workload bids. */
   bid?: number | null;
-  /** The highest quote to accept now, in $/hour with the disk. */
+  /** The most to pay, in $/hour with the disk. */
   maxPrice?: number;
   /** These overrule the workload's. */
   limits?: Partial<Limits>;
@@ -38,76 +40,98 @@ export interface DeployRequest {
   /** Why, for the event log. */
   reason?: string;
   /** A further check, made in the transaction that saves the deploy. It throws a Refusal. */
-  check?(locked: Store, offer: Offer): Promise<void>;
+  check?(locked: Deploying, offer: Offer): Promise<void>;
 }
+
+/** Without a `maxPrice` of the operator's, a deploy that waits in line is dropped if its price rises by more than this. */
+export const PRICE_RISE_ACCEPTED = 1.1;
 
 /** Saves the intent to rent an offer. The monitor's act step sends the create. */
 export async function deploy(services: Deploying, actor: Actor, request: DeployRequest): Promise<Instance> {
-  const { db, market } = services;
-  const repeated = await findRepeat(db, request);
+  const repeated = await findRepeat(services.db, request);
   if (repeated) return repeated;
-
-  const workload = await getWorkload(db, request.workload);
-  await requireMayRent(services, workload);
-  await requireFreshCredit(services);
-
-  const diskGb = request.diskGb ?? workload.diskGb;
-  const bid = request.bid === undefined ? workload.bid : request.bid;
-  const quote = await market.quote(request.offerId, { diskGb, interruptible: bid !== null });
-
+  const quoted = await quoteFor(services, actor, request);
   return purchasing(services, async (locked) => {
     // Checked again under the lock: a twin request may have been saved while the quote was on its way.
     const twin = await findRepeat(locked.db, request);
     if (twin) return twin;
-    await requireUntaken(locked.db, request.offerId);
-    if (!quote) throw new Refusal("NOT_FOUND", `Offer ${request.offerId} is no longer on the market`);
-    const { offer } = quote;
-    const latest = await getWorkload(locked.db, workload.name);
-    requireFit(offer, diskGb, bid);
-    if (isAutopilot(actor)) {
-      requireFilterMatch(workload, quote);
-      await requireAutopilotMay(locked, "add", latest);
-    }
-    const dphTotal = priceOf(offer, bid);
-    requirePrice(offer, dphTotal, request.maxPrice);
-    await passMoneyGate(locked, { workload: workload.name, machineId: offer.machineId, dphTotal, step: "deploy" });
-    await request.check?.(locked, offer);
-
-    const uuid = randomUUID();
-    const { machineId, hostId, gpuName, numGpus, location, dphStorage } = offer;
-    const what = `${numGpus}× ${gpuName} at ${perHour(dphTotal)}`;
-    return admit(
-      locked,
-      actor,
-      {
-        uuid,
-        label: labelFor(services.installationId, uuid),
-        origin: "deployed",
-        state: "requested",
-        requestId: request.requestId,
-        workload: workload.name,
-        ...termsOf(latest),
-        limits: { ...latest.limits, ...request.limits },
-        ownLimits: request.limits,
-        minRate: request.minRate ?? benchmarkGate(workload, dphTotal),
-        offerId: offer.id,
-        machineId,
-        hostId,
-        gpuName,
-        numGpus,
-        location,
-        hardware: hardwareOf(offer),
-        diskGb,
-        bid,
-        dphTotal,
-        dphStorage,
-        quotedDph: dphTotal,
-        quotedAt: quote.at,
-        endsAt: dateOf(offer.endsAt),
-      },
-      request.reason ? `${what}: ${request.reason}` : `Deploy of ${what}`,
-    );
+    const row = await vet(locked, actor, request, quoted);
+    const what = `${row.numGpus}× ${row.gpuName} at ${perHour(row.dphTotal)}`;
+    return admit(locked, actor, row, request.reason ? `${what}: ${request.reason}` : `Deploy of ${what}`);
   });
+}
+
+/** Makes every check of a deploy, and saves nothing. */
+export async function rehearseDeploy(services: Deploying, actor: Actor, request: DeployRequest) {
+  const quoted = await quoteFor(services, actor, request);
+  const { dphTotal, dphStorage, downloadCost } = await exclusively(services, (locked) =>
+    vet(locked, actor, request, quoted),
+  );
+  return { dphTotal, dphStorage, downloadCost };
+}
+
+async function quoteFor(services: Deploying, actor: Actor, request: DeployRequest) {
+  const workload = await getWorkload(services.db, request.workload);
+  await requireMayRent(services, workload);
+  await requireFreshCredit(services);
+  const diskGb = request.diskGb ?? workload.diskGb;
+  const bid = request.bid === undefined ? workload.bid : request.bid;
+  // The autopilot's price is from a search that it has just made, and a quote for each rental would halve its pace.
+  const maxAgeMs = request.maxPrice === undefined || isAutopilot(actor) ? undefined : 0;
+  const quote = await services.market.quote(request.offerId, { diskGb, interruptible: bid !== null }, maxAgeMs);
+  return { diskGb, bid, quote };
+}
+
+/** Throws a Refusal, or gives the row to save. */
+async function vet(
+  locked: Deploying,
+  actor: Actor,
+  request: DeployRequest,
+  { diskGb, bid, quote }: Awaited<ReturnType<typeof quoteFor>>,
+) {
+  await requireUntaken(locked.db, request.offerId);
+  if (!quote) throw new Refusal("NOT_FOUND", `Offer ${request.offerId} is no longer on the market`);
+  const { offer } = quote;
+  const workload = await getWorkload(locked.db, request.workload);
+  requireFit(offer, diskGb, bid);
+  if (isAutopilot(actor)) {
+    requireFilterMatch(workload, quote);
+    await requireAutopilotMay(locked, "add", workload);
+  }
+  const dphTotal = priceOf(offer, bid);
+  requirePrice(offer, dphTotal, request.maxPrice);
+  const limits = { ...workload.limits, ...request.limits };
+  const downloadCost = downloadCostOf(offer, workload.dataGb);
+  requireLimitCovers(limits, downloadCost);
+  const { machineId, hostId, gpuName, numGpus, location, dphStorage } = offer;
+  const outlay = {
+    download: downloadCost,
+    boot: isAutopilot(actor) ? bootCost(dphTotal) + (await bootsUnderWay(locked)) : 0,
+  };
+  await passMoneyGate(locked, { workload: workload.name, machineId, dphTotal, outlay, step: "deploy" });
+  await request.check?.(locked, offer);
+
+  const uuid = randomUUID();
+  return {
+    uuid,
+    label: labelFor(locked.installationId, uuid),
+    origin: "deployed",
+    state: "requested",
+    requestId: request.requestId,
+    workload: workload.name,
+    ...termsOf(workload),
+    limits,
+    ownLimits: request.limits,
+    minRate: request.minRate ?? benchmarkGate(workload, dphTotal),
+    maxPrice: isAutopilot(actor) ? dphTotal * PRICE_RISE_ACCEPTED : request.maxPrice,
+    downloadCost,
+    offerId: offer.id,
+    ...{ machineId, hostId, gpuName, numGpus, location, diskGb, bid, dphTotal, dphStorage },
+    hardware: hardwareOf(offer),
+    quotedDph: dphTotal,
+    quotedAt: quote.at,
+    endsAt: dateOf(offer.endsAt),
+  } satisfies Newcomer;
 }
 
 async function findRepeat(db: Db, { requestId }: DeployRequest): Promise<Instance | undefined> {
@@ -134,6 +158,14 @@ function requirePrice(offer: Offer, price: number, maxPrice: number | undefined)
   throw new Refusal(
     "CONFLICT",
     `Offer ${offer.id} now costs ${perHour(price)}, over the ${perHour(maxPrice)} accepted`,
+  );
+}
+
+function requireLimitCovers({ maxDollars }: Limits, downloadCost: number): void {
+  if (maxDollars === null || downloadCost < maxDollars) return;
+  throw new Refusal(
+    "CONFLICT",
+    `Its download costs ${dollars(downloadCost)}, and its spending limit is ${dollars(maxDollars)}`,
   );
 }
 

@@ -1,5 +1,6 @@
 import { and, eq, gt, inArray, max, type SQL } from "drizzle-orm";
 import { HOUR, later, latest, msBetween } from "../../lib/clock";
+import { inSentences } from "../../lib/text";
 import { type Db, MONITOR, only, readSettings, type Store } from "../../store";
 import { getInstance, scanInstances } from "../../store/instances";
 import { type Instance, instances, type Workload } from "../../store/schema";
@@ -8,6 +9,7 @@ import { IMAGE_FAULTS } from "../../vast/startup-errors";
 import { liftBans, recordBans } from "../market/bans";
 import { forgiveFailures, recordHostResult } from "../market/host-results";
 import { findWorkload } from "../workloads/workloads";
+import { suspectedAddress } from "./address";
 import { fetchMegabits } from "./download";
 import { MACHINES_THAT_CLEAR_HOSTS, pause, resumeWorkload } from "./pause";
 
@@ -47,22 +49,22 @@ export async function settleFailure(locked: Store, alive: Instance): Promise<voi
     const why = `new workers of ${workload.name} failed alike on ${machineIds.length} machines`;
     await liftBans(locked, MONITOR, machineIds, { why, automaticOnly: true });
     await forgiveFailures(locked.db, alike);
-    await pause(locked, workload, `${why}. The last: ${killReason}`);
+    await pause(locked, workload, inSentences(why, ...suspectedAddress(instance), `The last: ${killReason}`));
     return;
   }
 
-  if (blamesHost && KILL_KINDS[killCode].bans) await banForAWhile(locked, machineId, killReason);
+  if (blamesHost && KILL_KINDS[killCode].bans) await banForAWhile(locked, instance.id, machineId, killReason);
   if (workload && inARow.length >= FAILURES_THAT_PAUSE) {
     const why = `${inARow.length} new workers of ${workload.name} failed in a row`;
     await pause(locked, workload, `${why}. The last: ${killReason}`);
   }
 }
 
-async function banForAWhile(locked: Store, machineId: number, reason: string): Promise<void> {
+async function banForAWhile(locked: Store, instanceId: number, machineId: number, reason: string): Promise<void> {
   const { autoBanHours } = await readSettings(locked.db);
   if (autoBanHours === 0) return;
   const expiresAt = later(locked.clock.now(), autoBanHours * HOUR);
-  await recordBans(locked, MONITOR, new Map([[machineId, reason]]), { automatic: true, expiresAt });
+  await recordBans(locked, MONITOR, new Map([[machineId, reason]]), { automatic: true, expiresAt, instanceId });
 }
 
 /** The machines of a workload's kills that match `which`, since it was last resumed. */

@@ -14,13 +14,12 @@ const HEALTH_CODES = (Object.keys(KILL_KINDS) as KillCode[]).filter((code) => KI
 
 export const areTooMany = (failures: number, fleet: number) => failures > Math.max(HOLD_FLOOR, HOLD_SHARE * fleet);
 
-/** Health kills within the hold's window, other than those that an operator released. */
+/** Health kills within the hold's window, other than of new workers and of those that an operator released. */
 export const isRecentHealthKill = (now: Date) =>
   and(
     gt(instances.killedAt, later(now, -HOLD_WINDOW_MS)),
     inArray(instances.killCode, HEALTH_CODES),
-    // A new worker that reports its own failure has shown no more than a failed benchmark does.
-    or(ne(instances.killCode, "worker_failed"), isNotNull(instances.provenAt)),
+    or(ne(instances.origin, "deployed"), isNotNull(instances.provenAt)),
     isNull(instances.releasedAt),
   );
 

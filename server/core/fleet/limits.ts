@@ -4,7 +4,7 @@ import { dollars } from "../../lib/text";
 import { type Actor, appendEvent, type Store } from "../../store";
 import { setOwnLimits } from "../../store/instances";
 import type { Instance, Workload } from "../../store/schema";
-import type { Limits } from "../../store/shapes/limits";
+import { LIMIT_WORDS, type Limits } from "../../store/shapes/limits";
 import type { Deadlines } from "../../store/shapes/states";
 import { deadlinesOf } from "../workloads/workloads";
 import { BILLED_COLUMNS, billedDph } from "./billing";
@@ -85,24 +85,13 @@ export function endOf(row: Limited, now: Date, spent?: number, budget?: End | nu
   return { ...first, at: later(first.at, reprieveMs), drainAt: later(first.drainAt, reprieveMs) };
 }
 
-/** Why this workload's budget allows no rental or start, or null if it does. */
-export async function workloadBudgetBlock(
-  store: Uses<"hooks">,
-  workload: Workload | undefined,
-): Promise<string | null> {
-  if (!workload || workload.budget === null) return null;
-  const { name, budget, budgetEndsAt } = workload;
-  const isSpent = budgetEndsAt !== null || (await store.hooks.spentByWorkload(store, name)) >= budget;
-  return isSpent ? `The budget of ${name}, ${dollars(budget)}, is spent. Raise it to rent again` : null;
-}
-
 /** What each limit of a live rental leaves. Null where it has none. */
 export async function limitsLeft(store: Uses<"hooks">, instance: Instance) {
   const now = store.clock.now();
   const { id, state, limits } = instance;
   if (state === "killed") return { hours: null, dollars: null, endsAt: null };
   const time = endOf(instance, now);
-  const spent = limits.maxDollars === null ? undefined : (await store.hooks.spentByInstances(store, [id])).get(id);
+  const spent = limits.maxDollars === null ? undefined : (await store.hooks.boundByInstances(store, [id])).get(id);
   return {
     hours: time ? Math.max(0, msBetween(now, time.at) / HOUR) : limits.maxHours,
     dollars: limits.maxDollars && Math.max(0, limits.maxDollars - (spent ?? 0)),
@@ -115,10 +104,11 @@ export async function limitsLeft(store: Uses<"hooks">, instance: Instance) {
 export function setLimits(store: Store, actor: Actor, id: number, changes: Partial<Limits>): Promise<Limits> {
   return withInstance(store, id, async (locked, instance) => {
     if (instance.state === "killed") throw wrongState(instance, "given limits");
-    const { after, changed, inWords } = compare(instance.limits, changes);
+    const { after, changed, inWords } = compare(instance.limits, changes, LIMIT_WORDS);
+    if (changed.length === 0) return after;
     await setOwnLimits(locked.db, instance, changes);
     const reason = `Limits changed by ${who(actor)}: ${inWords}`;
-    if (changed.length > 0) await appendEvent(locked, actor, { type: "note", instanceId: id, reason });
+    await appendEvent(locked, actor, { type: "note", instanceId: id, reason });
     return after;
   });
 }

@@ -1,6 +1,6 @@
 import { publicUrlProblem } from "../../lib/config";
 import { Refusal } from "../../lib/errors";
-import { isRaised, type Store } from "../../store";
+import { firstRaised, type Store } from "../../store";
 import type { Workload } from "../../store/schema";
 import { isSpent, lastKnownCredit, refreshCredit } from "./account";
 import type { Services, Uses } from "./services";
@@ -13,6 +13,9 @@ export function requireReachableManager({ config }: Pick<Services, "config">): s
 }
 
 export const LOG_IN_FIRST = "Vast wants a two-factor login first. Give it on the Fleet page, or with vast.login.";
+
+const WRONG_ACCOUNT =
+  "The API key is another Vast account's. Put the right key back, or move the fleet on the Fleet page.";
 
 async function wasCreditSpent({ db }: Store): Promise<boolean> {
   const known = await lastKnownCredit(db);
@@ -36,5 +39,6 @@ export async function requireFreshCredit(services: Uses<"vast">): Promise<void> 
 export async function requireMayRent(services: Uses<"config" | "hooks">, workload: Workload): Promise<void> {
   requireReachableManager(services);
   await services.hooks.requireWorkersHeard(services, workload);
-  if (await isRaised(services.db, "two_factor")) throw new Refusal("PRECONDITION_FAILED", LOG_IN_FIRST);
+  const locked = await firstRaised(services.db, ["two_factor", "wrong_account"]);
+  if (locked) throw new Refusal("PRECONDITION_FAILED", locked === "two_factor" ? LOG_IN_FIRST : WRONG_ACCOUNT);
 }

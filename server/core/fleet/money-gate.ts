@@ -1,7 +1,7 @@
 import { and, type Column, count, ne, sql } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
 import { sum } from "../../lib/sum";
-import { perHour } from "../../lib/text";
+import { perHour, plural } from "../../lib/text";
 import { defineRecord, exclusively, readSettings, type Store } from "../../store";
 import { isUnsent, mayBill } from "../../store/instances";
 import { instances } from "../../store/schema";
@@ -9,7 +9,7 @@ import { badHostKill } from "../../store/shapes/kill-codes";
 import { banApplies, banOf } from "../market/bans";
 import { findWorkload } from "../workloads/workloads";
 import { billedDph } from "./billing";
-import { workloadBudgetBlock } from "./limits";
+import { budgetBlock, budgetsOf, type Outlay } from "./budgets";
 import type { Uses } from "./services";
 
 /** Prices are floats; a sum that lands on the cap must not count as over it. */
@@ -27,6 +27,8 @@ export interface Purchase {
   workload: string | null;
   machineId: number | null;
   dphTotal: number;
+  /** Left out for a row that exists, whose download the budgets count already. */
+  outlay?: Outlay;
   /** The row that this purchase is for, if it has one already. */
   instanceId?: number;
   /** `create` leaves out deploys that wait behind it, since each will be checked in its turn. */
@@ -48,11 +50,9 @@ export async function commitments(store: Store, leaveOut: { instanceId?: number;
   return { count: sum(groups, ({ size }) => size), dph: sum(groups, billedDph) };
 }
 
-/** Why the day's budget or the workload's allows no purchase, or null if both do. */
-export async function anyBudgetBlock(store: Uses<"hooks">, workload: string | null): Promise<string | null> {
-  return (
-    (await store.hooks.budgetBlock(store)) ?? workloadBudgetBlock(store, await findWorkload(store.db, workload ?? ""))
-  );
+/** Why the day's budget or the workload's allows no such purchase, or null if both do. */
+export async function anyBudgetBlock(store: Uses<"hooks">, workload: string | null, outlay?: Outlay) {
+  return budgetBlock(await budgetsOf(store, await findWorkload(store.db, workload ?? "")), outlay);
 }
 
 /** The one gate for money. Call it inside `exclusively`, in the transaction that saves the purchase. */
@@ -63,19 +63,19 @@ export async function passMoneyGate(locked: Uses<"hooks">, purchase: Purchase): 
   }
 
   const { maxDph, maxInstances } = await readSettings(locked.db);
-  const overBudget = await anyBudgetBlock(locked, purchase.workload);
+  const overBudget = await anyBudgetBlock(locked, purchase.workload, purchase.outlay);
   if (overBudget) throw new BudgetSpent(overBudget);
   const { count, dph } = await commitments(locked, {
     instanceId: purchase.instanceId,
     unsent: purchase.step === "create",
   });
   if (purchase.step !== "start" && count >= maxInstances) {
-    throw new CapReached(`The fleet has ${count} instances, and maxInstances is ${maxInstances}`);
+    throw new CapReached(`The fleet has ${plural(count, "instance")}, and the instance cap is ${maxInstances}`);
   }
   if (dph + purchase.dphTotal > maxDph + PRICE_TOLERANCE) {
     const left = perHour(Math.max(0, maxDph - dph));
     throw new CapReached(
-      `This costs ${perHour(purchase.dphTotal)}, and the maxDph cap of ${perHour(maxDph)} leaves ${left}`,
+      `This costs ${perHour(purchase.dphTotal)}, and the spend cap of ${perHour(maxDph)} leaves ${left}`,
     );
   }
 }

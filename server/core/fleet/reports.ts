@@ -7,6 +7,7 @@ import type { State } from "../../store/shapes/states";
 import type { Health } from "../../store/shapes/vitals";
 import { isSuspectRate, type Outcome } from "../market/host-results";
 import { couldBeHeld } from "./hold";
+import { isKept } from "./kept";
 import { type Kill, kill } from "./kill";
 import { commitReport } from "./report-batch";
 import { reportedCause } from "./reported-cause";
@@ -156,9 +157,9 @@ export function failed(store: Store, instance: Instance, reason: string) {
     const { state, provenAt } = current;
     if (state === "killed" || state === "stopped" || (current.failure && state !== "draining")) return { state };
     const cause = reportedCause(reason);
-    const hasWorked = state === "running" || (provenAt !== null && state !== "draining");
+    const hasWorked = state === "running" || ((provenAt !== null || isKept(current)) && state !== "draining");
     const failure = hasWorked ? { since: store.clock.now().getTime(), reason, cause } : null;
-    if (failure && (await couldBeHeld(store))) return noteFailure(store, current, failure);
+    if (failure && (isKept(current) || (await couldBeHeld(store)))) return noteFailure(store, current, failure);
     return end(store, { ...current, failure }, { code: "worker_failed", cause, reason, reported: { failure } });
   });
 }

@@ -18,11 +18,12 @@ export interface Crew {
 
 /** Where features have a say in the core's decisions. The entry plugs them in. */
 export interface Hooks {
-  /** Why nothing may be rented or started, whatever room the caps leave; or null. */
-  budgetBlock(store: Store): Promise<string | null>;
-  /** What each of these instances has cost up to now. */
-  spentByInstances(store: Store, ids: number[]): Promise<Map<number, number>>;
-  spentByWorkload(store: Store, name: string): Promise<number>;
+  /** What has been spent, and the downloads that Vast has yet to charge for. */
+  boundToday(store: Store): Promise<number>;
+  boundByInstances(store: Store, ids: number[]): Promise<Map<number, number>>;
+  boundByWorkload(store: Store, name: string): Promise<number>;
+  /** Each workload's own caps, where it has any. */
+  workloadCaps(store: Store): Promise<{ workload: string; maxDph: number | null; maxInstances: number | null }[]>;
   /** How many workers of each workload are kept on purpose while there is no work for them. */
   keptWarm(store: Store, running: ReadonlyMap<string | null, Crew>): Promise<ReadonlyMap<string | null, number>>;
   /** Throws a Refusal if this workload's workers could not report, and would be rented for nothing. */

@@ -14,7 +14,7 @@ import { STOP_SETTLES_MS, stopSentAt } from "./stop";
 export interface StartOptions {
   reason?: string;
   /** A further check, made in the transaction that saves the start. It throws a Refusal. */
-  check?(locked: Store, instance: Instance): Promise<void>;
+  check?(locked: Uses<"config">, instance: Instance): Promise<void>;
 }
 
 /** A stop runs its course first. A start that overtook it would be undone by it, or leave the old container up. */
@@ -28,7 +28,7 @@ function orderToStart(instance: Instance, now: Date): Instance["pendingOrder"] {
 
 /** Starting an instance that is up, or on its way, does nothing. */
 export async function start(
-  services: Uses<"hooks" | "vast">,
+  services: Uses<"config" | "hooks" | "vast">,
   actor: Actor,
   id: number,
   options: StartOptions = {},

@@ -1,11 +1,13 @@
-import { eq } from "drizzle-orm";
+import { and, eq, isNotNull } from "drizzle-orm";
 import { publicUrlProblem } from "../../lib/config";
 import { openConditions, readSettings } from "../../store";
-import { findInstance } from "../../store/instances";
+import { fleetAccount, otherAccount } from "../../store/fleet-account";
+import { findInstance, isLive } from "../../store/instances";
 import { instances, workloads } from "../../store/schema";
-import type { ConditionView } from "../../store/shapes/condition-kinds";
+import type { ConditionKind, ConditionView } from "../../store/shapes/condition-kinds";
 import { type Allowance, readAllowance } from "../market/allowance";
 import { lastKnownCredit, readInventory } from "./account";
+import { wasReachedAt } from "./address";
 import type { Uses } from "./services";
 import { listUnmanaged, type UnmanagedView } from "./unmanaged";
 
@@ -21,7 +23,9 @@ export interface FleetStatus {
   /** A hold (`fleet.releaseHold`) and paused workloads (`workloads.resume`) are among these. */
   conditions: ConditionView[];
   unmanaged: UnmanagedView[];
-  checklist: { keyAccepted: boolean; publicUrlSet: boolean; workloadMade: boolean; deployed: boolean };
+  /** The fleet's Vast account, and while `wrong_account` is open, the key's. */
+  account: { id: number | null; otherId: number | null };
+  checklist: Record<"keyAccepted" | "publicUrlSet" | "workloadMade" | "deployed" | "workerHeard", boolean>;
 }
 
 export async function readFleetStatus(services: Uses<"config" | "installationId">): Promise<FleetStatus> {
@@ -29,6 +33,8 @@ export async function readFleetStatus(services: Uses<"config" | "installationId"
   const { maxDph, maxInstances } = await readSettings(db);
   const inventory = await readInventory(services);
   const conditions = await openConditions(db);
+  const isOpen = (wanted: ConditionKind) => conditions.some(({ kind }) => kind === wanted);
+  const other = isOpen("wrong_account") ? await otherAccount.read(db) : undefined;
   return {
     demo: config.demo,
     caps: { maxDph, maxInstances },
@@ -37,11 +43,15 @@ export async function readFleetStatus(services: Uses<"config" | "installationId"
     search: await readAllowance(services, config.searchRows),
     conditions,
     unmanaged: await listUnmanaged(services),
+    account: { id: (await fleetAccount.read(db))?.id ?? null, otherId: other?.id ?? null },
     checklist: {
-      keyAccepted: inventory.sweptAt !== null && !conditions.some(({ kind }) => kind === "key_refused"),
+      keyAccepted: inventory.sweptAt !== null && !isOpen("key_refused"),
       publicUrlSet: publicUrlProblem(config) === null,
       workloadMade: (await db.$count(workloads)) > 0,
       deployed: (await findInstance(db, eq(instances.origin, "deployed"))) !== undefined,
+      workerHeard:
+        (await wasReachedAt(db, config.publicUrl)) ||
+        (await findInstance(db, and(isLive, isNotNull(instances.runnerId)))) !== undefined,
     },
   };
 }

@@ -1,8 +1,9 @@
 import { asc } from "drizzle-orm";
-import { later, MINUTE } from "../../lib/clock";
-import { type Unmanaged, unmanaged } from "../../store/schema";
+import { dateOf, later, MINUTE } from "../../lib/clock";
+import { unmanaged } from "../../store/schema";
 import { listedDph } from "./billing";
 import { labelledBy } from "./labels";
+import { spared } from "./let-go";
 import type { Uses } from "./services";
 
 const TIME_TO_REGISTER_MS = 15 * MINUTE;
@@ -21,26 +22,31 @@ export interface UnmanagedView {
   reapableAt: string | null;
 }
 
-/** From when `reapUnregistered` may destroy a rental. Never, if a manager rented it: ours is adopted, another's left. */
-export function reapableAt(installationId: string, { listing, firstSeenAt }: Unmanaged): Date | null {
-  if (labelledBy(installationId, listing.label)) return null;
-  return later(listing.startedAt === null ? firstSeenAt : new Date(listing.startedAt), TIME_TO_REGISTER_MS);
+/** Each unmanaged rental, and from when reaping may destroy it: never, if a manager rented it or it was let go. */
+export async function readUnmanaged({ db, installationId }: Uses<"installationId">) {
+  const rows = await db.select().from(unmanaged).orderBy(asc(unmanaged.vastId));
+  const letGo = rows.length > 0 ? (await spared.read(db))?.vastIds : [];
+  return rows.map((row) => {
+    const { label, startedAt } = row.listing;
+    const owner = labelledBy(installationId, label);
+    const dueAt = later(dateOf(startedAt) ?? row.firstSeenAt, TIME_TO_REGISTER_MS);
+    return { ...row, owner, reapableAt: owner || letGo?.includes(row.vastId) ? null : dueAt };
+  });
 }
 
-export async function listUnmanaged({ db, installationId }: Uses<"installationId">): Promise<UnmanagedView[]> {
-  const rows = await db.select().from(unmanaged).orderBy(asc(unmanaged.vastId));
-  return rows.map((row) => {
-    const { label, status, image, gpuName, numGpus } = row.listing;
+export async function listUnmanaged(services: Uses<"installationId">): Promise<UnmanagedView[]> {
+  return (await readUnmanaged(services)).map(({ vastId, listing, owner, reapableAt }) => {
+    const { label, status, image, gpuName, numGpus } = listing;
     return {
-      vastId: row.vastId,
+      vastId,
       label,
-      labelledBy: labelledBy(installationId, label),
+      labelledBy: owner,
       vastStatus: status,
       image,
       gpuName,
       numGpus,
-      billedDph: listedDph(row.listing),
-      reapableAt: reapableAt(installationId, row)?.toISOString() ?? null,
+      billedDph: listedDph(listing),
+      reapableAt: reapableAt?.toISOString() ?? null,
     };
   });
 }

@@ -5,6 +5,7 @@ import { mayBill, scanInstances } from "../../store/instances";
 import { type Instance, instances } from "../../store/schema";
 import { BILLED_COLUMNS, billedDph } from "./billing";
 import { FAULT_COLUMNS, faultOf, isReady, SYMPTOM_COLUMNS, symptomsOf } from "./faults";
+import { isKept, KEPT_COLUMNS } from "./kept";
 
 const iso = (time: Date | null) => time?.toISOString() ?? null;
 
@@ -20,11 +21,11 @@ export const VIEW_COLUMNS = [
   ...BILLED_COLUMNS,
   ...RATE_COLUMNS,
   ...SYMPTOM_COLUMNS,
+  ...KEPT_COLUMNS,
   "limits",
   "id",
   "vastId",
   "workload",
-  "origin",
   "stateSince",
   "deadlineAt",
   "warning",
@@ -61,6 +62,8 @@ export function toView(row: Pick<Instance, (typeof VIEW_COLUMNS)[number]>) {
     vastId: row.vastId,
     workload: row.workload,
     origin: row.origin,
+    /** Adopted by hand: only an order destroys it. */
+    kept: isKept(row),
     state: row.state,
     stateSince: row.stateSince.toISOString(),
     // A running worker's deadline moves with each heartbeat; `warning` says when one is late.

@@ -163,6 +163,9 @@ export function handoverHours({ deadlines }: Pick<WorkloadFacts, "deadlines">): 
   return Object.values(phases).reduce((sum, seconds) => sum + seconds) / 3600;
 }
 
+export const downloadCostOf = ({ inetDownCost }: Pick<OfferFacts, "inetDownCost">, dataGb: number) =>
+  dataGb * (inetDownCost ?? ASSUMED_COST_PER_GB);
+
 export interface Estimator {
   /** The hardware with a known rate, the most measured first. */
   kinds: GpuKind[];
@@ -213,7 +216,7 @@ export function createEstimator(results: readonly PastResult[], workload: Worklo
     const succeeds = tooSlow ? 0 : boots * (1 - chanceOfMissingGate(expected, gate));
     const failureChance = Math.min(MAX_FAILURE_CHANCE, 1 - succeeds);
 
-    const downloadCost = dataGb * (offer.inetDownCost ?? ASSUMED_COST_PER_GB);
+    const downloadCost = downloadCostOf(offer, dataGb);
     const bootHours = IMAGE_PULL_HOURS + fetchHours + (gate ? BENCHMARK_HOURS : 0);
     const startupCost = (downloadCost + bootHours * offer.dphTotal) / (1 - failureChance);
 

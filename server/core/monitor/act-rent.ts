@@ -1,5 +1,5 @@
 import { and, isNull } from "drizzle-orm";
-import { msBetween } from "../../lib/clock";
+import { MINUTE, msBetween } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { hashSecret, newSecret } from "../../lib/secrets";
 import { perHour } from "../../lib/text";
@@ -14,16 +14,18 @@ import {
   saveQuote,
 } from "../../store/instances";
 import { type Instance, instances } from "../../store/schema";
-import type { KillCode } from "../../store/shapes/kill-codes";
+import { type KillCode, NOT_SENT } from "../../store/shapes/kill-codes";
 import type { CreateBody } from "../../vast/create-body";
 import { isVastError, type VastError } from "../../vast/errors";
+import { readInventory } from "../fleet/account";
 import { forgetAccountRefusal, noteAccountRefusal, readAccountRefusal } from "../fleet/account-refusal";
 import { requireAutopilotMay } from "../fleet/autopilot-gate";
 import { bind } from "../fleet/bind";
+import { PRICE_RISE_ACCEPTED } from "../fleet/deploy";
 import { kill } from "../fleet/kill";
 import { endOf } from "../fleet/limits";
 import { requireCredit, requireReachableManager } from "../fleet/may-spend";
-import { CapReached, noteIfCapReached, passMoneyGate } from "../fleet/money-gate";
+import { CapReached, noteIfCapReached, PRICE_TOLERANCE, passMoneyGate } from "../fleet/money-gate";
 import { withInstance } from "../fleet/orders";
 import type { Uses } from "../fleet/services";
 import { RowsSpent } from "../market/allowance";
@@ -36,8 +38,8 @@ import { workThrough } from "./retries";
 
 /** About as many creates as Vast allows within one quote's life. */
 const REQUOTED_TOGETHER = 16;
-/** A deploy that waited in line is dropped if its price has risen by more than this. */
-const PRICE_RISE_ACCEPTED = 1.1;
+/** How long an automatic deploy waits for Vast's list to be read again. */
+const WAITS_FOR_LIST_MS = 5 * MINUTE;
 
 type Deploy = Instance & { offerId: number; diskGb: number };
 
@@ -64,7 +66,7 @@ async function requote(services: Uses<"market">, row: Deploy): Promise<boolean> 
     const dphTotal = quote?.offer.machineId === row.machineId ? priceOf(quote.offer, row.bid) : null;
     if (dphTotal === null)
       await giveUp(services, row, "not_rented", `Offer ${row.offerId} was gone when its turn came`);
-    else if (dphTotal > row.dphTotal * PRICE_RISE_ACCEPTED) {
+    else if (dphTotal > (row.maxPrice ?? row.dphTotal * PRICE_RISE_ACCEPTED) + PRICE_TOLERANCE) {
       await giveUp(services, row, "not_rented", `Its price rose from ${perHour(row.dphTotal)} to ${perHour(dphTotal)}`);
     } else {
       // With the search rows spent, the quote may be old. The price is read back once the rental is listed.
@@ -72,7 +74,7 @@ async function requote(services: Uses<"market">, row: Deploy): Promise<boolean> 
       return true;
     }
   } catch (error) {
-    if (error instanceof RowsSpent) await giveUp(services, row, "not_rented", `Not rented: ${error.message}`);
+    if (error instanceof RowsSpent) await giveUp(services, row, "not_rented", `Not rented: ${error.message}`, NOT_SENT);
     else if (isVastError(error)) await retryLater(services, row, error.message);
     else throw error;
   }
@@ -117,9 +119,15 @@ async function claim(services: Uses<"config" | "hooks">, id: number): Promise<Cr
       );
       return null;
     }
+    const automatic = isAutopilot({ kind: instance.createdBy });
+    const mayWait = automatic && msBetween(instance.createdAt, locked.clock.now()) < WAITS_FOR_LIST_MS;
+    if (mayWait && !(await readInventory(locked)).known) {
+      await retryLater(locked, instance, "It waits until Vast's list of instances can be read");
+      return null;
+    }
     try {
       const workload = await getWorkload(locked.db, instance.workload ?? "");
-      if (isAutopilot({ kind: instance.createdBy })) await requireAutopilotMay(locked, "add", workload);
+      if (automatic) await requireAutopilotMay(locked, "add", workload);
       await requireCredit(locked);
       await passMoneyGate(locked, {
         workload: workload.name,
@@ -131,20 +139,21 @@ async function claim(services: Uses<"config" | "hooks">, id: number): Promise<Cr
 
       const token = newSecret("worker");
       const now = locked.clock.now();
+      const managerUrl = requireReachableManager(locked);
       const body = launchBody(workload, instance, {
         label: instance.label,
-        managerUrl: requireReachableManager(locked),
+        managerUrl,
         token,
         vastUrl: services.config.vast.url,
         endsAt: endOf({ ...instance, createSentAt: now }, now)?.at ?? null,
       });
-      await markCreateSent(locked, id, hashSecret(token));
+      await markCreateSent(locked, id, hashSecret(token), managerUrl);
       return body;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       await noteIfCapReached(locked, error);
       const code = error instanceof CapReached ? "over_cap" : error.code === "CONFLICT" ? "bad_host" : "not_rented";
-      await giveUp(locked, instance, code, `Not rented: ${error.message}`);
+      await giveUp(locked, instance, code, `Not rented: ${error.message}`, NOT_SENT);
       return null;
     }
   });
@@ -157,7 +166,7 @@ async function settleFailedCreate(services: Uses<"market">, row: Deploy, error: 
     return;
   }
   if (error.kind === "offer_gone") await services.market.forget(row.offerId);
-  const accountWide = isVastError(error, "account_refused", "no_credit", "auth", "two_factor");
+  const accountWide = ["account_refused", "no_credit", "auth", "two_factor", "wrong_account"].includes(error.kind);
   if (accountWide) await noteAccountRefusal(services, error);
   await withInstance(services, row.id, async (locked, instance) => {
     if (instance.state === "killed") return confirmTeardowns(locked, and(hasId(row.id), isNull(instances.vastId)));
@@ -167,15 +176,14 @@ async function settleFailedCreate(services: Uses<"market">, row: Deploy, error: 
       await retryLater(locked, instance, error.message, { createSentAt: null, tokenHash: null });
       return;
     }
-    const cause = error.kind === "offer_gone" ? "the offer was gone or taken. " : "";
-    const reason = `Not rented: ${cause}${error.message}`;
+    const reason = `Not rented: ${error.kind === "offer_gone" ? "the offer was gone or taken" : error.message}`;
     const code = accountWide ? "account_refused" : "not_rented";
     await kill(locked, instance, { actor: MONITOR, code, reason, nothingRented: true });
   });
 }
 
-function giveUp(services: Store, row: Instance, code: KillCode, reason: string): Promise<void> {
+function giveUp(services: Store, row: Instance, code: KillCode, reason: string, cause?: string): Promise<void> {
   return withInstance(services, row.id, async (locked, instance) => {
-    if (instance.state !== "killed") await kill(locked, instance, { actor: MONITOR, code, reason });
+    if (instance.state !== "killed") await kill(locked, instance, { actor: MONITOR, code, reason, cause });
   });
 }

@@ -5,12 +5,14 @@ import { badHostKill, type KillCode } from "../../store/shapes/kill-codes";
 import { causeOfStall, isComingUp, startupError, tellingMessage } from "../../vast/startup-errors";
 import { isDown, type VastInstance } from "../../vast/types";
 import { isSpent } from "../fleet/account";
+import { isKept } from "../fleet/kept";
 import { RESTART_WINDOW_MS } from "../fleet/reports";
 import { STOP_SETTLES_MS, stopSentAt } from "../fleet/stop";
 import { banApplies } from "../market/bans";
+import { assessKept } from "./assess-kept";
 import { assessDownload, assessFault, assessLimits } from "./assess-work";
 import { type Circumstances, doubt, type Finding, hasFreshHeartbeat, kill, type Watched } from "./findings";
-import { createCameToNothing, deadlinesApply } from "./knowledge";
+import { createCameToNothing, deadlinesApply, trackOf } from "./knowledge";
 import { hasLasted, showsStopped, type Track } from "./tracks";
 
 const OUT_OF_CREDIT: Finding = { action: "mark_stopped", reason: "Vast stopped it because the credit is spent" };
@@ -30,13 +32,18 @@ const SILENCE_WORTH_A_WARNING = 0.5;
 
 /** What, if anything, is the matter with one live instance. Pure. */
 export function assess(row: Watched, circumstances: Circumstances): Finding | null {
+  const finding = assessAny(row, circumstances);
+  return isKept(row) ? assessKept(row, trackOf(row, circumstances.knowledge), finding) : finding;
+}
+
+function assessAny(row: Watched, circumstances: Circumstances): Finding | null {
   const limit = assessLimits(row, circumstances);
   if (limit?.action === "kill") return limit;
   const rental = assessRental(row, circumstances);
   if (rental && rental.action !== "doubt") return rental;
   const work = limit ?? assessFault(row, circumstances) ?? assessDownload(row, circumstances);
   // A container that is down may have run out of credit, whatever its worker last said.
-  const wentDown = row.vastId !== null && circumstances.knowledge.tracks.get(row.vastId)?.trouble === "down";
+  const wentDown = trackOf(row, circumstances.knowledge)?.trouble === "down";
   return wentDown ? rental : (work ?? rental);
 }
 
@@ -44,16 +51,17 @@ export function assess(row: Watched, circumstances: Circumstances): Finding | nu
 function assessRental(row: Watched, circumstances: Circumstances): Finding | null {
   const { knowledge, graceMs, bans } = circumstances;
   const ban = bans.get(row.machineId);
-  if (ban && banApplies(ban, row)) return { action: "kill", ...badHostKill(ban.machineId, ban.reason) };
+  if (ban && banApplies(ban, row) && !isKept(row)) return { action: "kill", ...badHostKill(ban.machineId, ban.reason) };
   if (row.state === "requested") {
     if (!createCameToNothing(knowledge, row, graceMs)) return null;
     return kill("not_rented", "Vast gave no clear answer to the create, and lists no such rental");
   }
 
-  const track = row.vastId === null ? undefined : knowledge.tracks.get(row.vastId);
+  const track = trackOf(row, knowledge);
   if (track?.trouble === "missing") {
     const gone = track.confirmedMissing && hasLasted(track, graceMs);
-    if (gone) return kill("disappeared", "It disappeared from Vast");
+    if (gone && !hasFreshHeartbeat(row, circumstances)) return kill("disappeared", "It disappeared from Vast");
+    if (gone) return doubt("Vast does not know it, but its worker still reports");
     return (
       assessDeadline(row, null, circumstances) ?? doubt("It is missing from Vast's list", row.firstListedAt !== null)
     );
@@ -175,7 +183,9 @@ function assessStart(row: Watched, track: Track | undefined, circumstances: Circ
     };
   }
   if (!deadlinesApply(circumstances.knowledge) || !row.deadlineAt || now < row.deadlineAt) return null;
-  return { action: "cancel_start", reason: "Start cancelled: the worker did not come up by its deadline" };
+  const untaken = `Vast did not take it by its deadline${row.lastError ? `. ${row.lastError}` : ""}`;
+  const why = row.pendingOrder ? untaken : "the worker did not come up by its deadline";
+  return { action: "cancel_start", reason: `Start cancelled: ${why}` };
 }
 
 const MISSED: Partial<Record<Instance["state"], [KillCode, string]>> = {

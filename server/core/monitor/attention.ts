@@ -1,5 +1,5 @@
 import { and, eq, gte, isNotNull, lt, or } from "drizzle-orm";
-import { later, MINUTE, msBetween } from "../../lib/clock";
+import { later, MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { sum } from "../../lib/sum";
 import { perHour, plural } from "../../lib/text";
 import { type Condition, clearCondition, isRaised, type Store, syncConditions } from "../../store";
@@ -8,9 +8,9 @@ import { conditions, instances } from "../../store/schema";
 import { INSTANCES_NAMED } from "../../store/shapes/condition-kinds";
 import type { Settings } from "../../store/shapes/settings";
 import { isSpent } from "../fleet/account";
-import { capRefusal, commitments } from "../fleet/money-gate";
+import { commitments } from "../fleet/money-gate";
 import type { Uses } from "../fleet/services";
-import { listUnmanaged } from "../fleet/unmanaged";
+import { listUnmanaged, type UnmanagedView } from "../fleet/unmanaged";
 import type { Knowledge } from "./knowledge";
 import { loginCondition } from "./two-factor";
 
@@ -18,11 +18,13 @@ import { loginCondition } from "./two-factor";
 const FAILED_READS_WORTH_AN_ALERT = 3;
 const FAILED_WRITES_WORTH_AN_ALERT = 5;
 const OVERDUE_MS = 10 * MINUTE;
-const CAP_REFUSAL_SHOWN_MS = 10 * MINUTE;
+/** A call that hangs takes long to fail, so time counts as well as failures. */
+const BLINDNESS_WORTH_AN_ALERT_MS = 30 * SECOND;
+const OUTAGE_SHOWN_MS = 10 * MINUTE;
 
 /** Raises and clears what the monitor knows to need an operator. */
 export async function announceConditions(
-  services: Uses<"hooks" | "installationId" | "vastSession">,
+  services: Uses<"installationId" | "vastSession">,
   knowledge: Knowledge,
   settings: Settings,
 ): Promise<void> {
@@ -36,35 +38,50 @@ export async function announceConditions(
 
   await syncConditions(
     services,
-    ["teardown_stuck", "order_stuck", "cap_reached", "orphaned"],
+    ["teardown_stuck", "order_stuck", "orphaned", "reap_due"],
     [
       ...(await stuckWrites(services)),
-      ...(await capReached(services, settings, fleet.count)),
+      ...(settings.reapUnregistered ? dueForReaping(unmanaged) : []),
       ...(orphans.length > 0 ? [orphaned] : []),
     ],
   );
   // Until a new leader has an answer of its own, what the last one raised stands.
   const listing = await listingTrouble(services, knowledge);
-  if (listing) await syncConditions(services, ["key_refused", "two_factor", "vast_unreachable"], listing);
+  if (listing)
+    await syncConditions(services, ["key_refused", "wrong_account", "two_factor", "vast_unreachable"], listing);
   const accountDph = fleet.dph + sum(unmanaged, (rental) => rental.billedDph);
   const credit = creditTrouble(knowledge, accountDph, settings.lowCreditHours);
   if (credit) await syncConditions(services, ["credit_spent", "low_credit", "credit_unknown"], credit);
-  await dropNoticesOfTheDead(services);
+  await dropOldNotices(services);
+}
+
+function dueForReaping(unmanaged: UnmanagedView[]): Condition[] {
+  const due = unmanaged.filter(({ reapableAt }) => reapableAt !== null).slice(0, INSTANCES_NAMED);
+  return due.map(({ vastId, reapableAt }) => ({
+    kind: "reap_due",
+    topic: String(vastId),
+    message: `Reaping is on, so Vast instance ${vastId} will be destroyed with its disk from ${reapableAt?.slice(0, 16).replace("T", " at ")} UTC, unless it registers or is adopted.`,
+  }));
 }
 
 async function listingTrouble(
-  { db, vastSession }: Uses<"vastSession">,
+  { db, clock, vastSession }: Uses<"vastSession">,
   { blind, sweeps }: Knowledge,
 ): Promise<Condition[] | null> {
   if (!blind) return sweeps.latest ? [] : null;
   if (blind.kind === "auth") return [{ kind: "key_refused", message: `${blind.message}. Check VAST_API_KEY.` }];
+  if (blind.kind === "wrong_account") {
+    const message = `${blind.message}. Its rentals bill on, and none can be seen, stopped or destroyed. Put the right VAST_API_KEY back, or move the fleet.`;
+    return [{ kind: "wrong_account", message }];
+  }
   // A gateway error in between does not lift the demand.
   if (blind.kind === "two_factor" || (await isRaised(db, "two_factor"))) {
     const session = await vastSession.status();
     // A refused session is dropped, so this one is newer than the refusal.
     return session.loggedIn ? [] : [loginCondition(session)];
   }
-  if (blind.failures < FAILED_READS_WORTH_AN_ALERT) return null;
+  const isBrief = msBetween(blind.since, clock.now()) < BLINDNESS_WORTH_AN_ALERT_MS;
+  if (isBrief && blind.failures < FAILED_READS_WORTH_AN_ALERT) return null;
   const message = `The list of instances cannot be read, so nothing is judged missing or rented automatically. ${blind.message}.`;
   return [{ kind: "vast_unreachable", message }];
 }
@@ -121,29 +138,17 @@ async function stuckWrites({ db, clock }: Store): Promise<Condition[]> {
   }));
 }
 
-async function capReached(
-  { db, clock, hooks }: Uses<"hooks">,
-  settings: Settings,
-  count: number,
-): Promise<Condition[]> {
-  const overBudget = await hooks.budgetBlock({ db, clock });
-  if (overBudget) return [{ kind: "cap_reached", message: `${overBudget}.` }];
-  if (count > 0 && count >= settings.maxInstances) {
-    return [{ kind: "cap_reached", message: `The fleet is at its maxInstances cap of ${settings.maxInstances}.` }];
-  }
-  const refusal = await capRefusal.read(db);
-  const stands =
-    refusal?.maxDph === settings.maxDph &&
-    refusal.maxInstances === settings.maxInstances &&
-    msBetween(new Date(refusal.at), clock.now()) < CAP_REFUSAL_SHOWN_MS;
-  return stands ? [{ kind: "cap_reached", message: `A rental was refused. ${refusal.message}.` }] : [];
-}
-
-async function dropNoticesOfTheDead(store: Store): Promise<void> {
+/** These tell of something that is over, so no state of the fleet clears them. */
+async function dropOldNotices(store: Store): Promise<void> {
+  const ofTheDead = and(eq(conditions.kind, "start_failed"), eq(instances.state, "killed"));
+  const shownEnough = and(
+    eq(conditions.kind, "database_outage"),
+    lt(conditions.since, later(store.clock.now(), -OUTAGE_SHOWN_MS)),
+  );
   const moot = await store.db
-    .select({ instanceId: instances.id })
+    .select({ kind: conditions.kind, instanceId: instances.id })
     .from(conditions)
-    .innerJoin(instances, eq(instances.id, conditions.instanceId))
-    .where(and(eq(conditions.kind, "start_failed"), eq(instances.state, "killed")));
-  for (const { instanceId } of moot) await clearCondition(store, { kind: "start_failed", instanceId });
+    .leftJoin(instances, eq(instances.id, conditions.instanceId))
+    .where(or(ofTheDead, shownEnough));
+  for (const { kind, instanceId } of moot) await clearCondition(store, { kind, instanceId: instanceId ?? undefined });
 }

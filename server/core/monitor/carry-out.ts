@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { appendEvent, type Db, MONITOR, type Store } from "../../store";
-import { freshOrder, orderRestart, saveOrder, setWarning, transition } from "../../store/instances";
+import { freshOrder, getInstance, orderRestart, saveOrder, setWarning, transition } from "../../store/instances";
 import type { Instance } from "../../store/schema";
 import { beginDrain } from "../fleet/drain";
 import { faultOf } from "../fleet/faults";
 import { kill } from "../fleet/kill";
+import { letGo } from "../fleet/let-go";
 import { withInstance } from "../fleet/orders";
 import { abandonStart } from "../fleet/start";
 import { findWorkload } from "../workloads/workloads";
@@ -48,8 +49,11 @@ export async function carryOut(store: Store, row: Watched, finding: Finding): Pr
         return;
       }
       case "mark_running":
-        await transition(locked, instance, { ...change, to: "running" });
+        if (instance.state === "stopped") await transition(locked, instance, { ...change, to: "loading" });
+        await transition(locked, await getInstance(locked.db, row.id), { ...change, to: "running" });
         return;
+      case "let_go":
+        return letGo(locked, instance, { ...change, code: "disappeared" });
       case "cancel_start":
         return abandonStart(locked, instance, reason);
       case "stop_again":

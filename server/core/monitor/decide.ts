@@ -1,10 +1,11 @@
 import { sum } from "../../lib/sum";
 import { KILL_KINDS } from "../../store/shapes/kill-codes";
+import { BOOTING_STATES } from "../../store/shapes/states";
 import { billedDph } from "../fleet/billing";
 import { areTooMany } from "../fleet/hold";
 import { assess } from "./assess";
 import { type Circumstances, doubt, type Finding, type Watched } from "./findings";
-import { deadlinesApply } from "./knowledge";
+import { deadlinesApply, trackOf } from "./knowledge";
 
 export interface Evidence extends Circumstances {
   rows: Watched[];
@@ -26,20 +27,27 @@ const isHealthKill = (finding: Finding): finding is Verdict =>
 const countsTowardsHold = (finding: Finding) =>
   finding.action === "doubt" ? finding.countsTowardsHold : finding.action === "restart_run" || isHealthKill(finding);
 
+const neverWorked = ({ origin, provenAt, state }: Watched) =>
+  origin === "deployed" && provenAt === null && BOOTING_STATES.includes(state);
+
 /** The monitor's verdicts on the whole fleet. Pure. */
 export function decide(evidence: Evidence): Decision {
   const { rows, knowledge, recentHealthKills, holding } = evidence;
   const findings = new Map<Watched, Finding>();
-  const ailing: [Watched, Finding][] = [];
+  const troubled: [Watched, Finding][] = [];
 
   for (const row of rows) {
     const finding = assess(row, evidence);
     if (!finding) continue;
-    const seenAt = row.vastId === null ? null : knowledge.tracks.get(row.vastId)?.seenAt;
+    const seenAt = trackOf(row, knowledge)?.seenAt;
     const awaitsFreshLook = row.releasedAt && row.vastId !== null && (!seenAt || seenAt < row.releasedAt);
     findings.set(row, awaitsFreshLook && isHealthKill(finding) ? doubt(finding.reason, false, finding.code) : finding);
-    if (!row.releasedAt && countsTowardsHold(finding)) ailing.push([row, finding]);
+    if (!row.releasedAt && countsTowardsHold(finding)) troubled.push([row, finding]);
   }
+
+  // A new worker that fails is not worth its bill. One that Vast cannot see may be neither failing nor billing.
+  const isUnseen = (row: Watched) => ["missing", "offline"].includes(trackOf(row, knowledge)?.trouble ?? "");
+  const ailing = troubled.filter(([row]) => !neverWorked(row) || isUnseen(row));
 
   // Doubts count as well: otherwise the first of a mass failure would be killed before the rest came due.
   const tooMany = areTooMany(recentHealthKills + ailing.length, rows.length + recentHealthKills);

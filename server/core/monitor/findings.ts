@@ -3,6 +3,7 @@ import type { Ban, Instance, WarningCode } from "../../store/schema";
 import type { KillCode } from "../../store/shapes/kill-codes";
 import { DOWNLOAD_COLUMNS } from "../fleet/download";
 import { SYMPTOM_COLUMNS } from "../fleet/faults";
+import { KEPT_COLUMNS } from "../fleet/kept";
 import { type End, LIMIT_COLUMNS } from "../fleet/limits";
 import { NO_WORK_COLUMNS } from "../fleet/no-work";
 import type { Knowledge } from "./knowledge";
@@ -30,6 +31,8 @@ export const WATCHED_COLUMNS = [
   "scriptVersion",
   "command",
   "restartedAt",
+  "lastError",
+  ...KEPT_COLUMNS,
   ...DOWNLOAD_COLUMNS,
   ...LIMIT_COLUMNS,
   ...NO_WORK_COLUMNS,
@@ -60,7 +63,7 @@ export type Finding =
   /** Something is wrong, but it is too early for a verdict. */
   | { action: "doubt"; reason: string; countsTowardsHold: boolean; code: WarningCode | null }
   | { action: "mark_stopped"; reason: string; byItself?: true }
-  | { action: "cancel_start" | "stop_again" | "mark_running" | "restart_run"; reason: string };
+  | { action: "let_go" | "cancel_start" | "stop_again" | "mark_running" | "restart_run"; reason: string };
 
 export function kill(code: KillCode, reason: string, cause?: string): Finding {
   return { action: "kill", code, reason, cause };

@@ -25,6 +25,7 @@ import type { Uses } from "../fleet/services";
 import { activeBans } from "../market/bans";
 import { listWorkloads } from "../workloads/workloads";
 import { announceConditions } from "./attention";
+import { announceCaps } from "./caps";
 import { carryOut } from "./carry-out";
 import { type Decision, decide } from "./decide";
 import { readEnds } from "./ends";
@@ -33,6 +34,9 @@ import { watchIdleness } from "./idleness";
 import { createCameToNothing, deadlinesApply, type Knowledge } from "./knowledge";
 import { reapUnregistered } from "./reap";
 import { announceWaste } from "./waste";
+
+/** Less than any page shows. A listing and a quote need not round the disk's price alike. */
+const LISTED_PRICE_ROUNDING = 0.0005;
 
 /** Gathers what `decide` needs, and saves what it concludes. It never calls Vast. */
 export async function judge(
@@ -71,6 +75,7 @@ export async function judge(
   if (settings.reapUnregistered) await reapUnregistered(services, knowledge);
   await announceConditions(services, knowledge, settings);
   const survivors = rows.filter((row) => findings.get(row)?.action !== "kill");
+  await announceCaps(services, survivors, settings);
   await announceWaste(services, survivors, { ends, budgets });
 }
 
@@ -87,7 +92,7 @@ async function saveHold(store: Store, hold: Decision["hold"]): Promise<void> {
   await syncConditions(store, ["hold"], message ? [{ kind: "hold", message }] : []);
 }
 
-/** Nothing caps an on-demand price at Vast, so a rental listed above its quote passes the cap again, once. */
+/** Nothing caps an on-demand price at Vast, so a rental listed above its quote passes its `maxPrice` and the cap again, once. */
 async function checkListedPrices(store: Store, maxDph: number): Promise<void> {
   const dearer = await store.db
     .select({ id: instances.id })
@@ -100,8 +105,11 @@ async function checkListedPrices(store: Store, maxDph: number): Promise<void> {
       if (instance.state === "killed" || instance.quotedDph === null) return;
       const rise = `Vast lists it at ${perHour(instance.dphTotal)}, not the quoted ${perHour(instance.quotedDph)}`;
       const { dph } = await commitments(locked, { unsent: true });
-      if (dph - freedDph > maxDph + PRICE_TOLERANCE) {
-        const reason = `${rise}, which is over the maxDph cap of ${perHour(maxDph)}`;
+      const { maxPrice, dphTotal } = instance;
+      const isOverAgreed = maxPrice !== null && dphTotal > maxPrice + LISTED_PRICE_ROUNDING;
+      if (isOverAgreed || dph - freedDph > maxDph + PRICE_TOLERANCE) {
+        const limit = isOverAgreed ? `${perHour(maxPrice)} accepted` : `spend cap of ${perHour(maxDph)}`;
+        const reason = `${rise}, which is over the ${limit}`;
         await kill(locked, instance, { actor: MONITOR, code: "over_cap", reason });
         freedDph += billedDph(instance);
         return;

@@ -9,7 +9,7 @@ export interface Knowledge {
   /** When the last two whole listings began. */
   sweeps: { latest: Date | null; previous: Date | null };
   /** Set from a failed listing until the next whole one. */
-  blind: { failures: number; kind: VastErrorKind; message: string } | null;
+  blind: { since: Date; failures: number; kind: VastErrorKind; message: string } | null;
   /** Null before the first read, and after a failed one. */
   credit: { dollars: number; askedAt: Date } | null;
   /** When the credit was last read as spent. */
@@ -30,6 +30,9 @@ export function noKnowledge(): Knowledge {
     creating: null,
   };
 }
+
+export const trackOf = ({ vastId }: { vastId: number | null }, { tracks }: Knowledge) =>
+  vastId === null ? undefined : tracks.get(vastId);
 
 /** Whether a create with no clear answer can be written off: two whole listings since, over the grace period, lack it. */
 export function createCameToNothing(

@@ -4,6 +4,7 @@ import { DEFAULT_DEADLINES } from "../../store/shapes/states";
 import { GPU_IN_USE } from "../../store/shapes/vitals";
 import type { Uses } from "../fleet/services";
 import { type Circumstances, hasFreshHeartbeat, type Watched } from "./findings";
+import { trackOf } from "./knowledge";
 
 /** A worker that finished something this lately has a task, even with its GPU unused. */
 const LATELY_MS = MINUTE;
@@ -22,7 +23,7 @@ export interface Look {
 
 /** Null if it is not expected to work, or its container is not known to be up. */
 function lookAt(row: Watched, seen: Seen): Look | null {
-  const track = row.vastId === null ? undefined : seen.knowledge.tracks.get(row.vastId);
+  const track = trackOf(row, seen.knowledge);
   const isBeating = hasFreshHeartbeat(row, seen);
   const listed = track?.listing?.status === "running" ? track.listing : null;
   if (!listed && !isBeating) return null;

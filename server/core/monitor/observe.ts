@@ -7,7 +7,7 @@ import { instances } from "../../store/schema";
 import { NOT_RUNNING } from "../../vast/client";
 import { isVastError, VastError } from "../../vast/errors";
 import { isDown, type VastInstance } from "../../vast/types";
-import { inventoryRecord, isSpent, refreshCredit } from "../fleet/account";
+import { inventoryRecord, isSpent, refreshCredit, rememberAccount } from "../fleet/account";
 import type { Uses } from "../fleet/services";
 import type { Knowledge } from "./knowledge";
 import { createSync } from "./sync";
@@ -20,7 +20,7 @@ const SHORTEST_INVENTORY_LIFE_MS = MINUTE;
 
 /** Reads Vast into `knowledge` and the database. It reaches no verdicts. */
 export function createObserver(
-  services: Uses<"log" | "redact" | "signal" | "vast">,
+  services: Uses<"config" | "log" | "redact" | "signal" | "vast">,
   knowledge: Knowledge,
   tickMs: number,
 ) {
@@ -28,6 +28,8 @@ export function createObserver(
   const { tracks } = knowledge;
   const sync = createSync(services);
   let manyPages = false;
+  /** Whether the last whole listing could be of the fleet's account: it showed a rental of ours, or there is none. */
+  let showsFleet = false;
   /** What the last whole probe showed. */
   let probed = new Set<number>();
   /** Those that the list omits but show-one finds in trouble. They are followed by id, or no trouble would ever last. */
@@ -52,11 +54,12 @@ export function createObserver(
     return pages;
   }
 
-  async function goBlind(error: VastError, seen: Set<number>) {
+  async function goBlind(error: VastError, seen: Set<number>, askedAt: Date) {
     const now = clock.now();
     for (const [id, track] of tracks) if (!seen.has(id)) track.hiddenSince ??= now;
     if (!knowledge.blind) log.warn({ err: error }, "Vast's list of instances cannot be read");
-    knowledge.blind = { failures: (knowledge.blind?.failures ?? 0) + 1, kind: error.kind, message: error.message };
+    const { since = askedAt, failures = 0 } = knowledge.blind ?? {};
+    knowledge.blind = { since, failures: failures + 1, kind: error.kind, message: error.message };
     const sweptAt = (await inventoryRecord.read(db))?.sweptAt ?? null;
     await inventoryRecord.write(db, { sweptAt, staleAt: null, error: error.message });
   }
@@ -74,14 +77,16 @@ export function createObserver(
       manyPages = (await readPages(seen)) > 1;
     } catch (error) {
       if (services.signal.aborted) throw error;
-      if (isVastError(error)) return goBlind(error, seen);
+      if (isVastError(error)) return goBlind(error, seen, startedAt);
       // A page that cannot be saved hides the rest of the list just as well.
-      return goBlind(new VastError("unclear", services.redact(`It could not be saved: ${messageOf(error)}`)), seen);
+      const unsaved = new VastError("unclear", services.redact(`It could not be saved: ${messageOf(error)}`));
+      return goBlind(unsaved, seen, startedAt);
     }
 
     const absent = expected.flatMap(({ vastId, teardown }) =>
       vastId === null || seen.has(vastId) ? [] : [{ vastId, teardown }],
     );
+    showsFleet = expected.length === 0 || absent.length < expected.length;
     const missing = new Set(absent.map((row) => row.vastId));
     for (const id of followedById) if (!missing.has(id)) followedById.delete(id);
     for (const id of missing) if (!followedById.has(id)) recordSighting(tracks, id, null, startedAt);
@@ -164,7 +169,9 @@ export function createObserver(
       [...tracks.values()].some((track) => track.trouble === "down" && isNewlyDown(track.troubleSince));
     if (!needed) return;
     try {
-      knowledge.credit = await refreshCredit(services);
+      const { id, ...read } = await refreshCredit(services);
+      if (showsFleet && id !== null) await rememberAccount(services, id);
+      knowledge.credit = read;
       if (isSpent(knowledge.credit.dollars)) knowledge.spentAt = knowledge.credit.askedAt;
       knowledge.creditFailure = null;
     } catch (error) {

@@ -6,11 +6,12 @@ import type { VastInstance } from "../../vast/types";
 import { bind } from "../fleet/bind";
 
 type Listed = Pick<typeof instances.$inferSelect, "id" | "vastId" | "teardown" | "goneAt">;
+type Written = { managed: boolean; facts: string; telemetry: string };
 
 /** Copies what Vast lists into the database. It remembers what it wrote, so that a quiet fleet costs no writes. */
 export function createSync(services: Store) {
   const { db } = services;
-  const written = new Map<number, { facts: string; telemetry: string }>();
+  const written = new Map<number, Written>();
 
   // Run for every page, and building it takes longer than running it.
   const rowsByVastId = db
@@ -69,7 +70,7 @@ export function createSync(services: Store) {
       let rows = await rowsFor(listings);
       if (await bindStrangers(listings.filter((listing) => !rows.has(listing.id)))) rows = await rowsFor(listings);
 
-      const onlyTelemetry = new Map<VastInstance, { facts: string; telemetry: string }>();
+      const onlyTelemetry = new Map<VastInstance, Written>();
       for (const listing of listings) {
         const row = rows.get(listing.id);
         // A page asked for before the confirmation proves nothing.
@@ -78,6 +79,7 @@ export function createSync(services: Store) {
         }
         const { gpuUtil, gpuTemp, memUsedGb, diskUsedGb, ...facts } = listing;
         const current = {
+          managed: row !== undefined,
           facts: JSON.stringify([row?.id, facts]),
           telemetry: [gpuUtil, gpuTemp, memUsedGb, diskUsedGb].join(),
         };
@@ -99,7 +101,11 @@ export function createSync(services: Store) {
         .leftJoin(instances, eq(instances.vastId, unmanaged.vastId));
       const stale = rows.filter((row) => row.managedAs !== null || !isPresent(row.vastId)).map((row) => row.vastId);
       if (stale.length > 0) await db.delete(unmanaged).where(inArray(unmanaged.vastId, stale));
-      for (const vastId of written.keys()) if (!isPresent(vastId)) written.delete(vastId);
+      // One that was adopted and let go between two listings has lost its row here.
+      const stored = new Set(rows.map((row) => row.vastId));
+      for (const [vastId, { managed }] of written) {
+        if (!isPresent(vastId) || (!managed && !stored.has(vastId))) written.delete(vastId);
+      }
     },
   };
 }

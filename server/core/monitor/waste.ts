@@ -5,6 +5,7 @@ import { type Condition, type Store, syncConditions } from "../../store";
 import { type ConditionKind, INSTANCES_NAMED } from "../../store/shapes/condition-kinds";
 import { billedDph } from "../fleet/billing";
 import { faultOf, symptomsOf } from "../fleet/faults";
+import { isSpared } from "../fleet/kept";
 import type { End } from "../fleet/limits";
 import type { Watched } from "./findings";
 
@@ -15,6 +16,7 @@ const KINDS: ConditionKind[] = [
   "disk_full",
   "limit_near",
   "budget_spent",
+  "adopted_trouble",
 ];
 
 type Group = [Watched, ...Watched[]];
@@ -30,6 +32,7 @@ export function announceWaste(store: Store, rows: Watched[], ends: Ends): Promis
     ...perWorkload("crash_loop", looping, "The run keeps ending on", ([first]) => `${faultOf(first)?.reason}`),
     ...perWorkload("self_stopped", stopped, "With the manager away, a self-stop halted", () => "Start or kill each."),
     ...rows.flatMap(fullDisk).slice(0, INSTANCES_NAMED),
+    ...rows.flatMap(withheldVerdict).slice(0, INSTANCES_NAMED),
     ...nearLimits(rows, ends, store.clock.now()),
   ]);
 }
@@ -46,6 +49,15 @@ function whatEndsThem(group: Group): string {
   const unlimited = group.filter(({ limits }) => limits.idleMinutes === null);
   if (unlimited.length === 0) return "The idle limit will end that.";
   return `No idle limit ends ${unlimited.length < group.length ? instancesInWords(unlimited) : "that"}.`;
+}
+
+function withheldVerdict(row: Watched): Condition[] {
+  if (!isSpared(row)) return [];
+  const message = inSentences(
+    `Instance ${row.id}: ${row.warning}`,
+    `It bills up to ${perHour(billedDph(row))} until it is killed or let go.`,
+  );
+  return [{ kind: "adopted_trouble", instanceId: row.id, message }];
 }
 
 function fullDisk(row: Watched): Condition[] {

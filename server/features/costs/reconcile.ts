@@ -2,14 +2,17 @@ import { and, desc, eq, not, sql } from "drizzle-orm";
 import type { Uses } from "../../core/fleet/services";
 import { DAY, HOUR, later } from "../../lib/clock";
 import { announceChange, defineRecord, exclusively } from "../../store";
-import { costs } from "../../store/schema";
+import { costs, instances } from "../../store/schema";
 import { readCharges } from "../../vast/charges";
 import { isVastError } from "../../vast/errors";
 
 /** Vast does not say how far its charges lag. Until this long after an entry's end they can raise it, but not lower it. */
-const SETTLES_AFTER_MS = HOUR;
+export const SETTLES_AFTER_MS = HOUR;
 /** A day is read again for this long after its end, for late charges. */
 const CLOSES_AFTER_MS = 2 * DAY;
+
+/** Its rental's charges go on, and are no longer the fleet's. */
+const wasLetGo = sql`exists (select from ${instances} where instances.id = instance_id and instances.vast_id is null)`;
 
 /** When every open day was last read, and why the latest try failed if it did. */
 export const reconciliation = defineRecord<{ at: string | null; error: string | null }>("costReconciliation");
@@ -46,7 +49,7 @@ async function reconcileDay(services: Uses<"vast">, day: string): Promise<void> 
           as listed("vastId" bigint, compute float8, disk float8, bandwidth float8)
         group by 1
       ) as charge
-      where day = ${day} and vast_id = charge."vastId"`);
+      where day = ${day} and vast_id = charge."vastId" and not ${wasLetGo}`);
     if (askedAt.getTime() < Date.parse(day) + DAY + CLOSES_AFTER_MS) return;
     await db
       .update(costs)

@@ -7,9 +7,9 @@ import type { Rental } from "../model/rental";
 import { ERROR_REPLIES, ok, type Reply } from "../model/replies";
 import { decodeToken, encodeToken, invalid, jsonText } from "./query";
 
-export function currentUser({ ledger: { credit } }: Account, apiKey: string) {
+export function currentUser({ ledger: { credit }, quirks }: Account, apiKey: string) {
   return {
-    id: 123_456,
+    id: quirks.accountId,
     key_id: 7_890,
     fullname: null,
     username: "fleet@example.com",

@@ -54,6 +54,7 @@ export function defaultQuirks() {
     /** Simulated seconds for which a stopped rental still reads `running`. */
     stopSeconds: 55,
     offerGoneStatus: 400 as 400 | 404,
+    accountId: 123_456,
     wrongKeyStatus: 404 as 401 | 404,
     /** The plain key opens only search and the two-factor login. */
     twoFactor: false,

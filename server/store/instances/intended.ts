@@ -36,11 +36,20 @@ export interface Terms {
   selfStopSeconds: number | null;
 }
 
-/** Live instances meet new deadlines from their next state or heartbeat, and new limits at once. */
+/** When the wait for its present deadline began. */
+const timedFrom = sql`greatest(${instances.stateSince}, case when ${instances.state} = 'running' then ${instances.lastHeartbeatAt} end)`;
+
+/**
+ * Live instances get longer deadlines and new limits at once, and shorter deadlines from their next state or heartbeat.
+ * One that was adopted by hand has only its own limits.
+ */
 export const setTerms = (db: Db, workload: string, { deadlines, limits, selfStopSeconds }: Terms) =>
   write(db, and(eq(instances.workload, workload), isLive), {
     deadlines,
-    limits: sql`${JSON.stringify(limits)}::text::jsonb || ${instances.ownLimits}`,
+    deadlineAt: sql`case when ${instances.deadlineAt} is not null then greatest(${instances.deadlineAt},
+      ${timedFrom} + (${JSON.stringify(deadlines)}::text::jsonb ->> ${instances.state})::float8 * interval '1 second') end`,
+    limits: sql`case when ${instances.origin} = 'adopted' and not ${instances.disposable} then ${instances.limits}
+      else ${JSON.stringify(limits)}::text::jsonb || ${instances.ownLimits} end`,
     // A container keeps the value that it started with.
     selfStopSeconds: sql`least(${instances.selfStopSeconds}, ${selfStopSeconds}::integer)`,
   });
@@ -93,8 +102,7 @@ export const liftDeadline = (db: Db, id: number) => write(db, hasId(id), { deadl
 /** Moves every deadline on by the time lost between `since` and `now`, and to `earliest` at least. */
 export function extendDeadlines(db: Db, since: Date, now: Date, earliest: Date) {
   // A deadline set during the gap lost only the part of it that came after.
-  const lastBeat = sql`case when ${instances.state} = 'running' then ${instances.lastHeartbeatAt} end`;
-  const lostFrom = sql`greatest(${since.toISOString()}::timestamptz, ${instances.stateSince}, ${lastBeat})`;
+  const lostFrom = sql`greatest(${since.toISOString()}::timestamptz, ${timedFrom})`;
   const extended = sql`${instances.deadlineAt} + greatest(${now.toISOString()}::timestamptz - ${lostFrom}, interval '0')`;
   const deadlineAt = sql`greatest(${extended}, ${earliest.toISOString()}::timestamptz)`;
   return write(db, and(isLive, isNotNull(instances.deadlineAt)), { deadlineAt });
@@ -109,8 +117,8 @@ export const clearWarning = (db: Db, row: Versioned) =>
 export const releaseWarned = ({ db, clock }: Store) =>
   write(db, and(isLive, isNotNull(instances.warning)), { releasedAt: clock.now() });
 
-export const markCreateSent = ({ db, clock }: Store, id: number, tokenHash: string) =>
-  write(db, hasId(id), { createSentAt: clock.now(), tokenHash });
+export const markCreateSent = ({ db, clock }: Store, id: number, tokenHash: string, managerUrl: string) =>
+  write(db, hasId(id), { createSentAt: clock.now(), tokenHash, managerUrl });
 
 export const markCreateUnanswered = (db: Db, id: number, lastError: string) =>
   write(db, and(hasId(id), isNull(instances.vastId)), { lastError });
@@ -155,6 +163,16 @@ export async function markAllSent({ db, clock }: Store) {
   };
 }
 
+/** Leaves nothing to destroy, and nothing by which a listing could be matched to the row. */
+export const disown = ({ db, clock }: Store, id: number) =>
+  write(db, hasId(id), {
+    ...freshOrder(null),
+    teardown: "confirmed",
+    goneAt: clock.now(),
+    label: null,
+    tokenHash: null,
+  });
+
 /** Ends the pending teardowns that match `where`. From here on they no longer count as spend. */
 export function confirmTeardowns(store: Store, where: SQL | undefined): Promise<void> {
   return exclusively(store, async (locked) => {
@@ -162,9 +180,10 @@ export function confirmTeardowns(store: Store, where: SQL | undefined): Promise<
       .update(instances)
       .set({ teardown: "confirmed", goneAt: locked.clock.now(), lastError: null })
       .where(and(isTearingDown, where))
-      .returning({ instanceId: instances.id, vastId: instances.vastId });
-    for (const { instanceId, vastId } of confirmed) {
-      const reason = vastId === null ? "Nothing was rented" : `Vast confirms that instance ${vastId} is gone`;
+      .returning({ instanceId: instances.id, vastId: instances.vastId, runnerId: instances.runnerId });
+    for (const { instanceId, vastId, runnerId } of confirmed) {
+      const unlisted = runnerId === null ? "Nothing was rented" : "Its worker called, but Vast lists no rental for it";
+      const reason = vastId === null ? unlisted : `Vast confirms that instance ${vastId} is gone`;
       await appendEvent(locked, MONITOR, { type: "teardown", instanceId, status: "confirmed", reason });
     }
   });

@@ -69,6 +69,8 @@ export const dropQuote = (db: Db, id: number) => write(db, hasId(id), { quotedDp
 
 export const saveVastId = (db: Db, id: number, vastId: number) => write(db, hasId(id), { vastId });
 
+export const forgetVastId = (db: Db, id: number) => write(db, hasId(id), { vastId: null, vastStatus: null });
+
 export const saveContractEnd = (db: Db, id: number, endsAt: Date) => write(db, hasId(id), { endsAt });
 
 /** For the demo, whose Vast starts afresh. */

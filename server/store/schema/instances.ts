@@ -71,6 +71,14 @@ const intended = {
   minRate: doublePrecision(),
   tokenHash: text().unique(),
   createSentAt: time(),
+  /** The address that its worker was told to call. */
+  managerUrl: text(),
+  /** The most that the deploy agreed to pay an hour. */
+  maxPrice: doublePrecision(),
+  /** What its data is expected to cost. Budgets count it until Vast has charged for it. */
+  downloadCost: doublePrecision().notNull().default(0),
+  /** For one adopted by hand: the operator lets the manager destroy it like any other. */
+  disposable: boolean().notNull().default(false),
 
   deadlines: jsonb().$type<Deadlines>().notNull(),
   deadlineAt: time(),

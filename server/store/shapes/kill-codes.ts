@@ -17,6 +17,8 @@ const kinds = {
   not_started: {},
   outbid: {},
   reaped: {},
+  released: {},
+  account_moved: {},
   time_limit: {},
   spend_limit: {},
   idle: {},
@@ -40,6 +42,9 @@ const kinds = {
 
 export type KillCode = keyof typeof kinds;
 export const KILL_KINDS: Record<KillCode, KillKind> = kinds;
+
+/** The cause of a deploy that we dropped for a reason of our own, which says nothing about its machine. */
+export const NOT_SENT = "not_sent";
 
 export function badHostKill(machineId: number, banReason: string) {
   return { code: "bad_host", reason: `Machine ${machineId} is a bad host: ${banReason}` } as const;

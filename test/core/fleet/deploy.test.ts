@@ -60,7 +60,7 @@ test("a deploy that cannot work is refused with its cause, and saves nothing", a
     [offer(), { workload: "nothing" }, "NOT_FOUND", /nothing/],
     [offer({ machine_id: 13 }), {}, "CONFLICT", /bad host: flaky/],
     [offer({ machine_id: 13 }), { machineId: 14 }, "CONFLICT", /bad host/],
-    [offer({ dph_total: 2_000 }), { dphTotal: 0.1 }, "PRECONDITION_FAILED", /maxDph/],
+    [offer({ dph_total: 2_000 }), { dphTotal: 0.1 }, "PRECONDITION_FAILED", /spend cap/],
     [offer({ dph_total: 0.5 }), { maxPrice: 0.4 }, "CONFLICT", /now costs \$0.500.*over the \$0.400/],
     [offer({ disk_space: 100 }), { diskGb: 200 }, "BAD_REQUEST", /100 GB of disk/],
     [offer({ min_bid: 0.2 }), { bid: 0.1 }, "BAD_REQUEST", /needs a bid of \$0.200/],

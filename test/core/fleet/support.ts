@@ -33,7 +33,10 @@ export async function adoptMany(fleet, count) {
   await fleet.tick();
   const adopted = [];
   for (const { id: vastId } of rentals) {
-    adopted.push({ vastId, ...(await fleet.api.mutate("instances.adopt", { vastId, workload: WORKLOAD })) });
+    adopted.push({
+      vastId,
+      ...(await fleet.api.mutate("instances.adopt", { vastId, workload: WORKLOAD, disposable: true })),
+    });
   }
   return adopted;
 }

@@ -88,11 +88,11 @@ describe("adopting", () => {
     },
   );
 
-  test("puts it under the monitor's care", async () => {
+  test("as disposable puts it under the monitor's care", async () => {
     const fleet = await quickFleet();
     const rental = fleet.vast.addRental();
     await fleet.tick();
-    await adopt(fleet, rental);
+    await fleet.api.mutate("instances.adopt", { vastId: rental.id, disposable: true });
 
     fleet.vast.exit(rental.id);
     await fleet.pass(PAST_GRACE);

@@ -93,7 +93,7 @@ describe("a proposed price increase", () => {
   test("cannot be accepted over the cap, and when rejected leaves the contract as it was", async () => {
     const fleet = await withProposal();
     await fleet.api.mutate("settings.update", { maxDph: 0.45 });
-    await expect(fleet.answer("accept")).rejects.toThrow(/maxDph/);
+    await expect(fleet.answer("accept")).rejects.toThrow(/spend cap/);
 
     await fleet.answer("reject");
 

@@ -6,7 +6,10 @@ import { OFFER, startBilledFleet } from "./support";
 const about = (amount) => expect.closeTo(amount, 6);
 
 test("the true cost per unit includes failed boots, failed benchmarks and stopped disks", async () => {
-  const fleet = await startBilledFleet({ workload: { minRate: 40, deadlines: { registered: 86_400 } } });
+  const fleet = await startBilledFleet({
+    simulator: { quirks: { logUploadTries: 0 } },
+    workload: { minRate: 40, deadlines: { registered: 86_400 } },
+  });
   await fleet.work({ rate: 50 });
   const parked = await fleet.work({ offer: { gpu_name: "RTX 5090" } });
   await fleet.api.mutate("instances.stop", { id: parked.id });
@@ -68,7 +71,7 @@ describe("the daily budget", () => {
     expect(await fleet.conditions()).toEqual([]);
 
     await fleet.idle(3_600);
-    const refusal = { code: "PRECONDITION_FAILED", message: expect.stringContaining("dailyBudget of $1.00") };
+    const refusal = { code: "PRECONDITION_FAILED", message: expect.stringContaining("daily budget of $1.00") };
     await expect(fleet.request()).rejects.toMatchObject(refusal);
     await expect(fleet.api.mutate("instances.start", { id: parked.id })).rejects.toMatchObject(refusal);
     const review = { offerIds: [fleet.vast.addOffer().id], workload: WORKLOAD };

@@ -50,7 +50,7 @@ export function createTools(services: Deploying & Uses<"redact" | "signal">): {
       await suggestAsAgent(services, target.name, action);
       return "Suggested: it waits for the operator's approval.";
     }
-    await perform(services, { kind: "agent" }, target, action, autoMode(target));
+    await perform(services, { kind: "agent" }, target, action, autoMode(target, action));
     return "Done.";
   }
 

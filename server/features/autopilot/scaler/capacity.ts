@@ -65,11 +65,14 @@ export function remainingWithout(workers: readonly Worker[], worker: Worker): Wo
 
 /** Live rates wobble; without slack a good quarter of an hour would drain a worker and a bad one rent it back. */
 export const LIVE_RATE_SLACK = 1.05;
+/** Rates that differ by less than this share are the same rate, measured twice. */
+export const BENCHMARK_ERROR = 0.03;
 /** Anything lower is either a degraded worker or a lack of work, and more rentals cure neither. */
 const LOWEST_SHARE_OF_BENCHMARK = 0.75;
 
 /** A benchmark flatters some workers, so real output can lower a worker's rate. It never raises it. */
 export function deliveredRate(benchRate: number, liveRate: number | null): Pick<Worker, "rate" | "rateSource"> {
-  if (liveRate === null || liveRate >= benchRate) return { rate: benchRate, rateSource: "benchmark" };
+  if (liveRate === null || liveRate >= benchRate * (1 - BENCHMARK_ERROR))
+    return { rate: benchRate, rateSource: "benchmark" };
   return { rate: Math.max(liveRate, benchRate * LOWEST_SHARE_OF_BENCHMARK), rateSource: "live" };
 }

@@ -1,7 +1,9 @@
 import { eq } from "drizzle-orm";
 import { readAccountRefusal } from "../../../core/fleet/account-refusal";
+import { ADDRESS_UNTRIED, rentalsLeftToTryAddress } from "../../../core/fleet/address";
 import { billedDph } from "../../../core/fleet/billing";
 import { PRICE_TOLERANCE } from "../../../core/fleet/money-gate";
+import type { Uses } from "../../../core/fleet/services";
 import { findWorkload } from "../../../core/workloads/workloads";
 import { Refusal } from "../../../lib/errors";
 import { plural } from "../../../lib/text";
@@ -29,7 +31,7 @@ export async function guardRemoval(locked: Store, instance: Instance): Promise<v
   const workload = await findWorkload(locked.db, instance.workload ?? "");
   if (!workload) throw refuse(`Instance ${instance.id} has no workload, so only an operator can remove it.`);
   const { workers, need, demand, removalsBlocked } = await situationForAction(locked, workload);
-  if (removalsBlocked) throw refuse(removalsBlocked);
+  if (removalsBlocked) throw refuse(`${removalsBlocked}, so nothing is removed.`);
 
   const worker = workers.find(({ id }) => id === instance.id);
   if (!worker || !isActive(worker)) return;
@@ -56,7 +58,7 @@ export interface Addition {
  * Throws a Refusal unless the workload still needs another worker. It runs in the transaction that saves the rental,
  * which is what keeps the scaler, the agent and an approval from each filling the same gap.
  */
-export async function guardAddition(locked: Store, workload: Workload, addition: Addition): Promise<void> {
+export async function guardAddition(locked: Uses<"config">, workload: Workload, addition: Addition): Promise<void> {
   const situation = await situationForAction(locked, workload);
   const { workers, estimator, rentalsBlocked } = situation;
   if (rentalsBlocked) throw refuse(rentalsBlocked);
@@ -82,7 +84,11 @@ export async function guardAddition(locked: Store, workload: Workload, addition:
     const { machineId } = addition.hardware;
     throw new Refusal("CONFLICT", `Another rental is starting on machine ${machineId}, and may take the same GPUs.`);
   }
-  const isTrial = addition.hardware !== null && estimator.expectedRate(addition.hardware).rate === null;
+  if (!addition.starts && (await rentalsLeftToTryAddress(locked, workload)) < 1) throw refuse(ADDRESS_UNTRIED);
+  const isTrial =
+    addition.hardware !== null &&
+    dependable.length >= goal.instances &&
+    estimator.expectedRate(addition.hardware).rate === null;
   if (isTrial && workers.filter((worker) => isActive(worker) && worker.rateSource === "guess").length >= MAX_TRIALS) {
     throw refuse(`${MAX_TRIALS} trial rentals have yet to report a rate.`);
   }

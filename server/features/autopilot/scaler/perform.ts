@@ -14,6 +14,7 @@ import type { Action } from "../../../store/shapes/plans";
 import { BOOTING_STATES } from "../../../store/shapes/states";
 import { guardAddition } from "./guard";
 import { readPolicy } from "./policy";
+import { keyOf, rejectedActions } from "./rejections";
 
 /** A quote may be this much above the price that the decision was made on. */
 const PRICE_RISE_ALLOWED = 1.02;
@@ -21,9 +22,12 @@ const PRICE_RISE_ALLOWED = 1.02;
 /** Runs in the action's own transaction, and throws if the action lacks the operator's consent. */
 export type Consent = (locked: Store) => Promise<void>;
 
-export function autoMode(workload: Workload): Consent {
-  return async ({ db }) => {
-    const { mode } = await readPolicy(db, workload.name);
+export function autoMode(workload: Workload, action: Action): Consent {
+  return async (locked) => {
+    if ((await rejectedActions(locked, workload.name)).map(keyOf).includes(keyOf(action))) {
+      throw new Refusal("CONFLICT", "The operator rejected that within the last hour.");
+    }
+    const { mode } = await readPolicy(locked.db, workload.name);
     if (mode !== "auto")
       throw new Refusal("PRECONDITION_FAILED", `The autopilot's mode for ${workload.name} is ${mode}.`);
   };

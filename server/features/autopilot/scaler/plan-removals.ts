@@ -24,15 +24,27 @@ export function dearestFirst(workers: readonly Worker[]): Worker[] {
   );
 }
 
+const wobbles = (worker: Worker) => worker.rateSource === "live";
+
 function canSpare(worker: Worker, workers: readonly Worker[], need: Need, spareRate: number): boolean {
   const rest = remainingWithout(workers, worker);
   if (isOutgoing(worker)) return meets(rest, need);
   // A trial is left to finish: its measurement is what it was rented for.
   if (isBooting(worker) && worker.rateSource === "guess" && need.rate > 0) return false;
-  const wobbles = rest.some((other) => other.rateSource === "live");
-  const slack = isBooting(worker) ? BOOTING_SLACK : wobbles ? LIVE_RATE_SLACK : 1;
+  const slack = isBooting(worker) ? BOOTING_SLACK : rest.some(wobbles) ? LIVE_RATE_SLACK : 1;
   const healthy = rest.filter((other) => !isOutgoing(other));
   return meets(healthy, { ...need, rate: Math.max(need.rate * slack, need.rate + spareRate * slack) });
+}
+
+/** A dearer worker stays only for the margin on rates. Were the cheaper to go instead, noise would have chosen. */
+function waitsBehindDearer(worker: Worker, workers: readonly Worker[], need: Need, spareRate: number): boolean {
+  if (!isRunning(worker) || isOutgoing(worker)) return false;
+  const isDearer = (other: Worker) =>
+    other.dph > worker.dph && costPerUnit(other) > costPerUnit(worker) * LIVE_RATE_SLACK;
+  return workers
+    .filter((other) => isRunning(other) && !other.pinned && isDearer(other))
+    .map((other) => remainingWithout(workers, other))
+    .some((rest) => rest.some(wobbles) && totalRate(rest) * LIVE_RATE_SLACK >= need.rate + spareRate);
 }
 
 function explain(worker: Worker, rest: readonly Worker[], need: Need): string {
@@ -54,6 +66,7 @@ export function planRemovals(all: readonly Worker[], need: Need, spareRate: numb
   const [booting, running] = [dearestFirst(kept.filter(isBooting)), dearestFirst(kept.filter(isRunning))];
   for (const worker of need.rate === 0 ? [...booting, ...running] : [...running, ...booting]) {
     if (worker.pinned || !canSpare(worker, kept, need, spareRate)) continue;
+    if (need.rate > 0 && waitsBehindDearer(worker, kept, need, spareRate)) continue;
     const reason = explain(worker, remainingWithout(kept, worker), need);
     actions.push({ kind: isRunning(worker) ? "drain" : "cancel", instanceId: worker.id, reason });
     kept = kept.filter((other) => other !== worker);

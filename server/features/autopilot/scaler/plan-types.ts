@@ -1,3 +1,4 @@
+import type { Budget, Outlay } from "../../../core/fleet/budgets";
 import type { Estimate, OfferFacts } from "../../../core/market/estimate";
 import type { Need, Worker } from "./capacity";
 
@@ -16,12 +17,16 @@ export interface PlanInput {
   whyNoOffers?: string;
   /** What the tightest of the workload's and the account's caps leaves. */
   room: { dph: number; instances: number };
+  /** Which of them that is: the name of the one on dollars, and what to say once the one on instances is reached. */
+  bounds?: { dph: string; instances: string };
+  /** `promised` is what the rentals on their way have yet to cost them. */
+  money?: { budgets: readonly Budget[]; promised: Outlay };
   /** Capacity to keep beyond the need, against the next lost worker. */
   spareRate: number;
   /** False while there is no work to grow for. The minimum size is still kept. */
   grow: boolean;
   /** Why nothing may be rented, or null. */
   rentalsBlocked: string | null;
-  /** Why nothing may be removed, or null. */
+  /** Why nothing may be removed, as a clause, or null. */
   removalsBlocked: string | null;
 }

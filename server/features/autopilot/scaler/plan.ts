@@ -1,8 +1,18 @@
+import { bootCost, type Outlay, shortOf } from "../../../core/fleet/budgets";
 import { hardwareName } from "../../../core/market/estimate";
 import { plural } from "../../../lib/text";
 import type { Plan, RentAction } from "../../../store/shapes/plans";
 import type { Need, Worker } from "./capacity";
-import { costPerUnit, isActive, isBooting, isDependable, isRunning, meets, totalRate } from "./capacity";
+import {
+  BENCHMARK_ERROR,
+  costPerUnit,
+  isActive,
+  isBooting,
+  isDependable,
+  isRunning,
+  meets,
+  totalRate,
+} from "./capacity";
 import { dearestFirst, planRemovals } from "./plan-removals";
 import type { PlanInput } from "./plan-types";
 import { asWorker, type Choice, inOrder, MAX_TRIALS, type Rank, ranking, shortlister } from "./shortlist";
@@ -13,8 +23,6 @@ const MAX_RENTALS_PER_PLAN = 20;
 const WELCOME_OVERSHOOT = 0.1;
 /** A swap must save this share of the dear worker's cost per unit, after paying for the new one's boot. */
 const SWAP_SAVING = 0.1;
-/** A swap never trims the fleet closer to its goal than benchmarks can be trusted. */
-const BENCHMARK_ERROR = 0.03;
 export const MAX_BOOTING_FOR_SWAPS = 2;
 
 function rentalOf({ candidate, rate, costPerUnit, trial }: Choice, why: string): RentAction {
@@ -44,10 +52,12 @@ class Basket {
   readonly room: PlanInput["room"];
   readonly openings: Opening[] = [];
   private unused: Choice[];
+  private readonly money: NonNullable<PlanInput["money"]>;
 
   constructor(workers: readonly Worker[], input: PlanInput) {
     this.workers = [...workers];
     this.room = { ...input.room };
+    this.money = { budgets: [], promised: { download: 0, boot: 0 }, ...input.money };
     this.unused = input.candidates.flatMap(shortlister(input.candidates));
   }
 
@@ -63,12 +73,24 @@ class Basket {
     return this.unused.filter(({ candidate }) => candidate.dphTotal <= this.room.dph + 1e-9);
   }
 
+  private outlayWith({ candidate }: Choice): Outlay {
+    const { download, boot } = this.money.promised;
+    return { download: download + candidate.estimate.downloadCost, boot: boot + bootCost(candidate.dphTotal) };
+  }
+
+  /** The budget that could not pay for this offer's start as well, if any. */
+  budgetShortOf(choice: Choice) {
+    return shortOf(this.money.budgets, this.outlayWith(choice));
+  }
+
   /** The best offer within the room left, and within `worth`, which gives the most that an offer may cost. */
   choose(rank: Rank, worth?: (choice: Choice) => number): Choice | undefined {
     if (this.room.instances < 1) return undefined;
     const { dph } = this.room;
     const most = (choice: Choice) => Math.min(dph, worth ? worth(choice) : dph);
-    const fitting = this.unused.filter((choice) => choice.candidate.dphTotal <= most(choice) + 1e-9);
+    const fitting = this.unused.filter(
+      (choice) => choice.candidate.dphTotal <= most(choice) + 1e-9 && !this.budgetShortOf(choice),
+    );
     const ranked = inOrder(fitting, rank);
     const bar = ranked[0]?.cost ?? Number.POSITIVE_INFINITY;
     this.openings.push({
@@ -88,6 +110,7 @@ class Basket {
     this.unused = this.unused.filter((other) => other !== choice);
     this.room.dph -= choice.candidate.dphTotal;
     this.room.instances -= 1;
+    this.money.promised = this.outlayWith(choice);
   }
 }
 
@@ -102,16 +125,23 @@ function whyRent(workers: readonly Worker[], need: Need, replacing: boolean): st
 }
 
 function whyShort(basket: Basket, input: PlanInput): string {
-  if (basket.room.instances < 1) return "The limit on instances is reached.";
+  if (basket.room.instances < 1) return input.bounds?.instances ?? "The limit on instances is reached.";
   if (basket.sound.length === 0 && input.whyNoOffers) return input.whyNoOffers;
   if (input.candidates.length === 0) return "No offer matches the workload's filter.";
   if (basket.sound.length === 0) return "No remaining offer is likely to pass its benchmark and deadlines.";
   if (basket.affordable.length === 0) {
-    return `The spending limit leaves ${dollarsPerHour(Math.max(0, basket.room.dph))}, less than any suitable offer.`;
+    return `${input.bounds?.dph ?? "The spending limit"} leaves ${dollarsPerHour(Math.max(0, basket.room.dph))}, less than any suitable offer.`;
   }
-  return basket.workers.filter((worker) => worker.rateSource === "guess").length >= MAX_TRIALS
+  const [short, ...others] = basket.affordable.map((choice) => basket.budgetShortOf(choice));
+  if (short && others.every(Boolean))
+    return `${short.name} leaves too little to start another rental and fetch its data.`;
+  const trials = basket.workers.filter((worker) => worker.rateSource === "guess");
+  if (trials.length < MAX_TRIALS) return "The remaining offers are on machines where a worker is still booting.";
+  if (basket.actions.length > 0)
+    return `Rates are unknown, so ${MAX_TRIALS} trials come first. More follow once they report.`;
+  return trials.some(isBooting)
     ? "Waiting for the trial rentals to report a rate before renting more."
-    : "The remaining offers are on machines where a worker is still booting.";
+    : "The running workers report no rate, so the target cannot be measured. Give the workload a benchmark or a counter of finished units, or set the fewest instances.";
 }
 
 /** Rents until running and booting workers cover the goal. Returns what kept it from covering the need. */
@@ -121,7 +151,8 @@ function fillGap(basket: Basket, input: PlanInput, need: Need, goal: Need): stri
     const gap = goal.rate - totalRate(basket.dependable);
     // When only the head count is short, any output is surplus, and the lowest price wins.
     const wantedRate = gap > 0 ? gap + WELCOME_OVERSHOOT * need.rate : 0;
-    const choice = basket.choose(ranking(basket.workers, { targetRate: need.rate, wantedRate, urgent }));
+    const forHeadCount = basket.dependable.length < goal.instances;
+    const choice = basket.choose(ranking(basket.workers, { targetRate: need.rate, wantedRate, urgent, forHeadCount }));
     if (!choice) return meets(basket.dependable, need) ? null : whyShort(basket, input);
     basket.rent(choice, whyRent(basket.dependable, need, basket.dependable.length < basket.workers.length));
   }
@@ -187,8 +218,10 @@ export function deliberate(input: PlanInput): Plan & { openings: Opening[] } {
 
   const { need, goal } = rentingGoal(input);
   const basket = new Basket(removals.kept, input);
+  const standsStill = rentalsBlocked !== null || need.rate === 0;
+  const noRemovals = removalsBlocked && `${removalsBlocked}, so nothing is ${standsStill ? "rented or " : ""}removed.`;
   if (rentalsBlocked) {
-    const obstacle = meets(basket.dependable, need) ? removalsBlocked : rentalsBlocked;
+    const obstacle = meets(basket.dependable, need) ? noRemovals : rentalsBlocked;
     return { actions: removals.actions, obstacle, openings: [] };
   }
   const obstacle = fillGap(basket, input, need, goal);
@@ -196,5 +229,9 @@ export function deliberate(input: PlanInput): Plan & { openings: Opening[] } {
     while (swapOne(basket, goal));
   }
   const actions = [...removals.actions, ...basket.actions];
-  return { actions, obstacle: obstacle ?? removalsBlocked, openings: basket.openings };
+  return {
+    actions,
+    obstacle: obstacle ?? (basket.actions.length > 0 && standsStill ? null : noRemovals),
+    openings: basket.openings,
+  };
 }

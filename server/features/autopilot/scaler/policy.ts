@@ -1,14 +1,19 @@
-import { eq } from "drizzle-orm";
+import { and, eq, ne } from "drizzle-orm";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { compare } from "../../../lib/compare";
 import { Refusal } from "../../../lib/errors";
 import { type Actor, appendEvent, type Db, exclusively, type Store } from "../../../store";
 import { scalers, suggestions, workloads } from "../../../store/schema";
-import { DEFAULT_POLICY, type Policy } from "../../../store/shapes/policy";
+import { DEFAULT_POLICY, POLICY_WORDS, type Policy } from "../../../store/shapes/policy";
 
 export async function readPolicy(db: Db, workload: string): Promise<Policy> {
   const [row] = await db.select({ policy: scalers.policy }).from(scalers).where(eq(scalers.workload, workload));
   return { ...DEFAULT_POLICY, ...row?.policy };
+}
+
+export async function workloadCaps({ db }: Store) {
+  const rows = await db.select({ workload: scalers.workload, policy: scalers.policy }).from(scalers);
+  return rows.map(({ workload, policy }) => ({ workload, ...DEFAULT_POLICY, ...policy }));
 }
 
 export async function listModes(db: Db) {
@@ -28,9 +33,9 @@ export function configureScaler(
 ): Promise<Policy> {
   return exclusively(store, async (locked) => {
     const { name } = await getWorkload(locked.db, workload);
-    const { after: policy, changed, inWords } = compare(await readPolicy(locked.db, name), changes);
+    const { after: policy, changed, inWords } = compare(await readPolicy(locked.db, name), changes, POLICY_WORDS);
     if (policy.maxInstances !== null && policy.minInstances > policy.maxInstances) {
-      const limits = `minInstances (${policy.minInstances}) is above maxInstances (${policy.maxInstances})`;
+      const limits = `Fewest instances (${policy.minInstances}) is above Most instances (${policy.maxInstances})`;
       throw new Refusal("BAD_REQUEST", limits);
     }
 
@@ -40,7 +45,9 @@ export function configureScaler(
       .insert(scalers)
       .values({ workload: name, policy })
       .onConflictDoUpdate({ target: scalers.workload, set: { policy, report: null } });
-    if (changed.includes("mode")) await locked.db.delete(suggestions).where(eq(suggestions.workload, name));
+    // A rejection holds in every mode.
+    const undecided = and(eq(suggestions.workload, name), ne(suggestions.status, "rejected"));
+    if (changed.includes("mode")) await locked.db.delete(suggestions).where(undecided);
 
     const reason = `Autopilot for ${name}: ${inWords}`;
     await appendEvent(locked, actor, { type: "scaler", workload: name, action: "configured", reason });

@@ -2,14 +2,14 @@ import { eq } from "drizzle-orm";
 import { autopilotBlock } from "../../../core/fleet/autopilot-gate";
 import type { Deploying } from "../../../core/fleet/deploy";
 import { requireCredit, requireMayRent } from "../../../core/fleet/may-spend";
-import { anyBudgetBlock, commitments } from "../../../core/fleet/money-gate";
+import { anyBudgetBlock } from "../../../core/fleet/money-gate";
 import type { Uses } from "../../../core/fleet/services";
 import { activeBans } from "../../../core/market/bans";
 import { findWorkload } from "../../../core/workloads/workloads";
 import { MINUTE, msBetween } from "../../../lib/clock";
 import { messageOf, Refusal } from "../../../lib/errors";
 import { storable } from "../../../lib/text";
-import { type Actor, appendEvent, exclusively, readSettings, type Store } from "../../../store";
+import { type Actor, appendEvent, exclusively, type Store } from "../../../store";
 import { scalers, type Workload } from "../../../store/schema";
 import type { Plan } from "../../../store/shapes/plans";
 import type { Offer } from "../../../vast/types";
@@ -18,9 +18,11 @@ import { recordSample } from "./history";
 import { autoMode, perform } from "./perform";
 import { plan } from "./plan";
 import type { PlanInput } from "./plan-types";
+import { rejectedActions } from "./rejections";
+import { readRoom } from "./room";
 import { Scout } from "./scout";
-import { readSituation, roomOf, type Situation } from "./situation";
-import { expireSuggestions, listSuggestions, syncSuggestions } from "./suggestions";
+import { readSituation, type Situation } from "./situation";
+import { expireSuggestions, syncSuggestions } from "./suggestions";
 import { actionInWords } from "./words";
 
 const SCALER: Actor = { kind: "scaler" };
@@ -42,12 +44,9 @@ async function rentalBlock(services: Uses<"config" | "hooks">, workload: Workloa
 }
 
 /** Reads what else a plan depends on, and gives the planner's input for any offers. */
-async function inputReader(services: Store, situation: Situation, refusedOffers: Map<number, Date>) {
-  const { db } = services;
-  const [caps, committed, own] = [await readSettings(db), await commitments(services), roomOf(situation)];
-  const rejected = (await listSuggestions(db, situation.workload.name))
-    .filter(({ status }) => status === "rejected")
-    .map(({ action }) => action);
+async function inputReader(services: Uses<"config" | "hooks">, situation: Situation, refusedOffers: Map<number, Date>) {
+  const room = await readRoom(services, situation);
+  const rejected = await rejectedActions(services, situation.workload.name);
   const spared = new Set(
     rejected.flatMap((action) => (action.kind === "drain" || action.kind === "cancel" ? action.instanceId : [])),
   );
@@ -62,10 +61,7 @@ async function inputReader(services: Store, situation: Situation, refusedOffers:
       offers.filter(({ id, machineId }) => !refusedOffers.has(id) && !unwanted.has(machineId)),
       situation,
     ),
-    room: {
-      dph: Math.min(own.dph, caps.maxDph - committed.dph),
-      instances: Math.min(own.instances, caps.maxInstances - committed.count),
-    },
+    ...room,
     rentalsBlocked: null,
   });
 }
@@ -103,7 +99,7 @@ export function createRunner(services: Deploying & Uses<"redact" | "signal">, na
     for (const action of planned.actions) {
       if (services.signal.aborted) break;
       try {
-        await perform(services, SCALER, workload, action, autoMode(workload));
+        await perform(services, SCALER, workload, action, autoMode(workload, action));
         outcome.actions.push(action);
       } catch (error) {
         const reason = storable(services.redact(`${actionInWords(action)}: ${messageOf(error)}`));

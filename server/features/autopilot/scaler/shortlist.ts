@@ -3,7 +3,7 @@ import { groupBy } from "../../../lib/group-by";
 import { isBooting, totalRate, type Worker } from "./capacity";
 import type { Candidate } from "./plan-types";
 
-/** Unmeasured workers allowed at once. It bounds the loss from a wrong guess. */
+/** Unmeasured workers allowed at once. It bounds the loss from a wrong guess, so it does not apply to a head count. */
 export const MAX_TRIALS = 3;
 /** An offer looks this much dearer if its host already carries the whole target. */
 const HOST_CROWDING_PENALTY = 0.5;
@@ -71,8 +71,9 @@ export type Rank = (choice: Choice) => number | null;
  */
 export function ranking(
   workers: readonly Worker[],
-  { targetRate, wantedRate, urgent }: { targetRate: number; wantedRate: number; urgent: boolean },
+  aim: { targetRate: number; wantedRate: number; urgent: boolean; forHeadCount?: boolean },
 ): Rank {
+  const { targetRate, wantedRate, urgent, forHeadCount } = aim;
   const trials = workers.filter((worker) => worker.rateSource === "guess");
   const onTrial = new Set(trials.map(hardwareName));
   // Offers on one machine may share its GPUs.
@@ -84,7 +85,7 @@ export function ranking(
   }
 
   return ({ candidate, rate, costPerUnit, trial }) => {
-    if (justRented.has(candidate.machineId) || (trial && trials.length >= MAX_TRIALS)) return null;
+    if (justRented.has(candidate.machineId) || (trial && !forHeadCount && trials.length >= MAX_TRIALS)) return null;
     const { bootHours, failureChance, dphAllIn } = candidate.estimate;
     const cost =
       costPerUnit !== null && rate

@@ -10,7 +10,7 @@ import { sum } from "../../../lib/sum";
 import type { Store } from "../../../store";
 import { mayBill, scanInstances } from "../../../store/instances";
 import { instances, type Workload } from "../../../store/schema";
-import { KILL_KINDS } from "../../../store/shapes/kill-codes";
+import { KILL_KINDS, NOT_SENT } from "../../../store/shapes/kill-codes";
 import { findDemandRow } from "../demand/demand";
 import { describeDemand } from "../demand/status";
 import { readPolicy } from "./policy";
@@ -28,15 +28,15 @@ const UNRENTABLE = ["not_rented", "not_started", "over_cap", "outbid"];
 
 async function readRecentDeaths({ db, clock }: Store, workload: string) {
   const now = clock.now();
-  const { machineId, killCode, killedAt, provenAt, degraded } = instances;
+  const { machineId, killCode, killedAt, provenAt, degraded, failureCause } = instances;
   const dead = await db
-    .select({ machineId, killCode, killedAt, provenAt, degraded })
+    .select({ machineId, killCode, killedAt, provenAt, degraded, failureCause })
     .from(instances)
     .where(and(eq(instances.workload, workload), gt(killedAt, later(now, -LOSS_MEMORY_MS))));
   const lostAtMs: number[] = [];
   const avoidedMachines = new Set<number | null>();
   for (const row of dead) {
-    if (!row.killedAt || !row.killCode) continue;
+    if (!row.killedAt || !row.killCode || row.failureCause === NOT_SENT) continue;
     const age = msBetween(row.killedAt, now);
     const lost = row.degraded || row.killCode === "outbid" || KILL_KINDS[row.killCode].health;
     if (row.provenAt && lost) lostAtMs.push(row.killedAt.getTime());
@@ -84,7 +84,7 @@ export async function readSituation(store: Store, workload: Workload) {
     grow: grow && !underfed,
     spareRate: spareRate(workers, lostAtMs, { targetRate: need.rate, maxSparePercent: policy.maxSparePercent }),
     rentalsBlocked: areMostUseless(live) ? MOST_DO_NO_WORK : null,
-    removalsBlocked: block ? `${block}, so nothing is removed.` : removalsBlocked,
+    removalsBlocked: block ?? removalsBlocked,
     used: { dph: sum(rows, billedDph), instances: rows.length },
   };
 }

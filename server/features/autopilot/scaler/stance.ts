@@ -30,8 +30,8 @@ export function stanceOf(policy: Policy, demand: Demand, now: Date): Stance {
   }
 
   function removalsBlocked(): string | null {
-    if (demand.status === "unknown") return "Demand is unknown, so nothing is removed.";
-    if (targetRate === null) return "No target is set, so nothing is removed until the workload is idle.";
+    if (demand.status === "unknown") return "Demand is unknown";
+    if (targetRate === null) return "No target is set and the workload is not idle";
     return null;
   }
   return {

@@ -1,23 +1,17 @@
 import { and, asc, eq, lt } from "drizzle-orm";
 import type { Deploying } from "../../../core/fleet/deploy";
 import { getWorkload } from "../../../core/workloads/workloads";
-import { HOUR, later } from "../../../lib/clock";
+import { later } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
 import { type Actor, appendEvent, type Db, exclusively, type Store } from "../../../store";
 import { type Suggestion, suggestions } from "../../../store/schema";
 import type { Action } from "../../../store/shapes/plans";
 import { perform } from "./perform";
 import { readPolicy } from "./policy";
+import { keyOf, SUGGESTION_LIFE_MS } from "./rejections";
 import { actionInWords } from "./words";
 
-/** How long a rejection is respected, and how long the agent's suggestion waits for an answer. */
-const SUGGESTION_LIFE_MS = HOUR;
 const MAX_PENDING = 100;
-
-/** Two actions with one key are the same decision, even if Vast has renumbered the offer. */
-function keyOf(action: Action): string {
-  return `${action.kind} ${"machineId" in action ? action.machineId : action.instanceId}`;
-}
 
 export function listSuggestions(db: Db, workload: string): Promise<Suggestion[]> {
   return db.select().from(suggestions).where(eq(suggestions.workload, workload)).orderBy(asc(suggestions.id));

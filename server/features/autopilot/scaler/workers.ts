@@ -1,4 +1,5 @@
 import { FAULT_COLUMNS, faultOf, isReady } from "../../../core/fleet/faults";
+import { isKept, isSpared, KEPT_COLUMNS } from "../../../core/fleet/kept";
 import { ANY_MACHINE, type Estimator } from "../../../core/market/estimate";
 import type { Instance } from "../../../store/schema";
 import { deliveredRate, type Worker } from "./capacity";
@@ -18,6 +19,8 @@ export const WORKER_COLUMNS = [
   "pinned",
   "degraded",
   "warning",
+  "warningCode",
+  ...KEPT_COLUMNS,
   "minRate",
   "benchRate",
   "measuredRate",
@@ -32,7 +35,7 @@ function rigOf({ machineId, gpuName, numGpus }: Row) {
   return { machineId: machineId ?? ANY_MACHINE, ...kind };
 }
 
-const isUseless = (row: Row) => row.idleSince !== null || faultOf(row)?.code === "crash_loop";
+const isUseless = (row: Row) => row.idleSince !== null || faultOf(row)?.code === "crash_loop" || isSpared(row);
 
 /** When most workers fail together the cause is the work, and replacements would fail too. */
 function blamesTheWork(rows: readonly Row[], fails: (row: Row) => boolean): boolean {
@@ -70,7 +73,7 @@ export function toWorkers(
     hostId: row.hostId,
     ...rigOf(row),
     dph: row.dphTotal,
-    pinned: row.pinned,
+    pinned: row.pinned || isKept(row),
     degraded: row.degraded && blameWorkers,
     ending: row.endsAt !== null && row.endsAt <= handoverBy,
     useless: isUseless(row),

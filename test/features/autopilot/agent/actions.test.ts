@@ -71,7 +71,7 @@ describe("the agent's actions", () => {
     const { fleet, model, ask } = await startAgent({ settings: { maxDph: 0.1 } });
     await fleet.configure({ mode: "auto", targetRate: 150 });
     await ask("Add one", [deployOf(fleet.vast.offers()[0])]);
-    expect(model.toolResults()).toEqual([expect.stringMatching(/Refused.*maxDph/)]);
+    expect(model.toolResults()).toEqual([expect.stringMatching(/Refused.*spend cap/)]);
     expect(await fleet.states()).toEqual([]);
   });
 

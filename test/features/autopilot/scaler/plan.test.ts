@@ -4,6 +4,7 @@ import { createMarket } from "../../../../bench/scaler/market";
 import { simulate } from "../../../../bench/scaler/simulate";
 import { STRATEGIES } from "../../../../bench/scaler/strategies";
 import { createEstimator } from "../../../../server/core/market/estimate";
+import { deliveredRate } from "../../../../server/features/autopilot/scaler/capacity";
 import { plan } from "../../../../server/features/autopilot/scaler/plan";
 import { spareRate } from "../../../../server/features/autopilot/scaler/spare";
 import { HOUR } from "../../../../server/lib/clock";
@@ -87,7 +88,7 @@ describe("renting", () => {
   it("rents only a few trials of unmeasured hardware, then waits", () => {
     const first = decide({ target: 1000, results: [] });
     expect(first.actions.map((action) => action.reason)).toEqual(Array(3).fill(expect.stringMatching(/a trial/)));
-    expect(first.obstacle).toMatch(/Waiting for the trial/);
+    expect(first.obstacle).toMatch(/trials come first/);
     const workers = [1, 2, 3].map((id) => booting(id, { rate: null, rateSource: "guess" }));
     expect(steps({ target: 1000, results: [], workers })).toEqual([]);
   });
@@ -116,9 +117,9 @@ describe("removing", () => {
   });
 
   it("removes nothing while removals are blocked", () => {
-    expect(decide({ target: 0, workers: three, removalsBlocked: "Unknown." })).toEqual({
+    expect(decide({ target: 0, workers: three, removalsBlocked: "Demand is unknown" })).toEqual({
       actions: [],
-      obstacle: "Unknown.",
+      obstacle: "Demand is unknown, so nothing is rented or removed.",
     });
   });
 
@@ -226,4 +227,26 @@ describe("any plan", () => {
     expect(ours.costPerUnit).toBeLessThan(naive.costPerUnit);
     expect(ours.timeAtTarget).toBeGreaterThan(naive.timeAtTarget);
   });
+});
+
+describe("noise in a measured rate", () => {
+  const fleet = (measured) =>
+    [0.2, 0.4, 0.45, 0.6].map((dph, at) => worker(at + 1, { dph, ...deliveredRate(50, at === 0 ? measured : 50) }));
+
+  it.each([
+    [50.1, ["drain 4"]],
+    [49.9, ["drain 4"]],
+    [47, []],
+  ])("of %f on the cheapest worker never has it drained", (measured, expected) => {
+    expect(steps({ target: 145, workers: fleet(measured), offers: [] })).toEqual(expected);
+  });
+});
+
+it.each([
+  [[], /3 trials come first/],
+  [Array(3).fill("registered"), /Waiting for the trial rentals/],
+  [Array(3).fill("running"), /report no rate.*benchmark or a counter/],
+])("with trials in %j, the plan says what they wait for", (states, reason) => {
+  const workers = states.map((state, at) => worker(at + 1, { state, rate: null, rateSource: "guess" }));
+  expect(decide({ target: 500, results: [], workers }).obstacle).toMatch(reason);
 });

@@ -160,7 +160,9 @@ describe("the scaler in auto mode", () => {
     await fleet.plan();
     expect(await fleet.states()).toHaveLength(3);
     const waits = (await fleet.events()).filter(({ action }) => action === "waiting");
-    expect(waits.map(({ reason }) => reason)).toEqual([expect.stringMatching(/spending limit leaves/)]);
+    expect(waits.map(({ reason }) => reason)).toEqual([
+      expect.stringMatching(/account's spend cap of \$1.00\/h leaves/),
+    ]);
   });
 
   it("moves on from a banned machine, and from an offer that was gone when rented", async () => {
@@ -267,7 +269,7 @@ describe("scaler.configure", () => {
     await fleet.configure({ mode: " Suggest ", targetRate: 100 });
     await expect(fleet.configure({ targetRate: -1 })).rejects.toThrow(/targetRate/);
     await expect(fleet.configure({ target: 5 })).rejects.toThrow(/target/);
-    await expect(fleet.configure({ minInstances: 3, maxInstances: 2 })).rejects.toThrow(/above maxInstances/);
+    await expect(fleet.configure({ minInstances: 3, maxInstances: 2 })).rejects.toThrow(/above Most instances/);
     await expect(fleet.configure({ workload: "nope" })).rejects.toMatchObject({ code: "NOT_FOUND" });
     expect(await fleet.scaler()).toMatchObject({ mode: "suggest", targetRate: 100, minInstances: 0 });
   });

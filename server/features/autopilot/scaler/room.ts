@@ -1,0 +1,45 @@
+import { eq } from "drizzle-orm";
+import { ADDRESS_UNTRIED, rentalsLeftToTryAddress } from "../../../core/fleet/address";
+import { bootsUnderWay, budgetsOf } from "../../../core/fleet/budgets";
+import { commitments } from "../../../core/fleet/money-gate";
+import type { Uses } from "../../../core/fleet/services";
+import { instancesInWords } from "../../../lib/text";
+import { readSettings } from "../../../store";
+import { scanInstances } from "../../../store/instances";
+import { instances } from "../../../store/schema";
+import type { PlanInput } from "./plan-types";
+import { roomOf, type Situation } from "./situation";
+import { dollarsPerHour } from "./words";
+
+const tightest = (...bounds: [left: number, words: string][]) => bounds.reduce((a, b) => (b[0] < a[0] ? b : a));
+
+/** A stopped instance makes nothing, so it is easily overlooked. */
+function reached(bound: string, stopped: { id: number }[]): string {
+  return `${bound} is reached${stopped.length > 0 ? `, counting stopped ${instancesInWords(stopped)}` : ""}.`;
+}
+
+/** What every cap, limit and budget leaves for this workload's rentals, and which binds. */
+export async function readRoom(
+  services: Uses<"config" | "hooks">,
+  situation: Situation,
+): Promise<Pick<PlanInput, "room" | "bounds" | "money">> {
+  const { workload, policy, workers } = situation;
+  const [caps, committed, own] = [await readSettings(services.db), await commitments(services), roomOf(situation)];
+  const allStopped = await scanInstances(services.db, ["id"], eq(instances.state, "stopped"));
+  const ownStopped = workers.filter(({ state }) => state === "stopped");
+  const [dph, dphBound] = tightest(
+    [own.dph, "The workload's spending limit"],
+    [caps.maxDph - committed.dph, `The account's spend cap of ${dollarsPerHour(caps.maxDph)}`],
+  );
+  const [count, countBound] = tightest(
+    [own.instances, reached(`The workload's limit on instances, ${policy.maxInstances},`, ownStopped)],
+    [caps.maxInstances - committed.count, reached(`The account's instance cap of ${caps.maxInstances}`, allStopped)],
+    [await rentalsLeftToTryAddress(services, workload), ADDRESS_UNTRIED],
+  );
+  const budgets = await budgetsOf(services, workload);
+  return {
+    room: { dph, instances: count },
+    bounds: { dph: dphBound, instances: countBound },
+    money: { budgets, promised: { download: 0, boot: budgets.length > 0 ? await bootsUnderWay(services) : 0 } },
+  };
+}
