@@ -2,6 +2,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Bot } from "lucide-react";
 import { useQueryState } from "nuqs";
+import { useChosenWorkload } from "@/app/_lib/chosen-workload";
 import { useRefreshOn, useRefreshOnChange } from "@/app/_lib/events";
 import { trpc } from "@/app/_lib/trpc";
 import { ButtonLink } from "@/app/ui/button";
@@ -22,7 +23,9 @@ export default function AutopilotPage() {
   const list = useQuery(trpc.scaler.list.queryOptions());
   useRefreshOn(["scaler", "workload"], trpc.scaler.list.queryFilter());
   const all = list.data ?? [];
-  const shown = all.find(({ workload }) => workload === chosen) ?? all.find(({ mode }) => mode !== "off") ?? all[0];
+  const activeFirst = all.toSorted((a, b) => Number(a.mode === "off") - Number(b.mode === "off"));
+  const named = activeFirst.map(({ workload }) => ({ name: workload }));
+  const { workload: shown, missing } = useChosenWorkload(named, chosen);
 
   return (
     <>
@@ -30,11 +33,14 @@ export default function AutopilotPage() {
         title="Autopilot"
         description="Holds a target rate on the cheapest machines that can deliver it."
         actions={
-          shown && (
+          all.length > 0 && (
             <Select
               aria-label="Workload"
-              value={shown.workload}
-              options={all.map(({ workload, mode }) => [workload, `${workload} (${mode})`])}
+              value={shown?.name ?? ""}
+              options={[
+                ...(shown ? [] : [["", "Choose a workload"] as const]),
+                ...all.map(({ workload, mode }) => [workload, `${workload} (${mode})`] as const),
+              ]}
               onChange={choose}
               className="w-56"
             />
@@ -44,7 +50,13 @@ export default function AutopilotPage() {
       <QueryState query={list}>
         {() =>
           shown ? (
-            <WorkloadAutopilot key={shown.workload} workload={shown.workload} onChange={() => choose(shown.workload)} />
+            <WorkloadAutopilot key={shown.name} workload={shown.name} onChange={() => choose(shown.name)} />
+          ) : missing && all.length > 0 ? (
+            <Card>
+              <EmptyState icon={Bot} title={`There is no workload ${missing}`}>
+                Choose another above.
+              </EmptyState>
+            </Card>
           ) : (
             <Card>
               <EmptyState

@@ -8,7 +8,7 @@ import { CONDITION_KINDS, type ConditionView } from "@/server/store/shapes/condi
 
 export type Remedy =
   | { kind: "link"; label: string; href: string }
-  | { kind: "release" | "unmanaged" | "login" }
+  | { kind: "release" | "unmanaged" | "login" | "move" }
   | { kind: "resume"; workload: string };
 
 export interface AttentionItem {
@@ -26,9 +26,13 @@ function remedyFor({ kind, workload, instanceId }: ConditionView): Remedy | unde
   if (kind === "two_factor") return { kind: "login" };
   if (kind === "search_quota") return { kind: "link", label: "Offers", href: "/offers" };
   if (kind === "account_refused") return { kind: "link", label: "Billing", href: "https://cloud.vast.ai/billing/" };
-  if (kind === "orphaned") return { kind: "unmanaged" };
+  if (kind === "wrong_account") return { kind: "move" };
+  if (kind === "orphaned" || kind === "reap_due") return { kind: "unmanaged" };
   if (kind === "workload_paused" && workload) return { kind: "resume", workload };
-  if (kind === "cap_reached") return { kind: "link", label: "Settings", href: "/settings" };
+  if (kind === "over_limit" && workload) {
+    return { kind: "link", label: "Autopilot", href: `/autopilot?workload=${encodeURIComponent(workload)}` };
+  }
+  if (kind === "cap_reached" || kind === "over_limit") return { kind: "link", label: "Settings", href: "/settings" };
   if (kind === "alerts_failing") return { kind: "link", label: "Alerts", href: "/settings#alerts" };
   if (kind === "idle_workers" || kind === "crash_loop") return { kind: "link", label: "View", href: "/?doubtful=true" };
   if (kind === "self_stopped") return { kind: "link", label: "View", href: "/?state=stopped" };
@@ -61,7 +65,9 @@ export function attentionItems(instances: readonly InstanceView[], status: Fleet
     return { key: condition.key, tone, title, detail: condition.message, remedy: remedyFor(condition) };
   });
 
-  const staleIsRaised = conditions.some(({ kind }) => ["vast_unreachable", "key_refused", "two_factor"].includes(kind));
+  const staleIsRaised = conditions.some(({ kind }) =>
+    ["vast_unreachable", "key_refused", "two_factor", "wrong_account"].includes(kind),
+  );
   if (!inventory.known && inventory.error && !staleIsRaised) {
     items.push({ key: "stale", tone: "warn", title: "Vast's data is stale", detail: inventory.error });
   }
@@ -77,8 +83,12 @@ export function attentionItems(instances: readonly InstanceView[], status: Fleet
     });
   }
 
+  const undecided = new Set(
+    conditions.flatMap(({ kind, instanceId }) => (kind === "adopted_trouble" ? instanceId : [])),
+  );
   const troubled = instances.filter(
-    (instance) => instance.state !== "killed" && troubleOf(instance) && !hasCondition(instance),
+    (instance) =>
+      instance.state !== "killed" && troubleOf(instance) && !hasCondition(instance) && !undecided.has(instance.id),
   );
   if (troubled.length > 0) {
     items.push({

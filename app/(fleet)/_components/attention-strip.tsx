@@ -18,9 +18,10 @@ import type { InstanceView } from "@/server/core/fleet/view";
 import { attentionItems, type Remedy } from "./attention-items";
 
 const UnmanagedDialog = lazy(() => import("./unmanaged-dialog"));
+const MoveAccountDialog = lazy(() => import("./attention-move-account"));
 const VastLoginDialog = lazy(() => import("./vast-login-dialog"));
 const ICONS = { danger: OctagonAlert, warn: TriangleAlert, info: Info };
-const DIALOG_LABELS = { unmanaged: "Review", login: "Log in", release: "Release" };
+const DIALOG_LABELS = { unmanaged: "Review", login: "Log in", release: "Release", move: "Move" };
 const ROW_REM = { desk: 2.5, phone: 3.25 };
 
 type AttentionStripProps = { instances: InstanceView[]; status: FleetStatus; held: boolean };
@@ -30,7 +31,7 @@ export function AttentionStrip({ instances, status, held }: AttentionStripProps)
   const { canOperate } = useSession();
   const isPhone = useIsPhone();
   const isLive = useLive(({ connection }) => connection === "live");
-  const [dialog, setDialog] = useState<"all" | "release" | "unmanaged" | "login">();
+  const [dialog, setDialog] = useState<"all" | keyof typeof DIALOG_LABELS>();
   const close = () => setDialog(undefined);
   const release = useMutation(
     trpc.fleet.releaseHold.mutationOptions({ onSuccess: () => toast.success("Hold released") }),
@@ -140,6 +141,7 @@ export function AttentionStrip({ instances, status, held }: AttentionStripProps)
       </ConfirmDialog>
       <Suspense>{dialog === "unmanaged" && <UnmanagedDialog rentals={status.unmanaged} onClose={close} />}</Suspense>
       <Suspense>
+        {dialog === "move" && <MoveAccountDialog account={status.account} instances={instances} onClose={close} />}
         {dialog === "login" && (
           <VastLoginDialog wanted={status.conditions.some(({ kind }) => kind === "two_factor")} onClose={close} />
         )}

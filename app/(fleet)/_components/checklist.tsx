@@ -12,7 +12,7 @@ const STEPS: {
   { key: "keyAccepted", title: "Vast accepts the API key", how: "Check VAST_API_KEY, then restart the manager." },
   {
     key: "publicUrlSet",
-    title: "Workers can reach the manager",
+    title: "A public address is set",
     how: "Set PUBLIC_URL to an address that rented machines can call, then restart.",
   },
   {
@@ -27,15 +27,30 @@ const STEPS: {
     how: "Pick an offer. Billing starts when Vast rents it.",
     link: ["See offers", "/offers"],
   },
+  {
+    key: "workerHeard",
+    title: "A worker has reached the manager",
+    how: "Only that proves PUBLIC_URL. If a running container never calls, check it with vast-manager doctor.",
+  },
 ];
 
-const LOG_IN = "The key is right, but the account also wants a two-factor login.";
+/** The key is blamed only once Vast has refused it. */
+function aboutTheKey({ conditions, inventory }: FleetStatus): string | undefined {
+  const isOpen = (wanted: string) => conditions.some(({ kind }) => kind === wanted);
+  if (isOpen("key_refused")) return undefined;
+  if (isOpen("two_factor")) return "The key is right, but the account also wants a two-factor login.";
+  return inventory.error
+    ? `Vast cannot be asked just now, which says nothing of the key. ${inventory.error}.`
+    : "Asking Vast…";
+}
 
-/** Shown with a real key until the first deploy. */
-export function Checklist({ status: { demo, checklist, conditions } }: { status: FleetStatus }) {
-  if (demo || checklist.deployed) return null;
-  const wantsLogin = conditions.some(({ kind }) => kind === "two_factor");
-  const steps = STEPS.map((step) => (step.key === "keyAccepted" && wantsLogin ? { ...step, how: LOG_IN } : step));
+/** Shown with a real key until a first worker has called. */
+export function Checklist({ status }: { status: FleetStatus }) {
+  const { demo, checklist } = status;
+  if (demo || (checklist.deployed && checklist.workerHeard)) return null;
+  const steps = STEPS.map((step) =>
+    step.key === "keyAccepted" ? { ...step, how: aboutTheKey(status) ?? step.how } : step,
+  );
   const done = STEPS.filter(({ key }) => checklist[key]).length;
   return (
     <Section

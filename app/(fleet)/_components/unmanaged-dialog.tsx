@@ -15,11 +15,15 @@ import { RelativeTime } from "@/app/ui/relative-time";
 import { Select } from "@/app/ui/select";
 import type { UnmanagedView } from "@/server/core/fleet/unmanaged";
 
+const KEPT = "The monitor, the autopilot and the workload's limits leave it alone.";
+const DISPOSABLE = "With its disk, when it stops, exits, goes offline, reaches a limit or is not needed.";
+
 export default function UnmanagedDialog({ rentals, onClose }: { rentals: UnmanagedView[]; onClose: () => void }) {
   const { canOperate } = useSession();
   const workloads = useWorkloads().data?.workloads ?? [];
   const reaping = useQuery(trpc.settings.get.queryOptions()).data?.reapUnregistered;
   const [workload, setWorkload] = useState("");
+  const [disposable, setDisposable] = useState(false);
   const adopt = useMutation(
     trpc.instances.adopt.mutationOptions({ onSuccess: ({ id }) => toast.success(`Adopted as instance #${id}`) }),
   );
@@ -28,10 +32,31 @@ export default function UnmanagedDialog({ rentals, onClose }: { rentals: Unmanag
     <Dialog
       size="lg"
       title="Unmanaged rentals"
-      description="Rentals on this Vast account that the manager has no record of. An adopted one becomes an instance: it counts towards the caps, and is killed if it exits or goes offline."
+      description="Rentals on this Vast account that the manager has no record of. An adopted one is watched, and counts towards the caps. You can let it go again from its page."
       onClose={onClose}
     >
       {rentals.length === 0 && <EmptyState title="Every rental on the account is managed" />}
+      {canOperate && rentals.length > 0 && (
+        <div className="grid gap-3 md:grid-cols-2">
+          <Field label="Adopt into workload">
+            <Select
+              value={workload}
+              options={[["", "None"], ...workloads.map(({ name }) => name)]}
+              onChange={setWorkload}
+            />
+          </Field>
+          <Field label="Once adopted, it is destroyed" hint={disposable ? DISPOSABLE : KEPT}>
+            <Select
+              value={String(disposable)}
+              options={[
+                ["false", "Only on an order"],
+                ["true", "Like any other worker"],
+              ]}
+              onChange={(value) => setDisposable(value === "true")}
+            />
+          </Field>
+        </div>
+      )}
       <ul className="divide-y rounded-lg border empty:hidden">
         {rentals.map((rental) => (
           <li key={rental.vastId} className="flex items-center gap-3 px-3 py-2.5">
@@ -57,7 +82,7 @@ export default function UnmanagedDialog({ rentals, onClose }: { rentals: Unmanag
                 size="sm"
                 aria-label={`Adopt ${rental.vastId}`}
                 loading={adopt.isPending && adopt.variables.vastId === rental.vastId}
-                onClick={() => adopt.mutate({ vastId: rental.vastId, workload: workload || undefined })}
+                onClick={() => adopt.mutate({ vastId: rental.vastId, workload: workload || undefined, disposable })}
               >
                 Adopt
               </Button>
@@ -65,15 +90,6 @@ export default function UnmanagedDialog({ rentals, onClose }: { rentals: Unmanag
           </li>
         ))}
       </ul>
-      {canOperate && rentals.length > 0 && (
-        <Field label="Adopt into workload" className="md:w-64">
-          <Select
-            value={workload}
-            options={[["", "None"], ...workloads.map(({ name }) => name)]}
-            onChange={setWorkload}
-          />
-        </Field>
-      )}
     </Dialog>
   );
 }

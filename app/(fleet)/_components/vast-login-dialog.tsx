@@ -18,8 +18,6 @@ import {
 } from "@/server/vast/login-methods";
 
 const TITLE = "Log in to Vast";
-/** The manager gives Vast 10 s, and may first wait for someone else's try. */
-const patience = () => ({ signal: AbortSignal.timeout(30_000) });
 
 const METHODS: Record<LoginMethod, { label: string; hint: string }> = {
   totp: { label: "App", hint: "The six digits that your authenticator app shows for Vast." },
@@ -41,7 +39,7 @@ export default function VastLoginDialog({ wanted, onClose }: { wanted: boolean; 
   const quietly = { meta: { inlineError: true }, gcTime: 0 };
   const login = useMutation({
     ...quietly,
-    mutationFn: () => api.vast.login.mutate({ method, code }, patience()),
+    mutationFn: () => api.vast.login.mutate({ method, code }),
     onSuccess() {
       toast.success("Logged in to Vast");
       onClose();
@@ -53,7 +51,7 @@ export default function VastLoginDialog({ wanted, onClose }: { wanted: boolean; 
   });
   const send = useMutation({
     ...quietly,
-    mutationFn: (method: SentMethod) => api.vast.sendCode.mutate({ method }, patience()),
+    mutationFn: (method: SentMethod) => api.vast.sendCode.mutate({ method }),
     onSuccess() {
       edit("");
       input.current?.focus();

@@ -47,8 +47,18 @@ export function Plan({ status }: { status: ScalerStatus }) {
   const { canOperate } = useSession();
   const { plan, suggestions } = status;
   const decide = useMutation({
-    async mutationFn({ verdict, ids }: { verdict: "approve" | "reject"; ids: number[] }) {
-      for (const id of ids) await api.scaler[verdict].mutate({ id });
+    async mutationFn({ verdict, chosen }: { verdict: "approve" | "reject"; chosen: typeof suggestions }) {
+      const failures: { id: number; text: string }[] = [];
+      for (const { id, action } of chosen) {
+        const fail = ({ message }: Error) => failures.push({ id, text: `${actionInWords(action)}: ${message}` });
+        await api.scaler[verdict].mutate({ id }).catch(fail);
+      }
+      const done = verdict === "approve" ? "approved" : "rejected";
+      const title =
+        chosen.length === 1
+          ? `It was not ${done}`
+          : `${chosen.length - failures.length} of ${chosen.length} were ${done}`;
+      return { title, failures };
     },
     onSettled: () => queryClient.invalidateQueries(trpc.scaler.get.queryFilter()),
   });
@@ -66,7 +76,7 @@ export function Plan({ status }: { status: ScalerStatus }) {
             variant="primary"
             size="sm"
             loading={decide.isPending}
-            onClick={() => decide.mutate({ verdict: "approve", ids: suggestions.map(({ id }) => id) })}
+            onClick={() => decide.mutate({ verdict: "approve", chosen: suggestions })}
           >
             Approve all {suggestions.length}
             {addedDph > 0 && ` (+${formatDph(addedDph, 2)})`}
@@ -74,6 +84,24 @@ export function Plan({ status }: { status: ScalerStatus }) {
         )
       }
     >
+      {decide.data && decide.data.failures.length > 0 && (
+        <Notice
+          tone="danger"
+          title={decide.data.title}
+          className="mx-4 mt-3"
+          actions={
+            <Button size="sm" onClick={decide.reset}>
+              Dismiss
+            </Button>
+          }
+        >
+          {decide.data.failures.map(({ id, text }) => (
+            <p key={id} className="wrap-anywhere text-muted">
+              {text}
+            </p>
+          ))}
+        </Notice>
+      )}
       {plan?.obstacle && (
         <Notice tone="warn" className="mx-4 mt-3">
           {plan.obstacle}
@@ -100,7 +128,7 @@ export function Plan({ status }: { status: ScalerStatus }) {
                     size="sm"
                     icon={icon}
                     disabled={decide.isPending}
-                    onClick={() => decide.mutate({ verdict, ids: [id] })}
+                    onClick={() => decide.mutate({ verdict, chosen: suggestions.filter((each) => each.id === id) })}
                   >
                     {label}
                   </Button>

@@ -6,25 +6,16 @@ import { Notice } from "@/app/ui/notice";
 import { RelativeTime } from "@/app/ui/relative-time";
 import type { InstanceDetail } from "@/server/core/fleet/view";
 import { BOOTING_STATES } from "@/server/store/shapes/states";
+import { EndNotice } from "./end-notice";
 
 /** Whatever sets this instance apart from one that is simply working. */
 export function InstanceNotices({ instance }: { instance: InstanceDetail }) {
-  const { state, teardown, progress, goneAt, idleSince, limits, symptoms, health } = instance;
+  const { state, progress, idleSince, limits, symptoms, health } = instance;
   const trouble = troubleOf(instance);
   const showsProgress = BOOTING_STATES.includes(state) && progress !== null;
   return (
     <>
-      {state === "killed" && (
-        <Notice tone={teardown === "pending" ? "warn" : "info"} title={`Killed: ${instance.killReason}`}>
-          <p className="text-muted">
-            {teardown === "pending" ? (
-              `Teardown pending: up to ${formatDph(instance.billedDph)} bills until Vast confirms that it is gone.`
-            ) : (
-              <>It no longer bills{goneAt && <RelativeTime lead=": teardown was confirmed" at={goneAt} />}.</>
-            )}
-          </p>
-        </Notice>
-      )}
+      <EndNotice instance={instance} />
       {trouble && (
         <Notice tone="warn" title={trouble}>
           {idleSince && (
@@ -37,6 +28,9 @@ export function InstanceNotices({ instance }: { instance: InstanceDetail }) {
       )}
       {state !== "killed" &&
         symptoms.map(({ code, message }) => message !== trouble && <Notice key={code} tone="warn" title={message} />)}
+      {instance.kept && state !== "killed" && !trouble && (
+        <Notice title="Adopted by hand: only an order, or a limit set here, destroys it" />
+      )}
       {!trouble && health === "starting" && <Notice title="Not ready: its health check has yet to pass" />}
       {state !== "killed" && state !== "running" && (
         <Notice
