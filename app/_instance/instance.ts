@@ -5,8 +5,11 @@ import { stateLabel } from "@/server/store/shapes/event-labels";
 
 export const instancePath = (id: number) => `/instances/${id}`;
 
-/** Killed, and Vast has confirmed that it no longer bills. */
+/** Ended, and no longer billing to this fleet. */
 export const isGone = ({ state, teardown }: InstanceView) => state === "killed" && teardown !== "pending";
+
+/** Ended here without a destroy, so its rental may live on. */
+export const isLeftAtVast = ({ killCode }: InstanceView) => killCode === "released" || killCode === "account_moved";
 
 export const isUp = ({ state }: InstanceView) => state !== "killed" && state !== "stopped" && state !== "requested";
 

@@ -44,6 +44,11 @@ export function orderEffects(order: Order, targets: readonly InstanceView[]): st
         "Someone else may rent the GPUs meanwhile, so a later start can fail.",
         ...pins,
       ];
+    case "release":
+      return [
+        `The rental lives on at Vast, with its disk, and goes on billing ${billed}.`,
+        "It is then listed as unmanaged: no limit, cap or order of this manager applies to it. You can adopt it again.",
+      ];
     case "start":
       return [
         `Billing rises from ${billed} to ${formatDph(sum(targets, ({ dphTotal }) => dphTotal))}, if the cap allows.`,

@@ -1,4 +1,4 @@
-import { Hourglass, Pause, Play, Trash2 } from "lucide-react";
+import { Hourglass, Pause, Play, Trash2, Unlink } from "lucide-react";
 import { create } from "zustand";
 
 import type { InstanceView } from "@/server/core/fleet/view";
@@ -8,6 +8,11 @@ export const ORDERS = {
   start: { label: "Start", icon: Play, appliesTo: ({ state }: InstanceView) => state === "stopped" },
   drain: { label: "Drain", icon: Hourglass, appliesTo: ({ state }: InstanceView) => canMove(state, "draining") },
   stop: { label: "Stop", icon: Pause, appliesTo: ({ state }: InstanceView) => canMove(state, "stopped") },
+  release: {
+    label: "Let go",
+    icon: Unlink,
+    appliesTo: ({ state, origin }: InstanceView) => origin === "adopted" && state !== "killed",
+  },
   kill: { label: "Kill", icon: Trash2, appliesTo: ({ state }: InstanceView) => canMove(state, "killed") },
 };
 export type Order = keyof typeof ORDERS;

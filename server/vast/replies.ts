@@ -173,4 +173,8 @@ export const createReply = z.object({
   success: z.unknown().optional(),
 });
 export const acceptedReply = z.object({ success: z.literal(true) });
-export const userReply = z.object({ credit: money, balance: money.catch(0) });
+export const userReply = z.object({
+  id: z.coerce.number().int().positive().nullable().catch(null),
+  credit: money,
+  balance: money.catch(0),
+});

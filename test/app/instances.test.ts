@@ -88,6 +88,8 @@ test("each unit has its own rate, in an order that spend and idleness do not cha
 test.each([
   ["ordered", "Killed by ada", "Killed by ada"],
   ["exited", "It exited", "Killed: It exited"],
+  ["released", "Let go by ada", "Let go by ada"],
+  ["account_moved", "The fleet moved", "Written off: The fleet moved"],
   ["not_rented", "The offer was gone", "Not rented: The offer was gone"],
 ])("says once how an instance ended with %s", (killCode, killReason, text) =>
   expect(endText({ killCode, killReason })).toBe(text),

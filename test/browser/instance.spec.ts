@@ -55,6 +55,19 @@ test("pins, copies the SSH command and drains @desktop", async ({ page, context,
   expect(await worker.heartbeat.mutate({})).toMatchObject({ state: "draining" });
 });
 
+test("lets an adopted rental go, and never calls it killed @desktop", async ({ page, manager, sim }) => {
+  const rental = sim.addRental();
+  await expect.poll(async () => (await manager.api.instances.unmanaged.query()).unmanaged).toHaveLength(1);
+  const { id } = await manager.api.instances.adopt.mutate({ vastId: rental.id });
+  await page.goto(`/instances/${id}`);
+  await button(page, "Let go").click();
+  await button(page, `Let go instance #${id}`).click();
+  await expect(page.locator("header [data-state]")).toHaveText("Let go");
+  await expect(region(page, "Timeline")).toContainText("Let go by admin");
+  await expect(page.getByRole("main")).not.toContainText(/killed|no longer bill|status ?destroyed/i);
+  expect(sim.rentals()).toHaveLength(1);
+});
+
 test("says so when there is no such instance or page @desktop", async ({ page, consoleErrors }) => {
   consoleErrors.allow(/404/);
   for (const path of ["/instances/999", "/instances/abc", "/instances/99999999999999"]) {

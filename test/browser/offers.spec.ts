@@ -126,6 +126,43 @@ test("bids, and rents once when the reply to a deploy is lost @desktop", async (
   expect(sim.rentals()).toHaveLength(1);
 });
 
+test("rents only the workload and the price that it showed @desktop", async ({
+  page,
+  sim,
+  fleet,
+  manager,
+  consoleErrors,
+}) => {
+  consoleErrors.allow(/(404|409).*deploy\.create/);
+  await manager.api.workloads.save.mutate(WORKLOAD);
+  const [rising, leaving] = [0.164, 0.2].map((dph_base) => sim.addOffer({ dph_base, storage_cost: 0 }));
+  await page.goto("/offers");
+  for (const { id } of [rising, leaving]) await page.getByRole("checkbox", { name: `Select offer ${id}` }).check();
+  sim.reprice(rising.id, 0.3);
+  await manager.api.offers.search.query({ workload: WORKLOAD.name, fresh: true });
+
+  await button(page, "Deploy selected").click();
+  await expect(rowsOf(page, "Offers to deploy").first()).toContainText("was $0.164/h, now$0.300/h");
+  await expect(button(page, "Deploy 2 instances")).toBeDisabled();
+  await page.getByLabel("Accept the higher price").check();
+  await manager.api.workloads.save.mutate({ name: "another", image: "example/other:1" });
+  await expect(page.locator("option", { hasText: "another" })).toBeAttached();
+  sim.reprice(rising.id, 0.9);
+  sim.removeOffer(leaving.id);
+  await button(page, "Deploy 2 instances").click();
+  await expect(rowsOf(page, "Deploy results")).toHaveText([/Price rose.*\$0\.300\/h to \$0\.900\/h/, /Gone/]);
+  await expect(button(page, /Try . again/)).toBeHidden();
+  await button(page, "Deploy at $0.900/h").click();
+  await fleet.rented(1);
+  expect(await fleet.view(1)).toMatchObject({ workload: WORKLOAD.name, dphTotal: 0.9 });
+  await button(page, "Done").click();
+  await expect(rowsOf(page, "Offers")).toHaveText([/Ours: #1/, /Unavailable/]);
+
+  await page.goto("/offers?workload=nonsense");
+  await expect(page.getByText("There is no workload named nonsense")).toBeVisible();
+  await expect(button(page, /^Deploy offer/)).toHaveCount(0);
+});
+
 const inLargeMarket = test.extend({ simOptions: { machines: 3_000 } });
 
 inLargeMarket(

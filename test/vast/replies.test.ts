@@ -120,5 +120,5 @@ test.each([
 ])("a user with %j can spend $%d", async (fields, dollars) => {
   const client = await clientHearing({ ...user, ...fields });
 
-  expect(await client.credit()).toEqual({ dollars, askedAt: expect.any(Date) });
+  expect(await client.credit()).toMatchObject({ dollars, askedAt: expect.any(Date) });
 });

@@ -4,6 +4,8 @@ import { Button } from "@/app/ui/button";
 import { SelectionBar } from "@/app/ui/selection-bar";
 import type { InstanceView } from "@/server/core/fleet/view";
 
+const IN_BULK = ORDER_NAMES.filter((order) => order !== "release");
+
 type BulkBarProps = Pick<OrderRequest, "stillMeant"> & { selected: InstanceView[]; onClear: () => void };
 
 export function BulkBar({ selected, stillMeant, onClear }: BulkBarProps) {
@@ -11,7 +13,7 @@ export function BulkBar({ selected, stillMeant, onClear }: BulkBarProps) {
   const ids = selected.map(({ id }) => id);
   return (
     <SelectionBar label="Selected instances" summary={`${formatNumber(ids.length)} selected`} onClear={onClear}>
-      {ORDER_NAMES.filter((order) => selected.some(ORDERS[order].appliesTo)).map((order) => (
+      {IN_BULK.filter((order) => selected.some(ORDERS[order].appliesTo)).map((order) => (
         <Button
           key={order}
           icon={ORDERS[order].icon}

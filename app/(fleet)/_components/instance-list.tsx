@@ -8,7 +8,6 @@ import { useMediaQuery } from "@/app/_lib/use-media-query";
 import { Button, ButtonLink } from "@/app/ui/button";
 import { Card } from "@/app/ui/card";
 import { EmptyState } from "@/app/ui/empty-state";
-import { summarize } from "@/server/core/fleet/summary";
 import type { InstanceView } from "@/server/core/fleet/view";
 import { BulkBar } from "./bulk-bar";
 import { InstanceCards } from "./instance-cards";
@@ -79,11 +78,7 @@ export function InstanceList({ instances, held }: { instances: InstanceView[]; h
             {plural(instances.length, "instance")}
           </span>
         </ListToolbar>
-        <StateFilter
-          counts={summarize(found).counts}
-          chosen={filters.state}
-          onChange={(state) => setFilters({ state })}
-        />
+        <StateFilter instances={found} chosen={filters.state} onChange={(state) => setFilters({ state })} />
         <div data-holds-still>
           {rows.length === 0 ? (
             <EmptyState

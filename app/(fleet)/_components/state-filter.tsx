@@ -2,12 +2,17 @@ import clsx from "clsx";
 import { STATE_LOOKS } from "@/app/_instance/state-badge";
 import { formatNumber } from "@/app/_lib/format";
 import { TONE_TEXT } from "@/app/ui/tone";
+import { summarize } from "@/server/core/fleet/summary";
+import type { InstanceView } from "@/server/core/fleet/view";
+import { stateLabel } from "@/server/store/shapes/event-labels";
 import { STATES, type State } from "@/server/store/shapes/states";
 
-type StateFilterProps = { counts: Record<State, number>; chosen: State[]; onChange: (states: State[]) => void };
+type StateFilterProps = { instances: readonly InstanceView[]; chosen: State[]; onChange: (states: State[]) => void };
 
 /** The count in each state, as buttons that filter the list. */
-export function StateFilter({ counts, chosen, onChange }: StateFilterProps) {
+export function StateFilter({ instances, chosen, onChange }: StateFilterProps) {
+  const { counts } = summarize(instances);
+  const notAllKilled = instances.some(({ state, killCode }) => stateLabel(state, killCode) !== stateLabel(state));
   return (
     <fieldset
       aria-label="Filter by state"
@@ -32,7 +37,8 @@ export function StateFilter({ counts, chosen, onChange }: StateFilterProps) {
             )}
           >
             <Icon className={clsx("size-3.5", empty ? "opacity-60" : TONE_TEXT[tone])} />
-            {label} <span className={clsx(!empty && "font-semibold")}>{formatNumber(counts[state])}</span>
+            {state === "killed" && notAllKilled ? "Ended" : label}{" "}
+            <span className={clsx(!empty && "font-semibold")}>{formatNumber(counts[state])}</span>
           </button>
         );
       })}

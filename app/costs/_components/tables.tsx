@@ -1,6 +1,6 @@
 import { gpuLabel } from "@/app/_instance/instance";
 import { InstanceLink } from "@/app/_instance/instance-link";
-import { StateBadge } from "@/app/_instance/state-badge";
+import { StateBadge, stateLook } from "@/app/_instance/state-badge";
 import { formatCostPerUnit, formatDuration, formatNumber, NONE } from "@/app/_lib/format";
 import { type UnitOf, useUnits } from "@/app/_lib/units";
 import { Badge } from "@/app/ui/badge";
@@ -73,10 +73,14 @@ export function CostliestTable({ rows }: { rows: InstanceCost[] }) {
       header: "Instance",
       card: "title",
       sortValue: (row) => row.id,
-      cell: ({ id, state, loss }) => (
+      cell: ({ id, state, killCode, loss }) => (
         <span className="flex items-center gap-2">
           {state ? <InstanceLink id={id} className="link min-w-8" /> : <span className="min-w-8">#{id}</span>}
-          {loss ? <Badge tone="danger">{LOSS_LABELS[loss]}</Badge> : <StateBadge state={state ?? "killed"} />}
+          {loss ? (
+            <Badge tone="danger">{LOSS_LABELS[loss]}</Badge>
+          ) : (
+            <StateBadge state={state ?? "killed"} look={stateLook(state ?? "killed", killCode)} />
+          )}
         </span>
       ),
     },

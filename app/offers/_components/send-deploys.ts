@@ -3,7 +3,11 @@ import { type api, errorCode, type Inputs } from "@/app/_lib/trpc";
 import { isDearer } from "./offer";
 
 /** `maxPrice` is the price that was on screen. `requestId` makes it safe to send again. */
-export type DeployOrder = Inputs["deploy"]["create"] & { offerId: number; maxPrice: number; requestId: string };
+export type DeployOrder = Omit<Inputs["deploy"]["create"], "dryRun"> & {
+  offerId: number;
+  maxPrice: number;
+  requestId: string;
+};
 
 type Result =
   | { status: "sending" }
@@ -45,7 +49,8 @@ export async function sendDeploys(client: Client, orders: DeployOrder[], record:
     const create = () => client.deploy.create.mutate(order);
     try {
       const { id } = await create().catch((error) => (errorCode(error) ? Promise.reject(error) : create()));
-      record({ order, status: "saved", instanceId: id });
+      // Only a dry run has no id.
+      if (id !== undefined) record({ order, status: "saved", instanceId: id });
     } catch (error) {
       const code = errorCode(error);
       if (code) record({ order, status: "refused", message: (error as Error).message });

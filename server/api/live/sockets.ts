@@ -85,7 +85,7 @@ export function serveSockets(
 
   const unsubscribe = feed.subscribe((events) => {
     for (const event of events) {
-      if (event.type !== "token" || event.action === "created") continue;
+      if (event.type !== "token" || (event.action !== "revoked" && event.action !== "signed_out")) continue;
       for (const id of io.sockets.adapter.rooms.get(roomOf(event.tokenId)) ?? []) {
         const socket = io.sockets.sockets.get(id);
         // One browser of several signed out: the others, and scripts, stay.

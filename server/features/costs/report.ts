@@ -51,6 +51,7 @@ async function costliest(db: Db, period: Period) {
       id: costs.instanceId,
       /** Null once it has been pruned. */
       state: instances.state,
+      killCode: instances.killCode,
       workload: max(costs.workload),
       gpuName: max(costs.gpuName),
       numGpus: max(costs.numGpus),
@@ -60,7 +61,7 @@ async function costliest(db: Db, period: Period) {
     .from(costs)
     .leftJoin(instances, eq(instances.id, costs.instanceId))
     .where(inPeriod(period))
-    .groupBy(costs.instanceId, instances.state)
+    .groupBy(costs.instanceId, instances.state, instances.killCode)
     .orderBy(desc(AMOUNTS.total), costs.instanceId)
     .limit(COSTLIEST_LISTED);
   return rows.map((row) => ({ ...row, costPerUnit: costPerUnit(row) }));

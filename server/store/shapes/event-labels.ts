@@ -16,7 +16,12 @@ const STATE_LABELS: Record<State, string> = {
 };
 
 /** Ends in which nothing was destroyed. */
-const END_LABELS: Partial<Record<KillCode, string>> = { not_rented: "Not rented", account_refused: "Not rented" };
+const END_LABELS: Partial<Record<KillCode, string>> = {
+  not_rented: "Not rented",
+  account_refused: "Not rented",
+  released: "Let go",
+  account_moved: "Written off",
+};
 
 export const stateLabel = (state: State, code?: KillCode | null) =>
   (state === "killed" && code && END_LABELS[code]) || STATE_LABELS[state];

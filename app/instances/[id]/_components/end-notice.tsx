@@ -1,4 +1,4 @@
-import { endText } from "@/app/_instance/instance";
+import { endText, isLeftAtVast } from "@/app/_instance/instance";
 import { formatDph } from "@/app/_lib/format";
 import { Notice } from "@/app/ui/notice";
 import { RelativeTime } from "@/app/ui/relative-time";
@@ -8,6 +8,8 @@ function Billing({ instance }: { instance: InstanceDetail }) {
   const { teardown, billedDph, vastId, goneAt } = instance;
   if (teardown === "pending")
     return `Teardown pending: up to ${formatDph(billedDph)} bills until Vast confirms that it is gone.`;
+  if (isLeftAtVast(instance))
+    return "Nothing was destroyed. It bills at Vast for as long as it lives, but no longer counts here.";
   if (vastId === null) return "No rental of it bills.";
   return <>It no longer bills{goneAt && <RelativeTime lead=": teardown was confirmed" at={goneAt} />}.</>;
 }

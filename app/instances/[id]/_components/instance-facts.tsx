@@ -1,5 +1,5 @@
 import { actorLabel } from "@/app/_events/event-line";
-import { gpuLabel, isGone, sshCommand } from "@/app/_instance/instance";
+import { gpuLabel, isGone, isLeftAtVast, sshCommand } from "@/app/_instance/instance";
 import { capitalize, formatAmount, formatDateTime, formatDph, formatMoney, formatPercent } from "@/app/_lib/format";
 import { Facts } from "@/app/ui/facts";
 import { Section } from "@/app/ui/section";
@@ -10,6 +10,7 @@ const code = (text: string | null) => text && <code className="select-all text-x
 /** The stored status is the last that Vast showed, which says nothing once the rental has gone. */
 function vastStatusOf(instance: InstanceDetail): string | null {
   if (!isGone(instance)) return instance.vastStatus;
+  if (isLeftAtVast(instance)) return "Not followed here";
   return instance.vastId === null ? null : "destroyed";
 }
 

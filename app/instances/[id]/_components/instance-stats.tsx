@@ -1,4 +1,4 @@
-import { costPerUnit, isGone, isUp } from "@/app/_instance/instance";
+import { costPerUnit, isGone, isLeftAtVast, isUp } from "@/app/_instance/instance";
 import { Uptime } from "@/app/_instance/uptime";
 import { formatCostPerUnit, formatDph, formatMoney, formatNumber, NONE } from "@/app/_lib/format";
 import { useUnits } from "@/app/_lib/units";
@@ -25,7 +25,9 @@ export function InstanceStats({ instance }: { instance: LiveInstance }) {
         unit="/h"
         hint={
           isGone(instance)
-            ? "No longer billing"
+            ? isLeftAtVast(instance)
+              ? "No longer counted here"
+              : "No longer billing"
             : billedDph === dphTotal
               ? `${formatMoney(dphTotal * 24)} a day`
               : `${formatDph(billedDph)} while stopped`
