@@ -17,11 +17,11 @@ function valueInWords(value: unknown, unit = ""): string {
 }
 
 /** The names whose values `changes` alters, and each with its old and new value in words. */
-export function compare<Values extends object>(before: Values, changes: Partial<Values>, words?: FieldWords<Values>) {
+export function compare<Values extends object>(before: Values, changes: Partial<Values>, words: FieldWords<Values>) {
   const after = { ...before, ...changes };
   const changed = changedNames(before, changes);
   const lines = changed.map((name) => {
-    const { label, unit } = words?.[name] ?? { label: name };
+    const { label, unit } = words[name];
     return `${label}: ${valueInWords(before[name], unit)} → ${valueInWords(after[name], unit)}`;
   });
   return { after, changed, inWords: lines.join(", ") };

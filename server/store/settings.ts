@@ -9,8 +9,8 @@ import { DEFAULT_SETTINGS, SETTING_WORDS } from "./shapes/settings";
 export function defineSettings<Values extends object>(
   key: string,
   defaults: Values,
+  words: FieldWords<Values>,
   prefix = { name: "", words: "" },
-  words?: FieldWords<Values>,
 ) {
   const stored = defineRecord<Partial<Values>>(key);
   const read = async (db: Db): Promise<Values> => ({ ...defaults, ...(await stored.read(db)) });
@@ -26,6 +26,6 @@ export function defineSettings<Values extends object>(
   return { read, update };
 }
 
-const settings = defineSettings("settings", DEFAULT_SETTINGS, undefined, SETTING_WORDS);
+const settings = defineSettings("settings", DEFAULT_SETTINGS, SETTING_WORDS);
 export const readSettings = settings.read;
 export const updateSettings = settings.update;

@@ -4,10 +4,10 @@ import { useEdits } from "@/app/_lib/use-edits";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
 import { NumberField } from "@/app/ui/number-field";
 import { Switch } from "@/app/ui/switch";
-import { type AgentSettings, agentSettingsSchema } from "@/server/features/autopilot/agent/schema";
+import { AGENT_WORDS, type AgentSettings, agentSettingsSchema } from "@/server/features/autopilot/agent/schema";
 
 export function AgentDialog({ agent, onClose }: { agent: AgentSettings; onClose: () => void }) {
-  const form = useEdits(agent, agentSettingsSchema.shape);
+  const form = useEdits(agent, agentSettingsSchema.shape, AGENT_WORDS);
   const save = useMutation(
     trpc.agent.configure.mutationOptions({ onSuccess: () => queryClient.invalidateQueries(trpc.agent.pathFilter()) }),
   );

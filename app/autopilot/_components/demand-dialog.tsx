@@ -1,4 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
+import { inPageWords } from "@/app/_lib/page-words";
 import { trpc } from "@/app/_lib/trpc";
 import { useEdits } from "@/app/_lib/use-edits";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
@@ -19,6 +20,8 @@ function pushExample(workload: string): string {
   --json '${JSON.stringify({ workload, queued: 12, running: 3 })}'`;
 }
 
+const LABELS = { curioUrl: "Database URL", curioSchema: "Schema", taskNames: "Tasks that count" };
+
 export function DemandDialog({ status: { workload, demand }, onClose }: { status: ScalerStatus; onClose: () => void }) {
   const saved = {
     source: demand.source,
@@ -27,7 +30,7 @@ export function DemandDialog({ status: { workload, demand }, onClose }: { status
     tasks: (demand.curio?.taskNames ?? SOURCE_DEFAULTS.taskNames).join(", "),
     staleSeconds: demand.staleSeconds ?? SOURCE_DEFAULTS.staleSeconds,
   };
-  const form = useEdits(saved, { staleSeconds });
+  const form = useEdits(saved, { staleSeconds }, { staleSeconds: { label: "Stale after", unit: "seconds" } });
   const { source, url, curioSchema, tasks } = form.values;
   const save = useMutation(trpc.demand.configure.mutationOptions({ meta: { inlineError: true } }));
   const curio = { curioUrl: url.trim() || undefined, curioSchema, taskNames: tasks.split(/[\s,;]+/).filter(Boolean) };
@@ -54,15 +57,15 @@ export function DemandDialog({ status: { workload, demand }, onClose }: { status
       {source === "curio" && (
         <>
           <TextField
-            label="Database URL"
+            label={LABELS.curioUrl}
             hint="It is only read from, and the URL is never shown again."
             type="password"
             autoComplete="off"
             placeholder={demand.curio ? "Saved; leave empty to keep it" : "postgres://user:password@host:5433/yugabyte"}
             {...form.bind("url")}
           />
-          <TextField label="Schema" {...form.bind("curioSchema")} />
-          <TextField label="Tasks that count" {...form.bind("tasks")} />
+          <TextField label={LABELS.curioSchema} {...form.bind("curioSchema")} />
+          <TextField label={LABELS.taskNames} {...form.bind("tasks")} />
         </>
       )}
       {source !== "none" && (
@@ -72,7 +75,7 @@ export function DemandDialog({ status: { workload, demand }, onClose }: { status
           {...form.bindNumber("staleSeconds")}
         />
       )}
-      {save.error && <Notice tone="danger">{save.error.message}</Notice>}
+      {save.error && <Notice tone="danger">{inPageWords(save.error.message, LABELS)}</Notice>}
     </ConfirmDialog>
   );
 }

@@ -10,7 +10,7 @@ import { NumberField } from "@/app/ui/number-field";
 import { Section } from "@/app/ui/section";
 import { Segmented } from "@/app/ui/segmented";
 import type { ScalerStatus } from "@/server/features/autopilot/scaler/status";
-import { type Policy, policySchema } from "@/server/store/shapes/policy";
+import { POLICY_WORDS, type Policy, policySchema } from "@/server/store/shapes/policy";
 import { DemandDialog, SOURCE_LABELS } from "./demand-dialog";
 
 const MODES = [
@@ -22,7 +22,8 @@ const MODES = [
 export function PolicyForm({ status, onSaved }: { status: ScalerStatus; onSaved: () => void }) {
   const { canOperate } = useSession();
   const { workload } = status;
-  const form = useEdits<Policy>(status, policySchema.shape);
+  const targetRate = { ...POLICY_WORDS.targetRate, unit: `${status.unit}/h` };
+  const form = useEdits<Policy>(status, policySchema.shape, { ...POLICY_WORDS, targetRate });
   const [editingSource, setEditingSource] = useState(false);
 
   const save = useMutation(
@@ -30,7 +31,6 @@ export function PolicyForm({ status, onSaved }: { status: ScalerStatus; onSaved:
       async onSuccess() {
         onSaved();
         await queryClient.invalidateQueries(trpc.scaler.pathFilter());
-        form.reset();
         toast.success(`Saved the autopilot for ${workload}`);
       },
     }),
@@ -38,7 +38,7 @@ export function PolicyForm({ status, onSaved }: { status: ScalerStatus; onSaved:
 
   return (
     <Section title="Target and limits">
-      <Form onSubmit={() => save.mutate({ workload, ...form.changes })}>
+      <Form onSubmit={() => save.mutate({ workload, ...form.changes }, { onSuccess: form.reset })}>
         <fieldset disabled={!canOperate} className="grid grid-cols-2 gap-3">
           <div className="col-span-2">
             <Segmented label="Mode" options={MODES} {...form.bind("mode")} disabled={!canOperate} className="w-full" />

@@ -39,6 +39,23 @@ test("what a query returns can be sent back, and then changes nothing and logs n
   await expectNoChange(fleet, () => api.query("agent.status"), "agent.configure");
   await api.mutate("scaler.configure", { workload, mode: "suggest", targetRate: 100 });
   await expectNoChange(fleet, () => api.query("scaler.get", { workload }), "scaler.configure");
+
+  const demand = () => api.query("demand.get", { workload });
+  await expectNoChange(fleet, demand, "demand.configure");
+  await api.mutate("demand.report", { workload, queued: 3, running: 1 });
+  await expectNoChange(fleet, demand, "demand.configure");
+  const curio = { curioUrl: "postgres://ada:word@127.0.0.1:1/curio", taskNames: ["PoRep"], staleSeconds: 60 };
+  await api.mutate("demand.configure", { workload, source: "curio", ...curio });
+  await expectNoChange(fleet, demand, "demand.configure");
+});
+
+test("limits that are sent back unchanged go on following the workload's", async () => {
+  const fleet = await startFleet({ workload: { limits: { maxHours: 5 } } });
+  const { id } = await fleet.rent();
+  const limits = async () => ({ id, limits: (await fleet.instance(id)).limits });
+  await expectNoChange(fleet, limits, "instances.setLimits");
+  await fleet.api.mutate("workloads.save", { ...(await listed(fleet)), limits: { maxHours: 2 } });
+  expect((await limits()).limits.maxHours).toBe(2);
 });
 
 test("a save that has not seen the latest version is refused, and loses nothing", async () => {

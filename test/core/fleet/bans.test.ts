@@ -25,3 +25,12 @@ test("a ban never shortens another, and drops no reason", async () => {
     4: ["Banned by admin", 1, false],
   });
 });
+
+test("an instance's events include the ban that it caused", async () => {
+  const fleet = await startFleet({ workload: { minRate: 40 } });
+  const { id, machineId, report } = await fleet.rent();
+  await report("register");
+  await report("paramsDone");
+  await report("benchDone", { rate: 1 });
+  expect(await fleet.events({ instanceId: id, types: ["host"] })).toMatchObject([{ machineId, action: "banned" }]);
+});

@@ -64,7 +64,7 @@ describe("a time limit", () => {
     const notes = await fleet.events({ types: ["note"] });
     expect(notes.at(-1)).toMatchObject({
       actor: expect.stringMatching(/^operator/),
-      reason: expect.stringContaining("maxHours: 1 → none"),
+      reason: expect.stringContaining("Time limit: 1 hour → none"),
     });
   });
 });

@@ -94,3 +94,16 @@ test("a benchmark gate that nothing can pass is saved with a warning", async () 
   expect(await warnings({ commands: {}, onstart: "report-by-myself" })).toBeUndefined();
   expect(await warnings({ onstart: null, minRate: 0 })).toBeUndefined();
 });
+
+test("a longer deadline applies to a live instance at once, and a shorter one from its next state", async () => {
+  const fleet = await startFleet({ workload: { deadlines: { loading: 100 } } });
+  const { id, report } = await fleet.rent();
+  const secondsLeft = async () => (Date.parse((await fleet.instance(id)).deadlineAt) - fleet.clock.now()) / 1000;
+  fleet.clock.advance(40_000);
+  await save(fleet, { deadlines: { loading: 600 } });
+  expect(await secondsLeft()).toBe(560);
+  await save(fleet, { deadlines: { loading: 10, registered: 30 } });
+  expect(await secondsLeft()).toBe(560);
+  await report("register");
+  expect(await secondsLeft()).toBe(30);
+});

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { FieldWords } from "../../../lib/compare";
 
 export const MAX_MESSAGE_LENGTH = 4_000;
 export const MAX_MESSAGES_LISTED = 500;
@@ -12,3 +13,10 @@ export const agentSettingsSchema = z.strictObject({
   dailyTokens: z.number().int().min(0).max(1e12),
 });
 export type AgentSettings = z.infer<typeof agentSettingsSchema>;
+
+export const AGENT_WORDS: FieldWords<AgentSettings> = {
+  enabled: { label: "Run the agent" },
+  intervalMinutes: { label: "Check every", unit: "minutes" },
+  maxSteps: { label: "Steps in one run" },
+  dailyTokens: { label: "Tokens a day" },
+};

@@ -1,5 +1,6 @@
 import { and, eq } from "drizzle-orm";
 import { getWorkload } from "../../../core/workloads/workloads";
+import { changedNames } from "../../../lib/compare";
 import { Refusal } from "../../../lib/errors";
 import { type Actor, appendEvent, type Db, exclusively, notify, type Store } from "../../../store";
 import { type DemandRow, demand, instances } from "../../../store/schema";
@@ -74,13 +75,15 @@ export function configureDemand(
     const { name } = await getWorkload(locked.db, workload);
     const stored = await findDemandRow(locked.db, name);
     if (source === "none") {
+      if (!stored) return readDemand(locked, name);
       await locked.db.delete(demand).where(eq(demand.workload, name));
     } else {
       const curioUrl = source === "curio" ? (given.curioUrl ?? stored?.curioUrl) : null;
       if (source === "curio" && !curioUrl)
-        throw new Refusal("BAD_REQUEST", "Reading Curio's database needs its curioUrl");
+        throw new Refusal("BAD_REQUEST", "curioUrl: is needed to read Curio's database");
       const samePlace = source === stored?.source && curioUrl === stored.curioUrl;
       const values = { ...given, ...(samePlace ? {} : NO_READING), workload: name, source, curioUrl };
+      if (stored && changedNames(stored, values).length === 0) return readDemand(locked, name);
       await locked.db.insert(demand).values(values).onConflictDoUpdate({ target: demand.workload, set: values });
     }
     const reason = `The demand for ${name} ${SOURCE_WORDS[source]}`;

@@ -23,7 +23,7 @@ describe("what the agent is told", () => {
       "bench_done",
       "running",
     ]);
-    expect(model.lastPrompt()).toContain("targetRate: none → 500");
+    expect(model.lastPrompt()).toContain("Target: none → 500/h");
   });
 
   it("has a mass kill as one line of one digest", async () => {
