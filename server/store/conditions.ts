@@ -1,6 +1,6 @@
-import { asc, eq, inArray } from "drizzle-orm";
+import { asc, eq } from "drizzle-orm";
 import { MINUTE, msBetween } from "../lib/clock";
-import type { Db, Store } from "./db/database";
+import { builtOnce, type Db, type Store } from "./db/database";
 import { appendEvent, exclusively } from "./events/append";
 import { conditions } from "./schema";
 import { CONDITION_KINDS, type ConditionKind, type ConditionView } from "./shapes/condition-kinds";
@@ -19,6 +19,10 @@ export interface Condition {
 }
 type Subject = Omit<Condition, "message">;
 type Stored = typeof conditions.$inferSelect;
+
+const allOpen = builtOnce((db) =>
+  db.select().from(conditions).orderBy(asc(conditions.since), asc(conditions.key)).prepare("conditions"),
+);
 
 const keyOf = ({ kind, instanceId, workload, topic }: Subject) =>
   [kind, instanceId ?? workload ?? topic].filter(Boolean).join(":");
@@ -57,7 +61,7 @@ function clearKey(store: Store, key: string, actor: Actor): Promise<boolean> {
 
 /** Makes `wanted` the only open conditions of these kinds. It writes nothing when they already are. */
 export async function syncConditions(store: Store, kinds: ConditionKind[], wanted: Condition[]): Promise<void> {
-  const open = await store.db.select().from(conditions).where(inArray(conditions.kind, kinds));
+  const open = (await allOpen(store.db).execute()).filter(({ kind }) => kinds.includes(kind));
   const unwanted = new Map(open.map((stored) => [stored.key, stored]));
   for (const condition of wanted) {
     const stored = unwanted.get(keyOf(condition));
@@ -69,13 +73,13 @@ export async function syncConditions(store: Store, kinds: ConditionKind[], wante
 }
 
 export async function openConditions(db: Db): Promise<ConditionView[]> {
-  const rows = await db.select().from(conditions).orderBy(asc(conditions.since), asc(conditions.key));
+  const rows = await allOpen(db).execute();
   return rows.map(({ since, announcedAt: _, ...row }) => ({ ...row, since: since.toISOString() }));
 }
 
 /** The first of these kinds of which a condition stands. */
 export async function firstRaised(db: Db, kinds: readonly ConditionKind[]): Promise<ConditionKind | undefined> {
-  const open = await db.select({ kind: conditions.kind }).from(conditions).where(inArray(conditions.kind, kinds));
+  const open = await allOpen(db).execute();
   return kinds.find((kind) => open.some((row) => row.kind === kind));
 }
 

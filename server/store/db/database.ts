@@ -40,6 +40,16 @@ export async function notify(db: Db, channel: string, payload = ""): Promise<voi
   await db.execute(sql`select pg_notify(${channel}, ${payload})`);
 }
 
+/** Builds a statement once for each pool or transaction. Building a small one takes longer than running it. */
+export function builtOnce<Statement extends object>(build: (db: Db) => Statement): (db: Db) => Statement {
+  const built = new WeakMap<Db, Statement>();
+  return (db) => {
+    const statement = built.get(db) ?? build(db);
+    built.set(db, statement);
+    return statement;
+  };
+}
+
 /** For a statement that always returns a row. */
 export function only<Row>(rows: Row[]): Row {
   const [row] = rows;

@@ -1,13 +1,21 @@
-import { eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import { records } from "../schema";
-import { type Db, only } from "./database";
+import { builtOnce, type Db, only } from "./database";
+
+const byKey = builtOnce((db) =>
+  db
+    .select()
+    .from(records)
+    .where(eq(records.key, sql.placeholder("key")))
+    .prepare("record"),
+);
 
 /** A typed handle on one JSON value in the database. */
 export function defineRecord<Value extends object>(key: string) {
   return {
     key,
     async read(db: Db): Promise<Value | undefined> {
-      const [row] = await db.select().from(records).where(eq(records.key, key));
+      const [row] = await byKey(db).execute({ key });
       return row?.value as Value | undefined;
     },
     async write(db: Db, value: Value): Promise<void> {

@@ -1,7 +1,7 @@
 import { and, eq, inArray, sql } from "drizzle-orm";
 import { msBetween } from "../../lib/clock";
 import { batched } from "../db/batching";
-import type { Db, Store } from "../db/database";
+import { builtOnce, type Db, type Store } from "../db/database";
 import { appendEvent, exclusively, LOCK_EVENT_LOG } from "../events/append";
 import { type Instance, type Intended, instances, type Reported } from "../schema";
 import { MONITOR } from "../shapes/events";
@@ -62,20 +62,18 @@ function noteDegraded(store: Store, instance: Instance, degraded: boolean, { mea
   });
 }
 
-// Every report starts with this query, and building it takes longer than running it.
-const prepare = (db: Db) =>
+// Every report starts with this query.
+const byTokens = builtOnce((db) =>
   db
     .select()
     .from(instances)
     .where(sql`${instances.tokenHash} = any(string_to_array(${sql.placeholder("hashes")}, ','))`)
-    .prepare("instances_by_token");
-const lookUps = new WeakMap<Db, ReturnType<typeof prepare>>();
+    .prepare("instances_by_token"),
+);
 
 /** The instance that a worker's token names, by the token's hash. */
 export const instanceOfToken = batched(async (db, hashes: string[]): Promise<(Instance | undefined)[]> => {
-  const lookUp = lookUps.get(db) ?? prepare(db);
-  lookUps.set(db, lookUp);
-  const found = await lookUp.execute({ hashes: hashes.join() });
+  const found = await byTokens(db).execute({ hashes: hashes.join() });
 
   const firstUses = found.filter((instance) => !instance.tokenUsed).map((instance) => instance.id);
   if (firstUses.length > 0) await markTokensUsed(db, firstUses);
