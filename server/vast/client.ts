@@ -1,4 +1,4 @@
-import { z } from "zod";
+import type { z } from "zod";
 import type { Clock } from "../lib/clock";
 import type { CreateBody } from "./create-body";
 import { isVastError, VastError } from "./errors";
@@ -15,8 +15,6 @@ const KEYS_TRIED = 3;
 
 // `loading` is left to the sweep: a large boot would otherwise make the probe as slow as the sweep itself.
 export const NOT_RUNNING = { actual_status: { notin: ["running", "loading"] } };
-
-const userReply = replies.userReply.extend({ id: z.coerce.number().int().positive().nullable().catch(null) });
 
 export interface Page {
   instances: VastInstance[];
@@ -99,7 +97,7 @@ export function createVastClient(options: ClientOptions) {
   /** The key's account, whoever's it is. Debt shows as a negative `balance` beside `credit`. */
   async function user(): Promise<{ id: number | null; dollars: number; askedAt: Date }> {
     const request = { endpoint: "user", method: "GET", path: "/api/v0/users/current/" } as const;
-    const { reply, askedAt } = await call(request, userReply);
+    const { reply, askedAt } = await call(request, replies.userReply);
     account?.learn(reply.id);
     return { id: reply.id, dollars: reply.credit + reply.balance, askedAt };
   }

@@ -69,9 +69,12 @@ test.each(RELEASES)("the database of $name opens, gives the same answers, and it
     await monitor.tick();
     await monitor.act();
   }
-  // The teardown that was pending is finished, and nothing else is destroyed: the hold stands.
+  // The teardown that was pending is finished, held rentals that never registered are ended, and nothing else is.
   const destroyed = vast.history().filter(({ destroyedAt }) => destroyedAt);
-  expect(destroyed.map(({ id }) => id)).toEqual([before.find(({ teardown }) => teardown === "pending").vastId]);
+  const doomed = before.filter(
+    ({ teardown, warningCode }) => teardown === "pending" || warningCode === "loading_deadline",
+  );
+  expect(destroyed.map(({ id }) => id)).toEqual(doomed.map(({ vastId }) => vastId));
   expect((await api.query("instances.summary")).pendingTeardowns).toBe(0);
-  expect((await api.query("fleet.status")).conditions).toContainEqual(expect.objectContaining({ kind: "hold" }));
+  expect((await api.query("fleet.status")).conditions).not.toContainEqual(expect.objectContaining({ kind: "hold" }));
 });

@@ -58,7 +58,7 @@ test.runIf(DIRECTORY)("records a release", async () => {
   await fleet.plan();
   await ask("How is the fleet?", "It is short of its target.");
 
-  // Four that miss a deadline together are held, and a stop that Vast does not carry out is sent again.
+  // Four miss a deadline together, and a stop that Vast does not carry out is sent again.
   for (let late = 0; late < 4; late++) await fleet.rent();
   await fleet.pass(620, () => running.report("heartbeat", { completed: ++completed }));
   vast.setCredit(1);

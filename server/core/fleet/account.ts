@@ -29,7 +29,7 @@ export async function refreshCredit({ db, vast }: Uses<"vast">) {
 
 /** The first account stands, until an operator moves the fleet. */
 export async function rememberAccount({ db, config }: Uses<"config">, id: number): Promise<void> {
-  await fleetAccount.readOrCreate(db, { id, keyHash: hashSecret(config.vast.apiKey) });
+  if (!(await fleetAccount.read(db))) await fleetAccount.write(db, { id, keyHash: hashSecret(config.vast.apiKey) });
 }
 
 export const isSpent = (dollars: number) => dollars <= 0;

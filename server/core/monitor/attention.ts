@@ -60,7 +60,7 @@ function dueForReaping(unmanaged: UnmanagedView[]): Condition[] {
   return due.map(({ vastId, reapableAt }) => ({
     kind: "reap_due",
     topic: String(vastId),
-    message: `Reaping is on, so Vast instance ${vastId} will be destroyed with its disk from ${reapableAt?.slice(0, 16).replace("T", " at ")} UTC, unless it registers or is adopted.`,
+    message: `Settings has "Destroy unregistered rentals" on, so Vast instance ${vastId} will be destroyed with its disk from ${reapableAt?.slice(0, 16).replace("T", " at ")} UTC, unless it registers or is adopted.`,
   }));
 }
 

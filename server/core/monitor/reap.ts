@@ -21,7 +21,7 @@ export async function reapUnregistered(services: Uses<"installationId">, { track
       const { reapUnregistered, graceSeconds } = await readSettings(locked.db);
       if (!reapUnregistered || msBetween(row.firstSeenAt, seenAt) < graceSeconds * SECOND) return;
       if (await findInstance(locked.db, eq(instances.vastId, row.vastId))) return;
-      const reason = "It had not registered after 15 minutes, and reaping is on";
+      const reason = "It had not registered after 15 minutes, and unregistered rentals are set to be destroyed";
       const death = {
         killCode: "reaped",
         killReason: reason,

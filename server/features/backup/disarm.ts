@@ -32,7 +32,9 @@ export async function disarm(store: Store, backedUpAt: Date): Promise<string[]> 
   const notes = await disarmOrders(store);
   if ((await readSettings(db)).reapUnregistered) {
     await updateSettings(store, SYSTEM, { reapUnregistered: false });
-    notes.push("Reaping (reapUnregistered) is now off: it would destroy rentals that were adopted after the backup.");
+    notes.push(
+      "The setting to destroy unregistered rentals is now off: it would destroy rentals that were adopted after the backup.",
+    );
   }
   if ((await reprieveLimited(db, later(clock.now(), HOUR))).length > 0) {
     notes.push("No limit or budget ends a rental for an hour: raise again any that were raised since the backup.");

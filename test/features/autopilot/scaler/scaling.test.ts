@@ -151,7 +151,7 @@ describe("the scaler in auto mode", () => {
   it.each([
     ["the workload's", (fleet) => fleet.configure({ maxDph: 1 })],
     ["the account's", (fleet) => fleet.api.mutate("settings.update", { maxDph: 1 })],
-  ])("stops at %s spending limit, and says so once", async (_, limit) => {
+  ])("stops at %s spending limit, and says so once", async (whose, limit) => {
     const fleet = await startAutopilot();
     await fleet.run();
     await limit(fleet);
@@ -161,7 +161,7 @@ describe("the scaler in auto mode", () => {
     expect(await fleet.states()).toHaveLength(3);
     const waits = (await fleet.events()).filter(({ action }) => action === "waiting");
     expect(waits.map(({ reason }) => reason)).toEqual([
-      expect.stringMatching(/account's spend cap of \$1.00\/h leaves/),
+      expect.stringMatching(new RegExp(`^${whose} spend.* leaves`, "i")),
     ]);
   });
 
