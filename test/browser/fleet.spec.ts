@@ -156,10 +156,12 @@ test("renders only the rows in view, and reaches the last", async ({ page, manag
 
 test("walks a first run through its checklist", async ({ page, fleet }) => {
   await page.goto("/");
-  await expect(region(page, "Get started")).toContainText("2 of 4 done");
+  await expect(region(page, "Get started")).toContainText("2 of 5 done");
   await expect(page.getByText("No instances yet")).toBeVisible();
   await expectAccessible(page);
 
-  await fleet.deploy();
+  const { worker } = await fleet.deploy();
+  await expect(region(page, "Get started")).toContainText("4 of 5 done");
+  await worker.register.mutate({});
   await expect(region(page, "Get started")).toBeHidden();
 });
