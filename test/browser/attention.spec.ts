@@ -3,7 +3,7 @@ import { region, row, stat } from "./support/locators";
 
 const MARKUP = `<img src=x onerror="console.error('ran')"><b>bold</b>`;
 
-test("lists unmanaged rentals with their cost, as text, and adopts one", async ({ page, sim }) => {
+test("lists unmanaged rentals with their cost, as text, and adopts one", async ({ page, sim, manager }) => {
   const rental = sim.addRental({ label: MARKUP, dph_total: 0.75 });
   await page.goto("/");
   await expect(region(page, "Needs attention")).toContainText("1 unmanaged rental$0.750/h");
@@ -17,6 +17,21 @@ test("lists unmanaged rentals with their cost, as text, and adopts one", async (
   await expect(dialog).toContainText("Every rental on the account is managed");
   await dialog.getByRole("button", { name: "Close" }).click();
   await expect(stat(page, "Spend")).toContainText("$0.75");
+  expect((await manager.api.instances.list.query({})).instances).toMatchObject([{ kept: true }]);
+});
+
+test("names another account's key, and moves the fleet only when told to @desktop", async ({ page, fleet, sim }) => {
+  const { id, vastId } = await fleet.run({ dph_total: 0.5 });
+  await page.goto("/");
+  sim.quirks.accountId = 777;
+  // An exit has the credit, and with it the account, read at once.
+  sim.exit(vastId);
+  await page.getByRole("button", { name: "Move", exact: true }).click();
+  await expect(page.getByRole("dialog")).toContainText(/account 777.*writes off 1 instance, and destroys nothing/);
+  await page.getByRole("button", { name: "Move the fleet" }).click();
+
+  await expect(region(page, "Needs attention")).toContainText("Rentals of ours have no record");
+  expect([(await fleet.view(id)).killCode, sim.rentals().length]).toEqual(["account_moved", 1]);
 });
 
 test("shows a teardown as pending until Vast confirms it @desktop", async ({ page, fleet, manager, sim }) => {

@@ -6,7 +6,7 @@ const workload = WORKLOAD.name;
 
 base(
   "suggests rentals for a target, and rents only what is approved",
-  async ({ page, fleet, sim, manager, isMobile }) => {
+  async ({ page, fleet, sim, manager, isMobile, consoleErrors }) => {
     await fleet.run();
     for (const dph_total of [0.3, 0.31, 0.32]) sim.addOffer({ dph_total });
     await manager.api.demand.report.mutate({ workload, queued: 59, running: 1 });
@@ -32,7 +32,13 @@ base(
     await suggestions.first().getByRole("button", { name: "Reject" }).click();
     await expect(suggestions).toHaveText([/\$0\.31\/h/, /\$0\.32\/h/]);
     expect(sim.rentals()).toHaveLength(1);
+    consoleErrors.allow(/status of 409/);
+    const refusal = { error: { message: "It is taken", code: -32009, data: { code: "CONFLICT" } } };
+    await page.route("**/scaler.approve*", (route) => route.fulfill({ status: 409, json: refusal }), { times: 1 });
     await page.getByRole("button", { name: "Approve all 2" }).click();
+    await expect(region(page, "Plan")).toContainText(/1 of 2 were approved.*\$0\.31\/h: It is taken/);
+    await expect(suggestions).toHaveCount(1);
+    await suggestions.getByRole("button", { name: "Approve" }).click();
     await expect(page.getByText("2 booting workers")).toBeVisible();
     await expect(region(page, "Decisions")).toContainText("Rejected");
     await expect.poll(() => sim.rentals().length).toBe(3);

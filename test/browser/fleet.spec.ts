@@ -154,8 +154,17 @@ test("renders only the rows in view, and reaches the last", async ({ page, manag
   await expect(row(page, 1)).toBeInViewport({ ratio: 1 });
 });
 
-test("walks a first run through its checklist", async ({ page, fleet }) => {
+const withVastDown = test.extend({
+  async sim({ sim }, use) {
+    sim.faults.add({ reply: { status: 503, body: "" }, times: Infinity });
+    await use(sim);
+  },
+});
+
+withVastDown("walks a first run through its checklist", async ({ page, fleet, sim }) => {
   await page.goto("/");
+  await expect(region(page, "Get started")).toContainText("says nothing of the key. Vast answered 503");
+  sim.faults.clear();
   await expect(region(page, "Get started")).toContainText("2 of 5 done");
   await expect(page.getByText("No instances yet")).toBeVisible();
   await expectAccessible(page);
