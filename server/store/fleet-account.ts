@@ -33,9 +33,9 @@ export function accountGuard(db: Db, apiKey: string): AccountGuard {
   };
 }
 
-/** The call that waited was never sent, so its outcome must not read as unclear. */
+/** The call that waited was never sent, so it may be tried again, as after a throttle. */
 function refuseUnknown(error: unknown): never {
   if (!isVastError(error, "unclear", "auth")) throw error;
   const unread = `The key is new, and its account cannot be read (that takes user_read). ${error.message}`;
-  throw new VastError(error.kind === "auth" ? "auth" : "refused", unread);
+  throw new VastError(error.kind === "auth" ? "auth" : "throttled", unread);
 }

@@ -114,5 +114,8 @@ export function tellingMessage({ message }: Progress): string | null {
 /** The cause of a start that came to nothing with no known error. Slow pulls are alike, whichever line each got to. */
 export function causeOfStall({ status, message }: Progress): string {
   if (message && SOUNDS_LIKE_TROUBLE.test(message)) return fingerprint(message);
-  return isComingUp(status) ? "never_started" : "never_called";
+  return isComingUp(status) ? "never_started" : NEVER_CALLED;
 }
+
+/** Its container ran, and Vast shows nothing wrong with it. */
+export const NEVER_CALLED = "never_called";

@@ -2,6 +2,7 @@ import { and, eq, gt, inArray, isNotNull, isNull, like, not, or } from "drizzle-
 import { DAY, later, latest } from "../../lib/clock";
 import type { Db } from "../../store";
 import { type Instance, instances, type Workload } from "../../store/schema";
+import { NEVER_CALLED } from "../../vast/startup-errors";
 import type { Uses } from "./services";
 
 /** What a wrong address may cost before the pause shows it. */
@@ -19,6 +20,7 @@ export async function rentalsLeftToTryAddress({ db, clock, config }: Uses<"confi
   const neverCalled = and(
     eq(instances.workload, workload.name),
     eq(instances.killCode, "loading_deadline"),
+    eq(instances.failureCause, NEVER_CALLED),
     eq(instances.managerUrl, config.publicUrl ?? ""),
     gt(instances.killedAt, latest(workload.resumedAt, later(clock.now(), -DAY))),
   );
@@ -30,8 +32,8 @@ export async function rentalsLeftToTryAddress({ db, clock, config }: Uses<"confi
 export const ADDRESS_UNTRIED = `No worker has registered at PUBLIC_URL yet, so the autopilot rents at most ${RENTALS_AT_UNTRIED_ADDRESS} until one does.`;
 
 /** For the last of several workers that failed alike. Its container was up, so it had every chance to call. */
-export function suspectedAddress({ killCode, vastStatus, managerUrl }: Instance): string[] {
-  if (killCode !== "loading_deadline" || vastStatus !== "running" || !managerUrl) return [];
+export function suspectedAddress({ killCode, failureCause, managerUrl }: Instance): string[] {
+  if (killCode !== "loading_deadline" || failureCause !== NEVER_CALLED || !managerUrl) return [];
   return [
     `Their containers ran and never called, so the likely cause is that they cannot reach PUBLIC_URL (${managerUrl})`,
   ];

@@ -6,8 +6,9 @@ import { type Instance, instances, unmanaged, type Workload } from "../../store/
 import { NO_LIMITS } from "../../store/shapes/limits";
 import { isDown, type VastInstance } from "../../vast/types";
 import { getWorkload, termsOf } from "../workloads/workloads";
-import { workloadBudgetBlock } from "./budgets";
+import { budgetBlock, workloadBudget } from "./budgets";
 import { labelledBy } from "./labels";
+import { spared } from "./let-go";
 import { who } from "./orders";
 import type { Uses } from "./services";
 
@@ -22,6 +23,9 @@ export function takeOver(
   how: { workload?: Workload; reason: string; values: Pick<Newcomer, "origin" | "state"> & Partial<Newcomer> },
 ): Promise<Instance> {
   return exclusively(store, async (locked) => {
+    if (actor.kind === "worker" && (await spared.read(locked.db))?.vastIds.includes(listing.id)) {
+      throw new Refusal("FORBIDDEN", `Vast instance ${listing.id} was let go, so only an operator can adopt it`);
+    }
     await locked.db.delete(unmanaged).where(eq(unmanaged.vastId, listing.id));
     const listed = { ...UNTIL_LISTED, ...columnsFrom(listing) };
     const values: Newcomer = {
@@ -58,7 +62,7 @@ export async function adopt(
 
     const [found] = await locked.db.select().from(unmanaged).where(eq(unmanaged.vastId, vastId));
     if (!found) throw new Refusal("NOT_FOUND", `Vast's last listing shows no instance ${vastId} on this account`);
-    const overBudget = disposable && (await workloadBudgetBlock(locked, workload));
+    const overBudget = disposable && budgetBlock(await workloadBudget(locked, workload));
     if (overBudget) throw new Refusal("PRECONDITION_FAILED", `Adopting would end it. ${overBudget}`);
     const { listing } = found;
     // One of ours whose row was lost still holds its token, so its reports can go on.

@@ -1,73 +1,73 @@
-import { inArray } from "drizzle-orm";
+import { and, eq, inArray, type SQL } from "drizzle-orm";
 import { sum } from "../../lib/sum";
 import { dollars } from "../../lib/text";
-import { readSettings, type Store } from "../../store";
-import { scanInstances } from "../../store/instances";
+import { type Db, readSettings } from "../../store";
+import { isLive, scanInstances } from "../../store/instances";
 import { instances, type Workload } from "../../store/schema";
 import { BOOTING_STATES } from "../../store/shapes/states";
+import { BILLED_COLUMNS, billedDph } from "./billing";
 import type { Uses } from "./services";
 
-/** Dollars that a purchase is about to cost, whatever happens to it next. */
+/** Nothing ends a rental that the day's budget cannot pay for, so the autopilot leaves each one time to boot. */
+const BOOT_HOURS = 0.25;
+/** A workload's budget ends all its rentals, so a download that left less than this would be for nothing. */
+const HOURS_AFTER_DOWNLOAD = 0.5;
+
+/** What new rentals are about to cost. */
 export interface Outlay {
   download: number;
-  /** Only the daily budget counts it, since a workload's ends its rentals in time. */
-  boot: number;
+  dph: number;
+  automatic: boolean;
 }
+export const NO_OUTLAY: Outlay = { download: 0, dph: 0, automatic: false };
 
 export interface Budget {
   name: string;
+  daily: boolean;
   /** After what is spent, and the downloads that Vast has yet to charge for. */
   left: number;
-  daily: boolean;
+  /** Of the rentals for which time must be left too: the booting ones, or all of the workload's. */
+  dph: number;
 }
+
+const dphOf = async (db: Db, where: SQL | undefined) => sum(await scanInstances(db, BILLED_COLUMNS, where), billedDph);
 
 export async function dailyBudget(store: Uses<"hooks">): Promise<Budget[]> {
   const { dailyBudget: allowed } = await readSettings(store.db);
   if (allowed === null) return [];
-  return [
-    {
-      name: `The daily budget of ${dollars(allowed)}`,
-      left: allowed - (await store.hooks.boundToday(store)),
-      daily: true,
-    },
-  ];
+  const left = allowed - (await store.hooks.boundToday(store));
+  const dph = await dphOf(store.db, inArray(instances.state, [...BOOTING_STATES]));
+  return [{ name: `The daily budget of ${dollars(allowed)}`, daily: true, left, dph }];
 }
 
-async function workloadBudget(store: Uses<"hooks">, workload: Workload | undefined): Promise<Budget[]> {
+export async function workloadBudget(store: Uses<"hooks">, workload: Workload | undefined): Promise<Budget[]> {
   if (!workload || workload.budget === null) return [];
   const { name, budget, budgetEndsAt } = workload;
   const left = budgetEndsAt ? 0 : budget - (await store.hooks.boundByWorkload(store, name));
-  return [{ name: `The budget of ${name}, ${dollars(budget)},`, left, daily: false }];
+  const dph = await dphOf(store.db, and(isLive, eq(instances.workload, name)));
+  return [{ name: `The budget of ${name}, ${dollars(budget)},`, daily: false, left, dph }];
 }
 
 export async function budgetsOf(store: Uses<"hooks">, workload: Workload | undefined): Promise<Budget[]> {
   return [...(await dailyBudget(store)), ...(await workloadBudget(store, workload))];
 }
 
-/** The autopilot leaves each rental this much time, since nothing ends one that the day's budget cannot pay for. */
-const BOOT_HOURS = 0.25;
-
-export const bootCost = (dph: number) => dph * BOOT_HOURS;
-
-export async function bootsUnderWay({ db }: Store): Promise<number> {
-  const booting = await scanInstances(db, ["dphTotal"], inArray(instances.state, [...BOOTING_STATES]));
-  return bootCost(sum(booting, ({ dphTotal }) => dphTotal));
+function neededOf(budget: Budget, { download, dph, automatic }: Outlay): number {
+  const hours = budget.daily ? Number(automatic) * BOOT_HOURS : Number(download > 0) * HOURS_AFTER_DOWNLOAD;
+  return download + hours * (budget.dph + dph);
 }
 
-const chargeTo = ({ daily }: Budget, { download, boot }: Outlay) => download + (daily ? boot : 0);
-
 export const shortOf = (budgets: readonly Budget[], outlay: Outlay) =>
-  budgets.find((budget) => budget.left <= 0 || budget.left < chargeTo(budget, outlay));
+  budgets.find((budget) => budget.left <= 0 || budget.left < neededOf(budget, outlay));
 
 /** Why these budgets do not allow the outlay, or null if they do. */
-export function budgetBlock(budgets: Budget[], outlay: Outlay = { download: 0, boot: 0 }): string | null {
+export function budgetBlock(budgets: Budget[], outlay = NO_OUTLAY): string | null {
   const short = shortOf(budgets, outlay);
   if (!short) return null;
   const { name, left, daily } = short;
-  if (left > 0) return `${name} has ${dollars(left)} left, and starting this costs ${dollars(chargeTo(short, outlay))}`;
-  return `${name} is spent${daily ? ", so nothing is rented or started until midnight UTC" : ". Raise it to rent again"}`;
-}
-
-export async function workloadBudgetBlock(store: Uses<"hooks">, workload: Workload | undefined) {
-  return budgetBlock(await workloadBudget(store, workload));
+  if (left <= 0)
+    return `${name} is spent${daily ? ", so nothing is rented or started until midnight UTC" : ". Raise it to rent again"}`;
+  const time = neededOf(short, outlay) - outlay.download;
+  const needs = `${dollars(outlay.download)} for its download${time > 0 ? ` and ${dollars(time)} for time to run` : ""}`;
+  return `${name} has ${dollars(left)} left, and this rental needs ${needs}`;
 }

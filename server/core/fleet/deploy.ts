@@ -16,7 +16,6 @@ import { benchmarkGate } from "../workloads/benchmark-gate";
 import { queryOf } from "../workloads/query";
 import { getWorkload, termsOf } from "../workloads/workloads";
 import { requireAutopilotMay } from "./autopilot-gate";
-import { bootCost, bootsUnderWay } from "./budgets";
 import { labelFor } from "./labels";
 import { requireFreshCredit, requireMayRent } from "./may-spend";
 import { PRICE_TOLERANCE, passMoneyGate, purchasing } from "./money-gate";
@@ -104,10 +103,7 @@ async function vet(
   const downloadCost = downloadCostOf(offer, workload.dataGb);
   requireLimitCovers(limits, downloadCost);
   const { machineId, hostId, gpuName, numGpus, location, dphStorage } = offer;
-  const outlay = {
-    download: downloadCost,
-    boot: isAutopilot(actor) ? bootCost(dphTotal) + (await bootsUnderWay(locked)) : 0,
-  };
+  const outlay = { download: downloadCost, dph: dphTotal, automatic: isAutopilot(actor) };
   await passMoneyGate(locked, { workload: workload.name, machineId, dphTotal, outlay, step: "deploy" });
   await request.check?.(locked, offer);
 

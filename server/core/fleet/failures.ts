@@ -4,7 +4,7 @@ import { inSentences } from "../../lib/text";
 import { type Db, MONITOR, only, readSettings, type Store } from "../../store";
 import { getInstance, scanInstances } from "../../store/instances";
 import { type Instance, instances, type Workload } from "../../store/schema";
-import { KILL_KINDS } from "../../store/shapes/kill-codes";
+import { isFailure, KILL_KINDS } from "../../store/shapes/kill-codes";
 import { IMAGE_FAULTS } from "../../vast/startup-errors";
 import { liftBans, recordBans } from "../market/bans";
 import { forgiveFailures, recordHostResult } from "../market/host-results";
@@ -94,7 +94,7 @@ async function failuresInARow(db: Db, { name, resumedAt }: Workload): Promise<Fa
     FAILURE_COLUMNS,
     killedSince(name, latest(await lastSuccess(db, name), resumedAt)),
   );
-  return killed.filter((row) => isNewWorker(row) && row.killCode !== null && KILL_KINDS[row.killCode].failure);
+  return killed.filter((row) => isNewWorker(row) && isFailure(row.killCode, row.failureCause));
 }
 
 function failuresLike({ killCode, failureCause }: Failure, failures: Failure[], now: Date): Failure[] {

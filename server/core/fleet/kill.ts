@@ -2,7 +2,7 @@ import { inSentences } from "../../lib/text";
 import type { Actor, Store } from "../../store";
 import { type Change, freshOrder, transition } from "../../store/instances";
 import type { Instance } from "../../store/schema";
-import { KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
+import { isFailure, KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
 import { requireMayRemove } from "./autopilot-gate";
 import { settleFailure } from "./failures";
 import { symptomsOf } from "./faults";
@@ -57,7 +57,7 @@ export function kill(store: Store, instance: Instance, how: Kill): Promise<boole
         ...freshOrder(null),
       },
     });
-    if (killed && KILL_KINDS[change.code].failure) await settleFailure(locked, instance);
+    if (killed && isFailure(change.code, cause)) await settleFailure(locked, instance);
     return killed;
   });
 }

@@ -5,7 +5,7 @@ import type { Instance } from "../../store/schema";
 import type { KillCode } from "../../store/shapes/kill-codes";
 import { who, withInstance, wrongState } from "./orders";
 
-/** Adopted rentals that were let go. Reaping passes them by, since an operator has chosen to keep them. */
+/** Adopted rentals that were let go. An operator has chosen to keep them, so none is reaped, or taken back by its worker. */
 export const spared = defineRecord<{ vastIds: number[] }>("spared");
 
 /** Ends an instance without a destroy. Its rental, if Vast shows it again, is an unmanaged one. */
@@ -35,7 +35,15 @@ export function release(store: Store, actor: Actor, id: number): Promise<void> {
     if (instance.killCode === "released") return;
     if (instance.origin !== "adopted") throw new Refusal("CONFLICT", `Instance ${id} was not adopted by hand`);
     if (instance.state === "killed") throw wrongState(instance, "let go");
-    const reason = `Let go by ${who(actor)}: Vast instance ${instance.vastId} lives on, unmanaged`;
+    const { vastId, tokenUsed, limits, selfStopSeconds } = instance;
+    if (tokenUsed && limits.maxHours !== null) {
+      throw new Refusal(
+        "CONFLICT",
+        "Its worker would still destroy it at its time limit. Lift that, and wait for a heartbeat",
+      );
+    }
+    const mayStop = tokenUsed && selfStopSeconds !== null ? ". Its worker gets no more answers, and will stop it" : "";
+    const reason = `Let go by ${who(actor)}: Vast instance ${vastId} lives on, unmanaged${mayStop}`;
     await letGo(locked, instance, { actor, code: "released", reason });
   });
 }

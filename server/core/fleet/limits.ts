@@ -105,10 +105,9 @@ export function setLimits(store: Store, actor: Actor, id: number, changes: Parti
   return withInstance(store, id, async (locked, instance) => {
     if (instance.state === "killed") throw wrongState(instance, "given limits");
     const { after, changed, inWords } = compare(instance.limits, changes, LIMIT_WORDS);
-    if (changed.length === 0) return after;
     await setOwnLimits(locked.db, instance, changes);
     const reason = `Limits changed by ${who(actor)}: ${inWords}`;
-    await appendEvent(locked, actor, { type: "note", instanceId: id, reason });
+    if (changed.length > 0) await appendEvent(locked, actor, { type: "note", instanceId: id, reason });
     return after;
   });
 }

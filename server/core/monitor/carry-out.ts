@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { appendEvent, type Db, MONITOR, type Store } from "../../store";
+import { fleetAccount } from "../../store/fleet-account";
 import { freshOrder, getInstance, orderRestart, saveOrder, setWarning, transition } from "../../store/instances";
 import type { Instance } from "../../store/schema";
 import { beginDrain } from "../fleet/drain";
 import { faultOf } from "../fleet/faults";
+import { isKept } from "../fleet/kept";
 import { kill } from "../fleet/kill";
 import { letGo } from "../fleet/let-go";
 import { withInstance } from "../fleet/orders";
@@ -25,6 +27,10 @@ export async function carryOut(store: Store, row: Watched, finding: Finding): Pr
     if (await isOutdated(locked.db, finding, row, instance)) return;
     switch (finding.action) {
       case "kill": {
+        // Should it show again, it is not destroyed. With no account on record, the key may have been another's.
+        if (finding.code === "disappeared" && (isKept(row) || !(await fleetAccount.read(locked.db)))) {
+          return letGo(locked, instance, { ...change, code: finding.code });
+        }
         const nothingRented = finding.code === "not_rented";
         const byOwnLimit = finding.end?.ofBudget === false;
         await kill(locked, instance, {
@@ -52,8 +58,6 @@ export async function carryOut(store: Store, row: Watched, finding: Finding): Pr
         if (instance.state === "stopped") await transition(locked, instance, { ...change, to: "loading" });
         await transition(locked, await getInstance(locked.db, row.id), { ...change, to: "running" });
         return;
-      case "let_go":
-        return letGo(locked, instance, { ...change, code: "disappeared" });
       case "cancel_start":
         return abandonStart(locked, instance, reason);
       case "stop_again":

@@ -13,6 +13,7 @@ import {
   scanInstances,
 } from "../../store/instances";
 import { instances } from "../../store/schema";
+import { DEARER_THAN_QUOTED } from "../../store/shapes/kill-codes";
 import { billedDph } from "../fleet/billing";
 import { resumeProvenWorkloads } from "../fleet/failures";
 import { FAULT_CODES } from "../fleet/faults";
@@ -110,7 +111,12 @@ async function checkListedPrices(store: Store, maxDph: number): Promise<void> {
       if (isOverAgreed || dph - freedDph > maxDph + PRICE_TOLERANCE) {
         const limit = isOverAgreed ? `${perHour(maxPrice)} accepted` : `spend cap of ${perHour(maxDph)}`;
         const reason = `${rise}, which is over the ${limit}`;
-        await kill(locked, instance, { actor: MONITOR, code: "over_cap", reason });
+        await kill(locked, instance, {
+          actor: MONITOR,
+          code: "over_cap",
+          reason,
+          cause: isOverAgreed ? DEARER_THAN_QUOTED : undefined,
+        });
         freedDph += billedDph(instance);
         return;
       }

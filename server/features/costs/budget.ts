@@ -9,7 +9,8 @@ import { spentToday } from "./ledger";
 import { reconciliation, SETTLES_AFTER_MS } from "./reconcile";
 import { spentByInstances, spentByWorkload } from "./spending";
 
-const downloadEndedAt = sql`coalesce(${instances.provenAt}, ${instances.killedAt})`;
+const downloadEndedAt = sql`coalesce(${instances.provenAt}, ${instances.killedAt},
+  case when ${instances.state} = 'stopped' then ${instances.stateSince} end)`;
 const endedAfter = (time: Date) => or(isNull(downloadEndedAt), gte(downloadEndedAt, time.toISOString()));
 
 /** Vast charges for traffic late, so each download counts at its estimate until the charges can be trusted to hold it. */

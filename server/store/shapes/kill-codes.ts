@@ -43,6 +43,12 @@ const kinds = {
 export type KillCode = keyof typeof kinds;
 export const KILL_KINDS: Record<KillCode, KillKind> = kinds;
 
+/** The cause of an `over_cap` kill of a rental that Vast listed above its `maxPrice`. */
+export const DEARER_THAN_QUOTED = "dearer_than_quoted";
+
+export const isFailure = (code: KillCode | null, cause?: string | null) =>
+  cause === DEARER_THAN_QUOTED || (code !== null && KILL_KINDS[code].failure === true);
+
 /** The cause of a deploy that we dropped for a reason of our own, which says nothing about its machine. */
 export const NOT_SENT = "not_sent";
 

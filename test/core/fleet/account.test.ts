@@ -3,18 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { startSimulator } from "../../../server/simulator";
 import { fleetAccount } from "../../../server/store/fleet-account";
 import { records } from "../../../server/store/schema";
-import {
-  all,
-  beatAll,
-  conditionOf,
-  destroys,
-  failAlways,
-  order,
-  PAST_GRACE,
-  quickFleet,
-  spend,
-  unmanaged,
-} from "./support";
+import { beatAll, conditionOf, destroys, failAlways, order, PAST_GRACE, quickFleet, spend, unmanaged } from "./support";
 
 async function anotherVast(fleet, accountId) {
   const vast = await startSimulator({ clock: fleet.clock, machines: 0, apiKey: "another-key", quirks: { accountId } });
@@ -82,14 +71,18 @@ test("a new key of the same account is used once its account has been read", asy
   expect((await fleet.status()).inventory.known).toBe(true);
 });
 
-test("with no account on record, heartbeats overrule a list that lacks them, and that account is not remembered", async () => {
+test("with no account on record, heartbeats overrule a list that lacks them, and a silent one is not destroyed later", async () => {
   const { fleet, workers } = await fleetWithAnotherKey();
   await fleet.services.db.delete(records).where(eq(records.key, fleetAccount.key));
-  await fleet.pass(2 * PAST_GRACE, () => beatAll(workers));
-  expect(await fleet.states()).toEqual(all(3, "running"));
+  await fleet.pass(2 * PAST_GRACE, () => beatAll(workers.slice(0, 2)));
+  expect(await fleet.states()).toEqual(["running", "running", "killed"]);
   expect((await fleet.instance(workers[0].id)).warning).toMatch(/still reports/);
 
   await fleet.restart();
   await fleet.tick();
-  expect([(await fleet.status()).account.id, await fleet.conditions(), destroys(fleet)]).toEqual([123_456, [], []]);
+  expect([(await fleet.status()).account.id, await fleet.conditions(), destroys(fleet)]).toEqual([
+    123_456,
+    ["orphaned"],
+    [],
+  ]);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { orderKill } from "../../../server/core/fleet/kill";
+import { HOUR } from "../../../server/lib/clock";
 import { startAutopilot } from "../../features/autopilot/scaler/support";
 import { WORKLOAD } from "../../support/fleet";
 import { callsTo, conditionOf, GRACE, order, PAST_GRACE, saveWorkload, spend, stateOf, unmanaged } from "./support";
@@ -25,12 +26,19 @@ test("it follows a stop and a start made in Vast's console", async () => {
   expect([await stateOf(fleet, { id }), writes(fleet), await fleet.conditions()]).toEqual(["running", [], []]);
 });
 
-test("a stop ordered here is still seen through", async () => {
-  const { fleet, id } = await adoptedFleet();
+test("a stop ordered here is seen through, and a later start in the console stands", async () => {
+  const { fleet, id, vastId } = await adoptedFleet();
   fleet.vast.faults.add({ operation: "setState", reply: { status: 200, body: { success: true } } });
   await order(fleet, "stop", { id });
   await fleet.pass(160);
   expect(await fleet.instance(id)).toMatchObject({ state: "stopped", vastStatus: "exited" });
+
+  await fleet.restart(() => {
+    fleet.clock.advance(HOUR);
+    fleet.vast.resume(vastId);
+  });
+  await fleet.pass(40);
+  expect(await fleet.instance(id)).toMatchObject({ state: "running", vastStatus: "running" });
 });
 
 test.each(["offline", "exit"])("after %s it is kept, with an alert, until an order", async (trouble) => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { HOUR } from "../../../server/lib/clock";
 import { startAutopilot } from "../../features/autopilot/scaler/support";
 import { WORKLOAD } from "../../support/fleet";
-import { conditionOf, failAlways, quickFleet } from "./support";
+import { conditionOf, deployAutomatically, failAlways, quickFleet } from "./support";
 
 const create = (fleet, offer, more) =>
   fleet.api.mutate("deploy.create", { offerId: offer.id, workload: WORKLOAD, ...more });
@@ -51,12 +51,14 @@ describe.each([
   ["the daily budget", { settings: { dailyBudget: 1 }, workload: { dataGb: 100 } }],
   ["a workload's budget", { workload: { dataGb: 100, budget: 1 } }],
 ])("%s", (_, options) => {
-  const OFFER = { dph_base: 0.2, storage_cost: 0, inet_down_cost: 0.004 };
+  const OFFER = { dph_base: 0.1, storage_cost: 0, inet_down_cost: 0.004 };
 
   test("counts the downloads of rentals that Vast has yet to charge for", async () => {
     const fleet = await quickFleet(options);
     const [unsent] = [await fleet.request(OFFER), await fleet.request(OFFER)];
-    await expect(fleet.request(OFFER)).rejects.toThrow(/has \$0.20 left, and starting this costs \$0.40/);
+    await expect(fleet.request(OFFER)).rejects.toThrow(
+      /has \$0.20 left, and this rental needs \$0.40 for its download/,
+    );
 
     await fleet.api.mutate("instances.kill", { id: unsent });
     await fleet.run({ offer: OFFER });
@@ -73,6 +75,20 @@ describe.each([
     expect(await fleet.states()).toEqual(["running", "requested"]);
     expect((await fleet.scaler()).plan.obstacle).toMatch(/budget of .*\$1.00,? leaves too little/);
   });
+});
+
+test("a download that would leave a workload's budget no time to run is refused, and ends no one", async () => {
+  const fleet = await quickFleet({ workload: { dataGb: 100, budget: 4 } });
+  await fleet.run({ offer: { dph_base: 1, storage_cost: 0, inet_down_cost: 0 } });
+  const offer = { dph_base: 1, storage_cost: 0, inet_down_cost: 0.035 };
+  await expect(fleet.request(offer)).rejects.toThrow(/\$3.50 for its download and \$1.00 for time to run/);
+});
+
+test("automatic rentals that keep being listed above their quotes pause the workload", async () => {
+  const fleet = await quickFleet({ simulator: { quirks: { listedPriceFactor: 1.5 } } });
+  for (let count = 0; count < 3; count++) await deployAutomatically(fleet);
+  await fleet.tick();
+  expect([fleet.vast.rentals().length, await fleet.conditions()]).toEqual([0, ["workload_paused"]]);
 });
 
 test("a download stops counting at its estimate once Vast's charges can be trusted", async () => {

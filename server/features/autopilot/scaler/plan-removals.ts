@@ -40,7 +40,10 @@ function canSpare(worker: Worker, workers: readonly Worker[], need: Need, spareR
 function waitsBehindDearer(worker: Worker, workers: readonly Worker[], need: Need, spareRate: number): boolean {
   if (!isRunning(worker) || isOutgoing(worker)) return false;
   const isDearer = (other: Worker) =>
-    other.dph > worker.dph && costPerUnit(other) > costPerUnit(worker) * LIVE_RATE_SLACK;
+    other.dph > worker.dph &&
+    costPerUnit(other) > costPerUnit(worker) * LIVE_RATE_SLACK &&
+    // Behind a much larger one, many could wait.
+    (other.rate ?? 0) <= 2 * (worker.rate ?? 0);
   return workers
     .filter((other) => isRunning(other) && !other.pinned && isDearer(other))
     .map((other) => remainingWithout(workers, other))

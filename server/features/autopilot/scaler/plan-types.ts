@@ -1,4 +1,4 @@
-import type { Budget, Outlay } from "../../../core/fleet/budgets";
+import type { Budget } from "../../../core/fleet/budgets";
 import type { Estimate, OfferFacts } from "../../../core/market/estimate";
 import type { Need, Worker } from "./capacity";
 
@@ -19,8 +19,7 @@ export interface PlanInput {
   room: { dph: number; instances: number };
   /** Which of them that is: the name of the one on dollars, and what to say once the one on instances is reached. */
   bounds?: { dph: string; instances: string };
-  /** `promised` is what the rentals on their way have yet to cost them. */
-  money?: { budgets: readonly Budget[]; promised: Outlay };
+  budgets?: readonly Budget[];
   /** Capacity to keep beyond the need, against the next lost worker. */
   spareRate: number;
   /** False while there is no work to grow for. The minimum size is still kept. */

@@ -1,4 +1,4 @@
-import { bootCost, type Outlay, shortOf } from "../../../core/fleet/budgets";
+import { type Budget, type Outlay, shortOf } from "../../../core/fleet/budgets";
 import { hardwareName } from "../../../core/market/estimate";
 import { plural } from "../../../lib/text";
 import type { Plan, RentAction } from "../../../store/shapes/plans";
@@ -52,12 +52,13 @@ class Basket {
   readonly room: PlanInput["room"];
   readonly openings: Opening[] = [];
   private unused: Choice[];
-  private readonly money: NonNullable<PlanInput["money"]>;
+  private readonly budgets: readonly Budget[];
+  private outlay: Outlay = { download: 0, dph: 0, automatic: true };
 
   constructor(workers: readonly Worker[], input: PlanInput) {
     this.workers = [...workers];
     this.room = { ...input.room };
-    this.money = { budgets: [], promised: { download: 0, boot: 0 }, ...input.money };
+    this.budgets = input.budgets ?? [];
     this.unused = input.candidates.flatMap(shortlister(input.candidates));
   }
 
@@ -74,13 +75,13 @@ class Basket {
   }
 
   private outlayWith({ candidate }: Choice): Outlay {
-    const { download, boot } = this.money.promised;
-    return { download: download + candidate.estimate.downloadCost, boot: boot + bootCost(candidate.dphTotal) };
+    const { download, dph } = this.outlay;
+    return { ...this.outlay, download: download + candidate.estimate.downloadCost, dph: dph + candidate.dphTotal };
   }
 
   /** The budget that could not pay for this offer's start as well, if any. */
   budgetShortOf(choice: Choice) {
-    return shortOf(this.money.budgets, this.outlayWith(choice));
+    return shortOf(this.budgets, this.outlayWith(choice));
   }
 
   /** The best offer within the room left, and within `worth`, which gives the most that an offer may cost. */
@@ -110,7 +111,7 @@ class Basket {
     this.unused = this.unused.filter((other) => other !== choice);
     this.room.dph -= choice.candidate.dphTotal;
     this.room.instances -= 1;
-    this.money.promised = this.outlayWith(choice);
+    this.outlay = this.outlayWith(choice);
   }
 }
 

@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import { ADDRESS_UNTRIED, rentalsLeftToTryAddress } from "../../../core/fleet/address";
-import { bootsUnderWay, budgetsOf } from "../../../core/fleet/budgets";
+import { budgetsOf } from "../../../core/fleet/budgets";
 import { commitments } from "../../../core/fleet/money-gate";
 import type { Uses } from "../../../core/fleet/services";
 import { instancesInWords } from "../../../lib/text";
@@ -22,7 +22,7 @@ function reached(bound: string, stopped: { id: number }[]): string {
 export async function readRoom(
   services: Uses<"config" | "hooks">,
   situation: Situation,
-): Promise<Pick<PlanInput, "room" | "bounds" | "money">> {
+): Promise<Pick<PlanInput, "room" | "bounds" | "budgets">> {
   const { workload, policy, workers } = situation;
   const [caps, committed, own] = [await readSettings(services.db), await commitments(services), roomOf(situation)];
   const allStopped = await scanInstances(services.db, ["id"], eq(instances.state, "stopped"));
@@ -37,9 +37,5 @@ export async function readRoom(
     [await rentalsLeftToTryAddress(services, workload), ADDRESS_UNTRIED],
   );
   const budgets = await budgetsOf(services, workload);
-  return {
-    room: { dph, instances: count },
-    bounds: { dph: dphBound, instances: countBound },
-    money: { budgets, promised: { download: 0, boot: budgets.length > 0 ? await bootsUnderWay(services) : 0 } },
-  };
+  return { room: { dph, instances: count }, bounds: { dph: dphBound, instances: countBound }, budgets };
 }

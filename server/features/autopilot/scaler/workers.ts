@@ -44,7 +44,11 @@ function blamesTheWork(rows: readonly Row[], fails: (row: Row) => boolean): bool
   return failing >= FEWEST_TO_BLAME_THE_WORK && failing > running.length / 2;
 }
 
-export const areMostUseless = (rows: readonly Row[]) => blamesTheWork(rows, isUseless);
+export const areMostUseless = (rows: readonly Row[]) =>
+  blamesTheWork(
+    rows.filter((row) => !isSpared(row)),
+    isUseless,
+  );
 
 function rateOf(row: Row, estimator: Estimator, outputCounts: boolean): Pick<Worker, "rate" | "rateSource"> {
   if (isUseless(row)) return { rate: 0, rateSource: "benchmark" };

@@ -240,6 +240,12 @@ describe("noise in a measured rate", () => {
   ])("of %f on the cheapest worker never has it drained", (measured, expected) => {
     expect(steps({ target: 145, workers: fleet(measured), offers: [] })).toEqual(expected);
   });
+
+  it("does not keep many small workers waiting behind a large one", () => {
+    const small = [2, 3, 4, 5].map((id) => worker(id, { dph: 0.1, rate: 24.5, rateSource: "live" }));
+    const workers = [worker(1, { dph: 1, rate: 100 }), ...small];
+    expect(steps({ target: 100, workers, offers: [] })).toHaveLength(3);
+  });
 });
 
 it.each([

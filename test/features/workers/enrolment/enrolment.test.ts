@@ -61,7 +61,7 @@ test("guessed ids cost few calls to Vast, and hold up no listed rental", async (
   expect(showCalls(fleet)).toBe(10);
 });
 
-test("a rental that was adopted first keeps its row", async () => {
+test("a rental that was adopted first keeps its row, and cannot join again once it is let go", async () => {
   const { fleet, register, rentByHand } = await startEnrolling();
   const rental = rentByHand();
   await fleet.pass(60);
@@ -70,4 +70,10 @@ test("a rental that was adopted first keeps its row", async () => {
   expect(reply.id).toBe(id);
   expect((await fleet.as(token).mutate("instances.running")).state).toBe("running");
   expect((await fleet.instance(id)).workload).toBe(WORKLOAD);
+
+  await fleet.api.mutate("instances.setLimits", { id, limits: { maxHours: 5 } });
+  await expect(fleet.api.mutate("instances.release", { id })).rejects.toThrow(/would still destroy it/);
+  await fleet.api.mutate("instances.setLimits", { id, limits: { maxHours: null } });
+  await fleet.api.mutate("instances.release", { id });
+  await expect(register(rental.id, "second")).rejects.toThrow(/was let go/);
 });
