@@ -9,6 +9,7 @@ import {
   type Reading,
   type Row,
   splitRows,
+  Unreadable,
   unclosedQuote,
 } from "./list-rows";
 import { idColumn, readColumn, type Table } from "./list-table";
@@ -23,10 +24,12 @@ const isId = (cell: string) => ID.test(cell);
 const isIdLike = (word: string) => isId(word) || /^\d+\p{L}\w*$/u.test(word);
 const wordsOf = (text: string) => text.split(/[\s,;|"'[\]]+/).filter((word) => word && word !== "and");
 
+const OTHER_THINGS = /(\b|_)(ids?|no|number|model)\b|#\s*$|instance|offer|rental|contract/iu;
+
 /** A lone cell above the ids is a title, unless it is one word or may speak of other things than machines. */
 function isHeader(row: Row): boolean {
   const [cell = "", ...others] = filled(row);
-  return others.length > 0 || /^\p{L}\S*$|\bids?\b|instance|offer|rental|contract/iu.test(cell);
+  return others.length > 0 || /^\p{L}\S*$/u.test(cell) || OTHER_THINGS.test(cell);
 }
 
 /** Joins digits where the separator cannot be between two ids: inside a quoted cell, or a no-break space. */
@@ -62,6 +65,17 @@ function unclearTable(rows: Row[], delimiter: string): Table | undefined {
   if (!first) return undefined;
   const header = above && isHeader(above) ? above : undefined;
   const body = spread.slice(start);
+  const heading = body.find(
+    (row, at) =>
+      !/\d/.test(row.cells.join()) &&
+      idColumn(row) < 0 &&
+      OTHER_THINGS.test(row.cells.join()) &&
+      body[at + 1]?.cells.some(isId),
+  );
+  if (heading)
+    throw new Unreadable(
+      `${heading.place}: ${quoted(filled(heading).join(", "))} heads numbers that may not be machine ids. Take that part out.`,
+    );
   const table = { above: spread.slice(0, header ? start - 1 : start), header, body, delimiter };
   if (header && idColumn(header) < 0) return table;
 

@@ -56,7 +56,8 @@ export function readColumn(table: Table, at: number): Reading {
 
   /** A stray delimiter, or a blank in aligned columns, puts another column's number where the id should be. */
   function isShifted(row: Row): boolean {
-    if (!header || at === 0) return false;
+    if (!header) return false;
+    if (at === 0) return row.cells.length > header.cells.length && ID.test(row.cells[1] ?? "");
     if (delimiter === ALIGNED) return filled(row).length !== filled(header).length;
     const endsInReason = reasonAt > at && !ID.test(row.cells[reasonAt] ?? "");
     return row.cells.findLastIndex(Boolean) >= header.cells.length && !endsInReason;
@@ -86,5 +87,15 @@ export function readNamedTable(text: string): Reading | undefined {
   if (!table) return undefined;
   const unclosed = [...table.above, ...table.body].find((row) => row.cells.length === 0);
   if (unclosed) throw unclosedQuote(unclosed);
-  return readColumn(table, idColumn(table.header));
+  const header = hasRowNumbers(table) ? { ...table.header, cells: ["row", ...table.header.cells] } : table.header;
+  return readColumn({ ...table, header }, idColumn(header));
+}
+
+/** pandas prints, and R saves, a first column of row numbers that has no heading. */
+function hasRowNumbers({ header, body }: Table & { header: Row }): boolean {
+  const rows = body.filter((row) => filled(row).length > 0);
+  const first = Number(rows[0]?.cells[0]);
+  const isNumbered = ({ cells }: Row, at: number) =>
+    cells.length === header.cells.length + 1 && Number(cells[0]) === first + at;
+  return first <= 1 && rows.every(isNumbered);
 }

@@ -49,7 +49,7 @@ function testFor(typed: string): (row: InstanceView, text: string) => boolean {
   const word = normalize(typed);
   const country = /^\p{L}+$/u.test(typed) ? countryCode(typed) : undefined;
   const isThere = (row: InstanceView) => !!country && row.location?.split(/,\s*/).at(-1) === country;
-  if (typed === country) return isThere;
+  if (typed === country) return (row) => isThere(row) || row.workload?.toLowerCase() === word;
   if (word === country?.toLowerCase()) return (row, text) => isThere(row) || text.split(/\W+/).includes(word);
   return (row, text) => isThere(row) || text.includes(word);
 }

@@ -3,7 +3,10 @@ const USUAL_SECONDS = 15;
 const SLOW: [path: RegExp, seconds: number][] = [
   [/\/agent\.diagnose/, 600],
   [/\/offers\.(search|best)/, 180],
-  [/\/(offers\.review|deploy\.|vast\.|scaler\.approve|logs\.fetchContainerLog|alerts\.test)/, 45],
+  [
+    /\/(offers\.review|deploy\.|vast\.|scaler\.approve|instances\.(start|\w+PriceIncrease)|logs\.fetchContainerLog|alerts\.test)/,
+    45,
+  ],
 ];
 
 /** `fetch` for the manager's JSON. It never waits for ever, and says what is known when no whole answer comes. */

@@ -19,6 +19,8 @@ const SAME_MACHINES = {
   "a table with tabs": "GPUs\tMachine id\n2\t10234\n4\t18877\n1\t907",
   "a table set out with spaces": "ID   Machine  GPUs\n501  10234    2\n502  18877    4\n503  907      1",
   "a table from pandas": ",machine_id\n0,10234\n1,18877\n2,907\n",
+  "a table as pandas prints it": "   machine_id   gpu\n0       10234  4090\n1       18877  3090\n2         907  3090",
+  "a table from R": '"machine_id"\t"gpu"\n"1"\t10234\t4090\n"2"\t18877\t3090\n"3"\t907\t3090',
   "a table with a short id before a number": "machine_id,disk\n10234,100\n18877,200\n907,250",
   "a JSON list": '[10234, "18877", 907]',
   "JSON objects": '[{"machine_id": "10234"}, {"machineId": 18877}, {"machine_id": 907}]',
@@ -62,6 +64,7 @@ test.each([
   ["machine_id,reason\n10,200,slow", "“10,200” may be one id or two"],
   ["machine_id,reason\n18877,slow\n10,200", "“10,200” may be one id or two"],
   ["10,200,slow", "“10,200” may be one id or two"],
+  ["machine_id\n10234\n\ninstance_id\n18877", "Line 4: “instance_id” heads numbers"],
   ['10234 "slow\n4090\nfans"', "Line 1 opens a quote"],
   ['machine_id,reason\n10234,"slow\n18877,dead', "Line 2 opens a quote"],
   ["1\u00000\u00002\u0000", "not UTF-8"],
@@ -79,6 +82,8 @@ test.each([
   ["3,RTX 4090,12345", "2", [12345]],
   [",0\n0,12345\n1,23456", "1", [12345, 23456]],
   ["host_id\n12345", "0", [12345]],
+  ["Host number\n12345", "0", [12345]],
+  ["GPU model\n4090", "0", [4090]],
   ["Instance ID\n12345\n23456", "0", [12345, 23456]],
   ["host_id,reason\n12345,slow", "0", [12345]],
   ["12345, 23456,\n34567", "all", [12345, 23456, 34567]],
@@ -96,7 +101,11 @@ test.each(["", "machine_id,reason\n"])("takes no id from the second line of a qu
   ]);
 });
 
-test.each(["price,machine_id\n1,200,10234", "ID   Machine  GPUs\n501           2", "[[12345, 4090]]"])(
-  "takes no other number in place of the id: %j",
-  (text) => expect(readMachineList(text)).toMatchObject({ machines: [], skipped: [expect.any(String)] }),
+test.each([
+  "machine_id  gpu\n7  12345  4090",
+  "price,machine_id\n1,200,10234",
+  "ID   Machine  GPUs\n501           2",
+  "[[12345, 4090]]",
+])("takes no other number in place of the id: %j", (text) =>
+  expect(readMachineList(text)).toMatchObject({ machines: [], skipped: [expect.any(String)] }),
 );

@@ -1,4 +1,4 @@
-import { createTRPCClient, httpBatchLink } from "@trpc/client";
+import { createTRPCClient, httpBatchLink, TRPCClientError } from "@trpc/client";
 import { expect, test } from "vitest";
 import { sendOrders } from "../../app/_instance/send-orders";
 import { call } from "../../app/_lib/call";
@@ -58,6 +58,12 @@ test("a deploy whose reply is lost is asked for again, never called failed, and 
   const fleet = await startFleet();
   const orders = await shownOrders(fleet, 2);
   expect(await deploy(clientOf(fleet, 2), orders)).toMatchObject([{ status: "unanswered" }, { status: "unanswered" }]);
+  const failures = [
+    new Error("lost"),
+    TRPCClientError.from({ error: { message: "down", code: -32603, data: { code: "SERVICE_UNAVAILABLE" } } }),
+  ];
+  const failing = { deploy: { create: { mutate: () => Promise.reject(failures.shift()) } } };
+  expect(await deploy(failing, orders.slice(1))).toMatchObject([{ status: "unanswered" }]);
   expect(await deploy(clientOf(fleet, 1), orders)).toMatchObject([{ instanceId: 1 }, { instanceId: 2 }]);
   expect(await fleet.states()).toHaveLength(2);
 });

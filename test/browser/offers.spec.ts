@@ -147,6 +147,9 @@ test("rents only the workload and the price that it showed @desktop", async ({
   await page.getByLabel("Accept the higher price").check();
   await manager.api.workloads.save.mutate({ name: "another", image: "example/other:1" });
   await expect(page.locator("option", { hasText: "another" })).toBeAttached();
+  await manager.api.workloads.save.mutate({ ...WORKLOAD, image: "example/prover:2" });
+  await expect(button(page, "Deploy 2 instances")).toBeDisabled();
+  await page.getByLabel("Deploy example/prover:2").check();
   sim.reprice(rising.id, 0.9);
   sim.removeOffer(leaving.id);
   await button(page, "Deploy 2 instances").click();

@@ -18,7 +18,7 @@ import type { InstanceView } from "@/server/core/fleet/view";
 import { attentionItems, type Remedy } from "./attention-items";
 
 const UnmanagedDialog = lazy(() => import("./unmanaged-dialog"));
-const MoveAccountDialog = lazy(() => import("./attention-move-account"));
+const MoveAccountDialog = lazy(() => import("./move-account-dialog"));
 const VastLoginDialog = lazy(() => import("./vast-login-dialog"));
 const ICONS = { danger: OctagonAlert, warn: TriangleAlert, info: Info };
 const DIALOG_LABELS = { unmanaged: "Review", login: "Log in", release: "Release", move: "Move" };

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { toast } from "sonner";
 import { useSession } from "@/app/_lib/session";
 import { queryClient, trpc } from "@/app/_lib/trpc";
+import { useLeaveGuard } from "@/app/_lib/unsaved";
 import { useEdits } from "@/app/_lib/use-edits";
 import { Button } from "@/app/ui/button";
 import { Form } from "@/app/ui/form";
@@ -24,6 +25,7 @@ export function PolicyForm({ status, onSaved }: { status: ScalerStatus; onSaved:
   const { workload } = status;
   const targetRate = { ...POLICY_WORDS.targetRate, unit: `${status.unit}/h` };
   const form = useEdits<Policy>(status, policySchema.shape, { ...POLICY_WORDS, targetRate });
+  useLeaveGuard(form.dirty);
   const [editingSource, setEditingSource] = useState(false);
 
   const save = useMutation(

@@ -79,7 +79,16 @@ export function DeployDialog({ offers, workload: opened, search, onGone, onClose
   const accepted = rises === "" || rises === acceptedRises;
   // What is deployed is what is on screen, so the button waits for the figures to follow the fields.
   const current = rateText === settledRate && bidText === settledBid && !review.isPlaceholderData;
-  const ready = latest && accepted && current && quotes.length > 0 && !minRate.error && !bid.error && limits.valid;
+  const [firstImage] = useState(opened.image);
+  const [acceptedImage, setAcceptedImage] = useState(firstImage);
+  const ready =
+    latest?.image === acceptedImage &&
+    accepted &&
+    current &&
+    quotes.length > 0 &&
+    !minRate.error &&
+    !bid.error &&
+    limits.valid;
   const doomed = missingBenchmark({ ...workload, minRate: minRate.value ?? workload.minRate });
   const title = `Deploy ${workload.name}`;
 
@@ -134,6 +143,16 @@ export function DeployDialog({ offers, workload: opened, search, onGone, onClose
       }
     >
       {!latest && <Notice tone="danger" title="This workload has been deleted, so it cannot be deployed." />}
+      {workload.image !== firstImage && (
+        <Notice tone="warn" title="Someone has changed this workload's image.">
+          <Checkbox
+            label={`Deploy ${workload.image}`}
+            checked={acceptedImage === workload.image}
+            onChange={(on) => setAcceptedImage(on ? workload.image : firstImage)}
+            className="w-full"
+          />
+        </Notice>
+      )}
       {workload.pausedAt && (
         <Notice tone="warn" title="This workload is paused.">
           {workload.pauseReason}

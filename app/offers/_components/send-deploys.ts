@@ -47,19 +47,22 @@ export async function sendDeploys(client: Client, orders: DeployOrder[], record:
   async function send(order: DeployOrder) {
     record({ order, status: "sending" });
     const create = () => client.deploy.create.mutate(order);
+    let wasLost = false;
     try {
-      const { id } = await create().catch((error) => (errorCode(error) ? Promise.reject(error) : create()));
+      const { id } = await create().catch((error) => {
+        wasLost = !errorCode(error);
+        return wasLost ? create() : Promise.reject(error);
+      });
       // Only a dry run has no id.
       if (id !== undefined) record({ order, status: "saved", instanceId: id });
     } catch (error) {
-      const code = errorCode(error);
-      if (code) record({ order, status: "refused", message: (error as Error).message });
-      else
-        record({
-          order,
-          status: "unanswered",
-          message: "It may have been rented. Trying again here never rents it twice.",
-        });
+      // The manager looks for the first try before it checks an offer or a cap, so only those refusals settle it.
+      const code = errorCode(error) ?? "";
+      if (wasLost && !["CONFLICT", "NOT_FOUND", "PRECONDITION_FAILED"].includes(code)) {
+        const message = "It may have been rented. Trying again here never rents it twice.";
+        return record({ order, status: "unanswered", message });
+      }
+      record({ order, status: "refused", message: (error as Error).message });
       if (code === "CONFLICT" || code === "NOT_FOUND") doubtful.push(order);
     }
   }

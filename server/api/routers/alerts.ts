@@ -22,7 +22,7 @@ export const alertsRouter = router({
     .input(newChannel)
     .mutation(async ({ ctx, input }) => toChannelView(await createChannel(ctx.services, ctx.actor, input))),
   update: operatorProcedure
-    .meta({ readOnly: ["version", "failures", "lastError", "hasSecret", "lastSentAt"] })
+    .meta({ readOnly: ["failures", "lastError", "hasSecret", "lastSentAt"] })
     .input(channelUpdate)
     .mutation(async ({ ctx, input }) => toChannelView(await updateChannel(ctx.services, ctx.actor, input))),
   delete: operatorProcedure.input(byId).mutation(async ({ ctx, input }) => {

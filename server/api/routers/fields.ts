@@ -67,8 +67,10 @@ export function checkFields(schemas: Schema[], input: unknown, lenient: boolean)
   return inWords(strays, "there is no such field, so it was ignored");
 }
 
-export function without(names: readonly string[], input: unknown): unknown {
-  return isFields(input) ? Object.fromEntries(Object.entries(input).filter(([name]) => !names.includes(name))) : input;
+/** Only a query's whole reply has them all. One by itself is an attempt to set it, or a slip: `dph` for `maxDph`. */
+export function withoutEchoed(readOnly: readonly string[], input: unknown): unknown {
+  if (!isFields(input) || !readOnly.every((name) => name in input)) return input;
+  return Object.fromEntries(Object.entries(input).filter(([name]) => !readOnly.includes(name)));
 }
 
 /** A reply that is a list has no place for them. */

@@ -10,7 +10,7 @@ import { READERS, type Role } from "../../store/shapes/roles";
 import { isVastError } from "../../vast/errors";
 import { type Access, requireRole } from "../auth/access";
 import { type Caller, requireWorker } from "../auth/callers";
-import { checkFields, without, withWarnings } from "./fields";
+import { checkFields, withoutEchoed, withWarnings } from "./fields";
 import { FIRST_RELEASE } from "./released";
 
 export const MAX_BODY_MIB = 2;
@@ -22,7 +22,7 @@ export interface Context {
 }
 
 interface Meta {
-  /** What the matching query returns beside the fields that can be set. Sent back, these are dropped. */
+  /** What the matching query returns beside the fields that can be set. Sent back together, these are dropped. */
   readOnly?: readonly string[];
 }
 
@@ -58,7 +58,7 @@ export const knownFields = t.middleware(async ({ path, meta, getRawInput, next }
   const schemas = inputSchemas.get(path) ?? [];
   // A procedure that takes no input does not mind a body that is not JSON.
   const given = await (schemas.length > 0 ? getRawInput() : getRawInput().catch(() => undefined));
-  const input = meta?.readOnly ? without(meta.readOnly, given) : given;
+  const input = meta?.readOnly ? withoutEchoed(meta.readOnly, given) : given;
   const warnings = checkFields(schemas, input, FIRST_RELEASE.has(path));
   const result = await next({ getRawInput: async () => input });
   return result.ok ? { ...result, data: withWarnings(result.data, warnings) } : result;

@@ -17,7 +17,7 @@ export const workloadsRouter = router({
   }),
   presets: viewerProcedure.query(() => PRESETS),
   save: operatorProcedure
-    .meta({ readOnly: ["version", "hasEnrolmentToken", "pausedAt", "pauseReason"] })
+    .meta({ readOnly: ["hasEnrolmentToken", "pausedAt", "pauseReason"] })
     .input(workloadInput)
     .mutation(async ({ ctx, input }) => {
       const saved = await saveWorkload(ctx.services, ctx.actor, input);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { plainText } from "../../lib/inputs";
-import { ifVersion } from "../../lib/versions";
+import { versionFields } from "../../lib/versions";
 import { limitsInput } from "../../store/shapes/limits";
 
 /** Vast's limits on what a create may carry. */
@@ -105,7 +105,7 @@ const healthCheck = z
 /** On an update, a field that is left out keeps its value, and null clears it. */
 export const workloadInput = z.strictObject({
   name: workloadName,
-  ifVersion,
+  ...versionFields,
   image: z
     .string()
     .trim()

@@ -48,13 +48,13 @@ export function termsOf(workload: Workload | undefined): Terms {
 export async function saveWorkload(
   services: Store & { redact: Redactor },
   actor: Actor,
-  { ifVersion, ...input }: WorkloadInput,
+  { ifVersion, version, ...input }: WorkloadInput,
 ): Promise<Workload> {
   if (input.filter !== undefined) queryOf(input.filter);
   return exclusively(services, async (locked) => {
     const { db } = locked;
     const stored = await findWorkload(db, input.name);
-    requireVersion(`the workload ${input.name}`, stored, ifVersion);
+    requireVersion(`the workload ${input.name}`, stored, ifVersion ?? (stored && version));
     if (!stored && (await db.$count(workloads)) >= MAX_WORKLOADS) {
       throw new Refusal("PRECONDITION_FAILED", `There can be at most ${MAX_WORKLOADS} workloads`);
     }

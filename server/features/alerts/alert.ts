@@ -3,10 +3,11 @@ import { storable } from "../../lib/text";
 import type { EventOf, FleetEvent } from "../../store";
 import type { AlertChannel } from "../../store/schema";
 import { CONDITION_KINDS, type ConditionKind } from "../../store/shapes/condition-kinds";
+import { stateLabel } from "../../store/shapes/event-labels";
 import type { KillCode } from "../../store/shapes/kill-codes";
 
 const LONGEST_MESSAGE = 400;
-const ASKED_FOR: readonly (KillCode | undefined)[] = ["ordered", "drained", "bad_host"];
+const ASKED_FOR: readonly (KillCode | undefined)[] = ["ordered", "drained", "bad_host", "released", "account_moved"];
 /** These clear when they give way to one of the others, which is no recovery. */
 const GIVES_WAY_TO: Partial<Record<ConditionKind, ConditionKind[]>> = {
   limit_near: ["budget_spent"],
@@ -98,12 +99,12 @@ function ofCondition({ kind, key, status }: EventOf<"condition">, open: Conditio
   return { kind, key, status: gaveWay ? ("superseded" as const) : status, title, severity };
 }
 
-function ofKill({ instanceId }: EventOf<"transition">) {
+function ofKill({ instanceId, code }: EventOf<"transition">) {
   return {
     kind: "kill",
     key: `kill:${instanceId}`,
     status: "notice",
-    title: "Instance killed",
+    title: `Instance ${stateLabel("killed", code).toLowerCase()}`,
     severity: "info",
   } as const;
 }

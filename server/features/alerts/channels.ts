@@ -71,10 +71,10 @@ export function createChannel(store: Store, actor: Actor, input: NewChannel): Pr
 
 /** Alerts that are waiting stay, so that mending a URL delivers them. Those from while it was off are dropped. */
 export function updateChannel(store: Store, actor: Actor, update: ChannelUpdate): Promise<AlertChannel> {
-  const { id, ifVersion, ...changes } = update;
+  const { id, ifVersion, version, ...changes } = update;
   return exclusively(store, async (locked) => {
     const before = await getChannel(locked.db, id);
-    requireVersion(`the channel "${before.name}"`, before, ifVersion);
+    requireVersion(`the channel "${before.name}"`, before, ifVersion ?? version);
     const changed = changedNames(before, changes);
     if (changed.includes("kind")) throw new Refusal("BAD_REQUEST", "kind: cannot be changed. Add another channel.");
     if (changed.length === 0) return before;

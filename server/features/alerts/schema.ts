@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { byId, plainText } from "../../lib/inputs";
-import { ifVersion } from "../../lib/versions";
+import { versionFields } from "../../lib/versions";
 import { CHANNEL_KINDS, KILL_ALERTS } from "../../store/shapes/channel-kinds";
 import { CONDITION_KINDS, type ConditionKind } from "../../store/shapes/condition-kinds";
 
@@ -35,7 +35,7 @@ const fields = {
 const optionalFields = z.strictObject(fields).partial();
 
 /** What is left out keeps its value. */
-export const channelUpdate = optionalFields.extend({ ...byId.shape, ifVersion });
+export const channelUpdate = optionalFields.extend({ ...byId.shape, ...versionFields });
 export type ChannelUpdate = z.infer<typeof channelUpdate>;
 
 export const newChannel = optionalFields.extend({ name: fields.name, url, kind: fields.kind });

@@ -49,13 +49,12 @@ test("what a query returns can be sent back, and then changes nothing and logs n
   await expectNoChange(fleet, demand, "demand.configure");
 });
 
-test("limits that are sent back unchanged go on following the workload's", async () => {
-  const fleet = await startFleet({ workload: { limits: { maxHours: 5 } } });
+test("a limit set to what it inherits logs nothing, and still overrules the workload's from then on", async () => {
+  const fleet = await startFleet();
   const { id } = await fleet.rent();
-  const limits = async () => ({ id, limits: (await fleet.instance(id)).limits });
-  await expectNoChange(fleet, limits, "instances.setLimits");
+  await expectNoChange(fleet, async () => ({ id, limits: (await fleet.instance(id)).limits }), "instances.setLimits");
   await fleet.api.mutate("workloads.save", { ...(await listed(fleet)), limits: { maxHours: 2 } });
-  expect((await limits()).limits.maxHours).toBe(2);
+  expect((await fleet.instance(id)).limits.maxHours).toBeNull();
 });
 
 test("a save that has not seen the latest version is refused, and loses nothing", async () => {
@@ -67,6 +66,7 @@ test("a save that has not seen the latest version is refused, and loses nothing"
     code: "CONFLICT",
     message: "Someone changed the workload render meanwhile, so nothing was saved.",
   });
+  await expect(save(seen)).rejects.toMatchObject({ code: "CONFLICT" });
   await expect(save({ ...seen, ifVersion: 0 })).rejects.toThrow("Someone created");
   await expect(save({ ...seen, name: "gone", ifVersion: 1 })).rejects.toThrow("Someone deleted");
   expect((await listed(fleet)).env).toEqual({ ADAS: null });
@@ -77,6 +77,13 @@ test("a save that has not seen the latest version is refused, and loses nothing"
   await expect(update({ muted: ["low_credit"], ifVersion: 1 })).rejects.toMatchObject({ code: "CONFLICT" });
   await expect(update({ kind: "slack" })).rejects.toThrow("kind: cannot be changed");
   expect(await fleet.channels()).toMatchObject([{ kind: "webhook", muted: ["hold"], version: 2 }]);
+});
+
+test("a field that only a query has is refused by itself", async () => {
+  const { api } = await startFleet();
+  await expect(api.mutate("scaler.configure", { workload: WORKLOAD, mode: "auto", dph: 2 })).rejects.toThrow(
+    "dph: there is no",
+  );
 });
 
 test("a change is logged in the page's words", async () => {
