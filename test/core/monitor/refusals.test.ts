@@ -5,7 +5,7 @@ import { startAutopilot } from "../../features/autopilot/scaler/support";
 import { startFleet, WORKLOAD } from "../../support/fleet";
 
 const createsOf = (fleet) => fleet.vast.calls.filter(({ operation }) => operation === "create");
-const bans = async (fleet) => (await fleet.events({ types: ["host"] })).filter(({ type }) => type === "host");
+const bans = (fleet) => fleet.events({ types: ["host"] });
 
 test("a spending limit raises one condition, and the scaler backs off until a rental is accepted", async () => {
   const fleet = await startAutopilot({ simulator: { quirks: { spendLimitDph: 0 } } });
