@@ -49,7 +49,7 @@ export async function raiseCondition(store: Store, condition: Condition): Promis
 export const clearCondition = (store: Store, subject: Subject, actor: Actor = MONITOR) =>
   clearKey(store, keyOf(subject), actor);
 
-function clearKey(store: Store, key: string, actor: Actor): Promise<boolean> {
+export function clearKey(store: Store, key: string, actor: Actor = MONITOR): Promise<boolean> {
   return exclusively(store, async (locked) => {
     const [cleared] = await locked.db.delete(conditions).where(eq(conditions.key, key)).returning();
     if (!cleared) return false;
@@ -69,7 +69,7 @@ export async function syncConditions(store: Store, kinds: ConditionKind[], wante
     const current = stored?.message === condition.message && !reminderDue(stored, store.clock.now());
     if (!current) await raiseCondition(store, condition);
   }
-  for (const key of unwanted.keys()) await clearKey(store, key, MONITOR);
+  for (const key of unwanted.keys()) await clearKey(store, key);
 }
 
 export async function openConditions(db: Db): Promise<ConditionView[]> {

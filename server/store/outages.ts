@@ -1,6 +1,5 @@
 import type { Logger } from "pino";
 import { msBetween, SECOND } from "../lib/clock";
-import { messageOf } from "../lib/errors";
 import { singleFlight } from "../lib/single-flight";
 import { spanInWords } from "../lib/text";
 import { raiseCondition } from "./conditions";
@@ -21,7 +20,7 @@ export interface DatabaseWatch {
 /** An outage cannot be stored or alerted while it lasts, so it is logged at once and raised when it is over. */
 export function watchDatabase(services: Store & { database: Database; log: Logger }): DatabaseWatch {
   const { database, clock, log } = services;
-  let outage: { since: Date; cause: string } | null = null;
+  let since: Date | null = null;
   let isDown = false;
 
   async function ping() {
@@ -29,18 +28,19 @@ export function watchDatabase(services: Store & { database: Database; log: Logge
     try {
       await database.ping();
     } catch (err) {
-      if (!outage) log.error({ err }, "The database does not answer, so no rental is being watched");
-      outage ??= { since: askedAt, cause: messageOf(err) };
+      if (!since) log.error({ err }, "The database does not answer, so no rental is being watched");
+      since ??= askedAt;
       isDown = true;
       return;
     }
     isDown = false;
-    if (!outage) return;
-    const ms = msBetween(outage.since, clock.now());
-    const message = `The database did not answer for ${spanInWords(ms)} from ${outage.since.toISOString().slice(11, 19)} UTC (${outage.cause}). Rentals billed unwatched, and that time counts against no worker.`;
+    if (!since) return;
+    const ms = msBetween(since, clock.now());
+    const message = `The database did not answer for ${spanInWords(ms)} from ${since.toISOString().slice(11, 19)} UTC. Rentals billed unwatched, and that time counts against no worker.`;
     log.warn(message);
-    if (ms >= SHORTEST_REPORTED_MS) await raiseCondition(services, { kind: "database_outage", message });
-    outage = null;
+    if (ms >= SHORTEST_REPORTED_MS)
+      await raiseCondition(services, { kind: "database_outage", topic: since.toISOString(), message });
+    since = null;
   }
 
   const pings = singleFlight(ping, (err) => log.warn({ err }, "An outage of the database could not be recorded"));

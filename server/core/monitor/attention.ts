@@ -2,7 +2,7 @@ import { and, eq, gte, isNotNull, lt, or } from "drizzle-orm";
 import { later, MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { sum } from "../../lib/sum";
 import { perHour, plural } from "../../lib/text";
-import { type Condition, clearCondition, isRaised, type Store, syncConditions } from "../../store";
+import { type Condition, clearKey, isRaised, type Store, syncConditions } from "../../store";
 import { isTearingDown } from "../../store/instances";
 import { conditions, instances } from "../../store/schema";
 import { INSTANCES_NAMED } from "../../store/shapes/condition-kinds";
@@ -60,7 +60,7 @@ function dueForReaping(unmanaged: UnmanagedView[]): Condition[] {
   return due.map(({ vastId, reapableAt }) => ({
     kind: "reap_due",
     topic: String(vastId),
-    message: `Settings has "Destroy unregistered rentals" on, so Vast instance ${vastId} will be destroyed with its disk from ${reapableAt?.slice(0, 16).replace("T", " at ")} UTC, unless it registers or is adopted.`,
+    message: `Vast instance ${vastId} will be destroyed with its disk from ${reapableAt?.slice(0, 16).replace("T", " at ")} UTC, unless it registers or is adopted. "Destroy unregistered rentals" is on in Settings.`,
   }));
 }
 
@@ -146,9 +146,9 @@ async function dropOldNotices(store: Store): Promise<void> {
     lt(conditions.since, later(store.clock.now(), -OUTAGE_SHOWN_MS)),
   );
   const moot = await store.db
-    .select({ kind: conditions.kind, instanceId: instances.id })
+    .select({ key: conditions.key })
     .from(conditions)
     .leftJoin(instances, eq(instances.id, conditions.instanceId))
     .where(or(ofTheDead, shownEnough));
-  for (const { kind, instanceId } of moot) await clearCondition(store, { kind, instanceId: instanceId ?? undefined });
+  for (const { key } of moot) await clearKey(store, key);
 }
