@@ -16,9 +16,9 @@ export default defineConfig({
     actionTimeout: 30_000,
     screenshot: "only-on-failure",
   },
-  // A test runs at both sizes unless it is tagged for one.
+  // A test runs at both sizes unless it is tagged for one. With ONE_SIZE, as in CI, only those tagged @both do.
   projects: [
-    { name: "desktop", use: DESKTOP, grepInvert: /@phone/ },
+    { name: "desktop", use: DESKTOP, grepInvert: /@phone/, grep: process.env.ONE_SIZE ? /@desktop|@both/ : undefined },
     { name: "phone", use: PHONE, grepInvert: /@desktop/ },
   ],
 });

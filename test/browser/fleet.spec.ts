@@ -1,7 +1,7 @@
 import { expect, expectAccessible, expectTouchTargets, test } from "./support";
 import { region, row, shownIds, stat } from "./support/locators";
 
-test("shows health, spend and instances on the first screen", async ({ page, fleet, manager, isMobile }) => {
+test("shows health, spend and instances on the first screen @both", async ({ page, fleet, manager, isMobile }) => {
   const first = await fleet.run({ gpu_name: "RTX 5090", num_gpus: 2, dph_base: 0.8, trueRate: 90 });
   await fleet.run({ trueRate: 30 });
   const loading = await fleet.deploy();
@@ -142,7 +142,7 @@ test("keeps rows still under the pointer @desktop", async ({ page, fleet, manage
   sim.faults.clear();
 });
 
-test("renders only the rows in view, and reaches the last", async ({ page, manager, sim }) => {
+test("renders only the rows in view, and reaches the last @both", async ({ page, manager, sim }) => {
   const rentals = Array.from({ length: 80 }, () => sim.addRental());
   await page.goto("/");
   await expect(region(page, "Needs attention")).toContainText("80 unmanaged rentals");

@@ -2,7 +2,7 @@ import { expect, WORKLOAD, withOwnProcess } from "./support";
 import { row } from "./support/locators";
 
 withOwnProcess(
-  "two browsers follow a deploy from its offer to its teardown",
+  "two browsers follow a deploy from its offer to its teardown @both",
   async ({ page, openBrowser, manager, fleet, sim }) => {
     await manager.api.workloads.save.mutate(WORKLOAD);
     await manager.api.settings.update.mutate({ graceSeconds: 1 });

@@ -1,7 +1,7 @@
 import { expect, test, WORKLOAD } from "./support";
 import { button, expectUsable, rowsOf } from "./support/pages";
 
-test("ranks offers by cost per unit, reviews a deploy and follows each result", async ({
+test("ranks offers by cost per unit, reviews a deploy and follows each result @both", async ({
   page,
   sim,
   fleet,
