@@ -97,5 +97,5 @@ function hasRowNumbers({ header, body }: Table & { header: Row }): boolean {
   const first = Number(rows[0]?.cells[0]);
   const isNumbered = ({ cells }: Row, at: number) =>
     cells.length === header.cells.length + 1 && Number(cells[0]) === first + at;
-  return first <= 1 && rows.every(isNumbered);
+  return rows.length > 1 && first <= 1 && rows.every(isNumbered);
 }

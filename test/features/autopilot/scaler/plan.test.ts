@@ -244,7 +244,7 @@ describe("noise in a measured rate", () => {
   it("does not keep many small workers waiting behind a large one", () => {
     const small = [2, 3, 4, 5].map((id) => worker(id, { dph: 0.1, rate: 24.5, rateSource: "live" }));
     const workers = [worker(1, { dph: 1, rate: 100 }), ...small];
-    expect(steps({ target: 100, workers, offers: [] })).toHaveLength(3);
+    expect(steps({ target: 100, workers, offers: [] })).toEqual(["drain 5", "drain 4", "drain 3", "drain 2"]);
   });
 });
 
