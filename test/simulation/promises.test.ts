@@ -12,7 +12,8 @@ import { expectMoneyKept, wasDue } from "./work";
 import { createWorld, NEVER, OPERATOR, TICK_SECONDS } from "./world";
 
 // `npm run simulate` sets these.
-const RUNS = Number(process.env.SIMULATION_RUNS ?? 25);
+const USUAL_RUNS = 25;
+const RUNS = Number(process.env.SIMULATION_RUNS ?? USUAL_RUNS);
 const SEED = Number(process.env.SIMULATION_SEED ?? 1);
 const TICKS_TO_SETTLE = 16;
 
@@ -39,6 +40,8 @@ test(`the three promises hold through ${RUNS} stories of faults and crashes`, { 
     }),
     { seed: SEED, numRuns: RUNS, endOnFailure: process.env.SIMULATION_SHRINK === undefined },
   );
+  // Fewer stories need not reach every kind of kill.
+  if (RUNS < USUAL_RUNS) return;
   expect([...killCodes], "the stories reach these").toEqual(
     expect.arrayContaining(["loading_deadline", "worker_failed", "idle", "crash_loop", "time_limit", "spend_limit"]),
   );

@@ -39,6 +39,8 @@ export async function borrowDatabase({ run, blankArchive }) {
   return {
     ...database,
     listen: async (...listener) => void listeners.push(await database.subscribe(...listener)),
+    // Through the pool: a leader's session that outlived its manager would make a restore refuse.
+    ping: () => database.db.execute("select 1"),
     claimLeadership() {
       hasClaimed = true;
       return database.claimLeadership();
