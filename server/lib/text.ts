@@ -18,6 +18,8 @@ export function spanInWords(ms: number): string {
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Number((seconds / 3600).toFixed(1))} h`;
 }
 
+export const timeInWords = (at: Date) => `${at.toISOString().slice(0, 16).replace("T", " at ")} UTC`;
+
 /** Undefined if the text is not JSON. */
 export function parseJson(text: string): unknown {
   try {

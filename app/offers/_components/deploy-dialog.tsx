@@ -79,8 +79,7 @@ export function DeployDialog({ offers, workload: opened, search, onGone, onClose
   const accepted = rises === "" || rises === acceptedRises;
   // What is deployed is what is on screen, so the button waits for the figures to follow the fields.
   const current = rateText === settledRate && bidText === settledBid && !review.isPlaceholderData;
-  const [firstImage] = useState(opened.image);
-  const [acceptedImage, setAcceptedImage] = useState(firstImage);
+  const [acceptedImage, setAcceptedImage] = useState(opened.image);
   const ready =
     latest?.image === acceptedImage &&
     accepted &&
@@ -143,12 +142,12 @@ export function DeployDialog({ offers, workload: opened, search, onGone, onClose
       }
     >
       {!latest && <Notice tone="danger" title="This workload has been deleted, so it cannot be deployed." />}
-      {workload.image !== firstImage && (
+      {workload.image !== opened.image && (
         <Notice tone="warn" title="Someone has changed this workload's image.">
           <Checkbox
             label={`Deploy ${workload.image}`}
             checked={acceptedImage === workload.image}
-            onChange={(on) => setAcceptedImage(on ? workload.image : firstImage)}
+            onChange={(on) => setAcceptedImage(on ? workload.image : opened.image)}
             className="w-full"
           />
         </Notice>

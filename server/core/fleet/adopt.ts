@@ -8,7 +8,7 @@ import { isDown, type VastInstance } from "../../vast/types";
 import { getWorkload, termsOf } from "../workloads/workloads";
 import { budgetBlock, workloadBudget } from "./budgets";
 import { labelledBy } from "./labels";
-import { spared } from "./let-go";
+import { letGoRecord } from "./let-go";
 import { who } from "./orders";
 import type { Uses } from "./services";
 
@@ -23,7 +23,7 @@ export function takeOver(
   how: { workload?: Workload; reason: string; values: Pick<Newcomer, "origin" | "state"> & Partial<Newcomer> },
 ): Promise<Instance> {
   return exclusively(store, async (locked) => {
-    if (actor.kind === "worker" && (await spared.read(locked.db))?.vastIds.includes(listing.id)) {
+    if (actor.kind === "worker" && (await letGoRecord.read(locked.db))?.vastIds.includes(listing.id)) {
       throw new Refusal("FORBIDDEN", `Vast instance ${listing.id} was let go, so only an operator can adopt it`);
     }
     await locked.db.delete(unmanaged).where(eq(unmanaged.vastId, listing.id));

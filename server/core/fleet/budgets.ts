@@ -1,11 +1,10 @@
-import { and, eq, inArray, type SQL } from "drizzle-orm";
-import { sum } from "../../lib/sum";
+import { and, eq, inArray } from "drizzle-orm";
 import { dollars } from "../../lib/text";
-import { type Db, readSettings } from "../../store";
-import { isLive, scanInstances } from "../../store/instances";
+import { readSettings } from "../../store";
+import { isLive } from "../../store/instances";
 import { instances, type Workload } from "../../store/schema";
 import { BOOTING_STATES } from "../../store/shapes/states";
-import { BILLED_COLUMNS, billedDph } from "./billing";
+import { commitments } from "./commitments";
 import type { Uses } from "./services";
 
 /** Nothing ends a rental that the day's budget cannot pay for, so the autopilot leaves each one time to boot. */
@@ -19,7 +18,7 @@ export interface Outlay {
   dph: number;
   automatic: boolean;
 }
-export const NO_OUTLAY: Outlay = { download: 0, dph: 0, automatic: false };
+const NO_OUTLAY: Outlay = { download: 0, dph: 0, automatic: false };
 
 export interface Budget {
   name: string;
@@ -30,13 +29,11 @@ export interface Budget {
   dph: number;
 }
 
-const dphOf = async (db: Db, where: SQL | undefined) => sum(await scanInstances(db, BILLED_COLUMNS, where), billedDph);
-
 export async function dailyBudget(store: Uses<"hooks">): Promise<Budget[]> {
   const { dailyBudget: allowed } = await readSettings(store.db);
   if (allowed === null) return [];
   const left = allowed - (await store.hooks.boundToday(store));
-  const dph = await dphOf(store.db, inArray(instances.state, [...BOOTING_STATES]));
+  const { dph } = await commitments(store, {}, inArray(instances.state, [...BOOTING_STATES]));
   return [{ name: `The daily budget of ${dollars(allowed)}`, daily: true, left, dph }];
 }
 
@@ -44,7 +41,7 @@ export async function workloadBudget(store: Uses<"hooks">, workload: Workload | 
   if (!workload || workload.budget === null) return [];
   const { name, budget, budgetEndsAt } = workload;
   const left = budgetEndsAt ? 0 : budget - (await store.hooks.boundByWorkload(store, name));
-  const dph = await dphOf(store.db, and(isLive, eq(instances.workload, name)));
+  const { dph } = await commitments(store, {}, and(isLive, eq(instances.workload, name)));
   return [{ name: `The budget of ${name}, ${dollars(budget)},`, daily: false, left, dph }];
 }
 

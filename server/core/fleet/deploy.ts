@@ -76,8 +76,8 @@ async function quoteFor(services: Deploying, actor: Actor, request: DeployReques
   const diskGb = request.diskGb ?? workload.diskGb;
   const bid = request.bid === undefined ? workload.bid : request.bid;
   // The autopilot's price is from a search that it has just made, and a quote for each rental would halve its pace.
-  const maxAgeMs = request.maxPrice === undefined || isAutopilot(actor) ? undefined : 0;
-  const quote = await services.market.quote(request.offerId, { diskGb, interruptible: bid !== null }, maxAgeMs);
+  const fresh = request.maxPrice !== undefined && !isAutopilot(actor);
+  const quote = await services.market.quote(request.offerId, { diskGb, interruptible: bid !== null }, fresh);
   return { diskGb, bid, quote };
 }
 

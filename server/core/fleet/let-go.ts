@@ -6,7 +6,7 @@ import type { KillCode } from "../../store/shapes/kill-codes";
 import { who, withInstance, wrongState } from "./orders";
 
 /** Adopted rentals that were let go. An operator has chosen to keep them, so none is reaped, or taken back by its worker. */
-export const spared = defineRecord<{ vastIds: number[] }>("spared");
+export const letGoRecord = defineRecord<{ vastIds: number[] }>("spared");
 
 /** Ends an instance without a destroy. Its rental, if Vast shows it again, is an unmanaged one. */
 export async function letGo(
@@ -26,7 +26,7 @@ export async function letGo(
   await disown(locked, id);
   await forgetVastId(db, id);
   if (origin !== "adopted" || vastId === null) return;
-  await spared.write(db, { vastIds: [...new Set([...((await spared.read(db))?.vastIds ?? []), vastId])] });
+  await letGoRecord.write(db, { vastIds: [...new Set([...((await letGoRecord.read(db))?.vastIds ?? []), vastId])] });
 }
 
 /** Undoes an adoption. Repeating it does nothing. */

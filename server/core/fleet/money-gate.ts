@@ -1,15 +1,11 @@
-import { and, type Column, count, ne, sql } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
-import { sum } from "../../lib/sum";
 import { perHour, plural } from "../../lib/text";
 import { defineRecord, exclusively, readSettings, type Store } from "../../store";
-import { isUnsent, mayBill } from "../../store/instances";
-import { instances } from "../../store/schema";
 import { badHostKill } from "../../store/shapes/kill-codes";
 import { banApplies, banOf } from "../market/bans";
 import { findWorkload } from "../workloads/workloads";
-import { billedDph } from "./billing";
 import { budgetBlock, budgetsOf, type Outlay } from "./budgets";
+import { commitments } from "./commitments";
 import type { Uses } from "./services";
 
 /** Prices are floats; a sum that lands on the cap must not count as over it. */
@@ -33,21 +29,6 @@ export interface Purchase {
   instanceId?: number;
   /** `create` leaves out deploys that wait behind it, since each will be checked in its turn. */
   step: "deploy" | "create" | "start";
-}
-
-/** What is billing or about to, unconfirmed rentals and pending teardowns included. */
-export async function commitments(store: Store, leaveOut: { instanceId?: number; unsent?: boolean } = {}) {
-  const others = leaveOut.instanceId === undefined ? undefined : ne(instances.id, leaveOut.instanceId);
-  const { state, teardown, pendingOrder, vastStatus } = instances;
-  const total = (price: Column) => sql`sum(${price})`.mapWith(Number);
-  const prices = { dphTotal: total(instances.dphTotal), dphStorage: total(instances.dphStorage) };
-  // Instances that bill alike are summed first, so that a large fleet gives a few rows.
-  const groups = await store.db
-    .select({ state, teardown, pendingOrder, vastStatus, ...prices, size: count() })
-    .from(instances)
-    .where(and(mayBill, others, leaveOut.unsent ? sql`not ${isUnsent}` : undefined))
-    .groupBy(state, teardown, pendingOrder, vastStatus);
-  return { count: sum(groups, ({ size }) => size), dph: sum(groups, billedDph) };
 }
 
 /** Why the day's budget or the workload's allows no such purchase, or null if both do. */

@@ -3,7 +3,7 @@ import { dateOf, later, MINUTE } from "../../lib/clock";
 import { unmanaged } from "../../store/schema";
 import { listedDph } from "./billing";
 import { labelledBy } from "./labels";
-import { spared } from "./let-go";
+import { letGoRecord } from "./let-go";
 import type { Uses } from "./services";
 
 const TIME_TO_REGISTER_MS = 15 * MINUTE;
@@ -25,7 +25,7 @@ export interface UnmanagedView {
 /** Each unmanaged rental, and from when reaping may destroy it: never, if a manager rented it or it was let go. */
 export async function readUnmanaged({ db, installationId }: Uses<"installationId">) {
   const rows = await db.select().from(unmanaged).orderBy(asc(unmanaged.vastId));
-  const letGo = rows.length > 0 ? (await spared.read(db))?.vastIds : [];
+  const letGo = rows.length > 0 ? (await letGoRecord.read(db))?.vastIds : [];
   return rows.map((row) => {
     const { label, startedAt } = row.listing;
     const owner = labelledBy(installationId, label);

@@ -33,10 +33,10 @@ export interface Market {
     search: { serves(last: Found): boolean; run(last: Found | undefined): Promise<Found> },
   ): Promise<Found & { warning?: string }>;
   /**
-   * A quote under `maxAgeMs` old, or null if the offer is gone. Quotes wanted together go out in one call. Once the rows
-   * are spent, the last quote of the past day is given.
+   * A quote under a minute old, or a new one if `fresh`; null if the offer is gone. Quotes wanted together go out in one
+   * call. Once the rows are spent, the last quote of the past day is given.
    */
-  quote(offerId: number, pricing: Pricing, maxAgeMs?: number): Promise<Quote | null>;
+  quote(offerId: number, pricing: Pricing, fresh?: boolean): Promise<Quote | null>;
   /** For an offer that was rented or turned out to be gone. */
   forget(offerId: number): Promise<void>;
 }
@@ -114,9 +114,9 @@ export function createMarket(vast: VastClient, store: Store, rowsLimit: number):
       });
     },
 
-    async quote(offerId, pricing, maxAgeMs = QUOTE_LIFE_MS) {
-      const known = await readQuote(store, offerId, pricing);
-      if (known && maxAgeMs > 0 && msBetween(known.at, clock.now()) < maxAgeMs) return known;
+    async quote(offerId, pricing, fresh = false) {
+      const known = !fresh && (await readQuote(store, offerId, pricing));
+      if (known && msBetween(known.at, clock.now()) < QUOTE_LIFE_MS) return known;
       const open = openBatches.get(pricingKey(pricing));
       const batch = open && open.ids.size < QUOTES_PER_CALL ? open : openBatch(pricing);
       batch.ids.add(offerId);

@@ -166,7 +166,7 @@ async function settleFailedCreate(services: Uses<"market">, row: Deploy, error: 
     return;
   }
   if (error.kind === "offer_gone") await services.market.forget(row.offerId);
-  const accountWide = ["account_refused", "no_credit", "auth", "two_factor", "wrong_account"].includes(error.kind);
+  const accountWide = isVastError(error, "account_refused", "no_credit", "auth", "two_factor", "wrong_account");
   if (accountWide) await noteAccountRefusal(services, error);
   await withInstance(services, row.id, async (locked, instance) => {
     if (instance.state === "killed") return confirmTeardowns(locked, and(hasId(row.id), isNull(instances.vastId)));

@@ -1,14 +1,14 @@
 import { and, eq, gte, isNotNull, lt, or } from "drizzle-orm";
 import { later, MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { sum } from "../../lib/sum";
-import { perHour, plural } from "../../lib/text";
+import { perHour, plural, timeInWords } from "../../lib/text";
 import { type Condition, clearKey, isRaised, type Store, syncConditions } from "../../store";
 import { isTearingDown } from "../../store/instances";
 import { conditions, instances } from "../../store/schema";
 import { INSTANCES_NAMED } from "../../store/shapes/condition-kinds";
 import type { Settings } from "../../store/shapes/settings";
 import { isSpent } from "../fleet/account";
-import { commitments } from "../fleet/money-gate";
+import type { Commitments } from "../fleet/commitments";
 import type { Uses } from "../fleet/services";
 import { listUnmanaged, type UnmanagedView } from "../fleet/unmanaged";
 import type { Knowledge } from "./knowledge";
@@ -27,8 +27,8 @@ export async function announceConditions(
   services: Uses<"installationId" | "vastSession">,
   knowledge: Knowledge,
   settings: Settings,
+  fleet: Commitments,
 ): Promise<void> {
-  const fleet = await commitments(services);
   const unmanaged = await listUnmanaged(services);
   const orphans = unmanaged.filter((rental) => rental.labelledBy === "ours");
   const orphaned: Condition = {
@@ -56,11 +56,11 @@ export async function announceConditions(
 }
 
 function dueForReaping(unmanaged: UnmanagedView[]): Condition[] {
-  const due = unmanaged.filter(({ reapableAt }) => reapableAt !== null).slice(0, INSTANCES_NAMED);
-  return due.map(({ vastId, reapableAt }) => ({
+  const due = unmanaged.flatMap(({ vastId, reapableAt }) => (reapableAt ? { vastId, at: new Date(reapableAt) } : []));
+  return due.slice(0, INSTANCES_NAMED).map(({ vastId, at }) => ({
     kind: "reap_due",
     topic: String(vastId),
-    message: `Vast instance ${vastId} will be destroyed with its disk from ${reapableAt?.slice(0, 16).replace("T", " at ")} UTC, unless it registers or is adopted. "Destroy unregistered rentals" is on in Settings.`,
+    message: `Vast instance ${vastId} will be destroyed with its disk from ${timeInWords(at)}, unless it registers or is adopted. "Destroy unregistered rentals" is on in Settings.`,
   }));
 }
 

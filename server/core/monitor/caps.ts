@@ -6,14 +6,20 @@ import { type Condition, type Store, syncConditions } from "../../store";
 import type { Settings } from "../../store/shapes/settings";
 import { billedDph } from "../fleet/billing";
 import { budgetBlock, dailyBudget } from "../fleet/budgets";
-import { capRefusal, commitments, PRICE_TOLERANCE } from "../fleet/money-gate";
+import type { Commitments } from "../fleet/commitments";
+import { capRefusal, PRICE_TOLERANCE } from "../fleet/money-gate";
 import type { Uses } from "../fleet/services";
 import type { Watched } from "./findings";
 
 const CAP_REFUSAL_SHOWN_MS = 10 * MINUTE;
 
 /** Raises and clears what says that a cap or the daily budget is reached, or passed. `rows` are the live ones. */
-export async function announceCaps(store: Uses<"hooks">, rows: Watched[], settings: Settings): Promise<void> {
+export async function announceCaps(
+  store: Uses<"hooks">,
+  rows: Watched[],
+  settings: Settings,
+  fleet: Commitments,
+): Promise<void> {
   const spent = budgetBlock(await dailyBudget(store));
   const byWorkload = groupBy(rows, (row) => row.workload);
   await syncConditions(
@@ -21,7 +27,7 @@ export async function announceCaps(store: Uses<"hooks">, rows: Watched[], settin
     ["cap_reached", "over_limit"],
     [
       ...(spent ? [{ kind: "cap_reached", topic: "budget", message: `${spent}.` } as const] : []),
-      ...(await capReached(store, settings)),
+      ...(await capReached(store, settings, fleet)),
       ...overLimit(rows, settings),
       ...(await store.hooks.workloadCaps(store)).flatMap((caps) =>
         overLimit(byWorkload.get(caps.workload) ?? [], caps),
@@ -30,8 +36,11 @@ export async function announceCaps(store: Uses<"hooks">, rows: Watched[], settin
   );
 }
 
-async function capReached(store: Store, { maxDph, maxInstances }: Settings): Promise<Condition[]> {
-  const { count } = await commitments(store);
+async function capReached(
+  store: Store,
+  { maxDph, maxInstances }: Settings,
+  { count }: Commitments,
+): Promise<Condition[]> {
   if (count > 0 && count >= maxInstances) {
     return [{ kind: "cap_reached", message: `The instance cap of ${maxInstances} is reached.` }];
   }

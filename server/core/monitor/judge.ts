@@ -15,11 +15,12 @@ import {
 import { instances } from "../../store/schema";
 import { DEARER_THAN_QUOTED } from "../../store/shapes/kill-codes";
 import { billedDph } from "../fleet/billing";
+import { commitments } from "../fleet/commitments";
 import { resumeProvenWorkloads } from "../fleet/failures";
 import { FAULT_CODES } from "../fleet/faults";
 import { forgiveRecentKills, isRecentHealthKill } from "../fleet/hold";
 import { kill } from "../fleet/kill";
-import { commitments, PRICE_TOLERANCE } from "../fleet/money-gate";
+import { PRICE_TOLERANCE } from "../fleet/money-gate";
 import { pauseWorkloadsThatDoNotWork } from "../fleet/no-work";
 import { withInstance } from "../fleet/orders";
 import type { Uses } from "../fleet/services";
@@ -74,9 +75,10 @@ export async function judge(
   await checkListedPrices(services, settings.maxDph);
   await writeOffLostCreates(services, knowledge, seen.graceMs);
   if (settings.reapUnregistered) await reapUnregistered(services, knowledge);
-  await announceConditions(services, knowledge, settings);
+  const fleet = await commitments(services);
+  await announceConditions(services, knowledge, settings, fleet);
   const survivors = rows.filter((row) => findings.get(row)?.action !== "kill");
-  await announceCaps(services, survivors, settings);
+  await announceCaps(services, survivors, settings, fleet);
   await announceWaste(services, survivors, { ends, budgets });
 }
 

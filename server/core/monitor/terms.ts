@@ -1,5 +1,6 @@
 import { and, asc, isNotNull, lt } from "drizzle-orm";
 import { DAY, later, MINUTE, msBetween } from "../../lib/clock";
+import { timeInWords } from "../../lib/text";
 import { type Condition, type Store, syncConditions } from "../../store";
 import { findInstance, isLive } from "../../store/instances";
 import { instances } from "../../store/schema";
@@ -21,7 +22,7 @@ async function announceEndingContracts(store: Store): Promise<void> {
     .orderBy(asc(instances.endsAt), asc(instances.id))
     .limit(INSTANCES_NAMED);
   const wanted = ending.map(({ id, endsAt }): Condition => {
-    const when = `${endsAt?.toISOString().slice(0, 16).replace("T", " at ")} UTC`;
+    const when = endsAt && timeInWords(endsAt);
     const message = `The contract of instance ${id} ends on ${when}, and Vast then stops it for good. A scaler in auto mode replaces it before.`;
     return { kind: "contract_ending", instanceId: id, message };
   });

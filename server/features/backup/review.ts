@@ -1,4 +1,5 @@
 import { and, eq, inArray } from "drizzle-orm";
+import { commitments } from "../../core/fleet/commitments";
 import type { Uses } from "../../core/fleet/services";
 import { announceConditions } from "../../core/monitor/attention";
 import type { Knowledge } from "../../core/monitor/knowledge";
@@ -63,7 +64,7 @@ export async function createRestoreReview(services: Uses<"installationId" | "vas
     },
     async before(judge: () => Promise<void>): Promise<void> {
       if (blocksActs && !knowledge.sweeps.latest) {
-        return announceConditions(services, knowledge, await readSettings(services.db));
+        return announceConditions(services, knowledge, await readSettings(services.db), await commitments(services));
       }
       if (hasDoubts) hasDoubts = await reviewAll(services, knowledge);
       if (!blocksActs) return judge();

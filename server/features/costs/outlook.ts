@@ -1,5 +1,5 @@
 import { lastKnownCredit } from "../../core/fleet/account";
-import { commitments } from "../../core/fleet/money-gate";
+import { commitments } from "../../core/fleet/commitments";
 import type { Uses } from "../../core/fleet/services";
 import { listUnmanaged } from "../../core/fleet/unmanaged";
 import { DAY, HOUR } from "../../lib/clock";

@@ -38,16 +38,17 @@ function canSpare(worker: Worker, workers: readonly Worker[], need: Need, spareR
 
 /** A dearer worker stays only for the margin on rates. Were the cheaper to go instead, noise would have chosen. */
 function waitsBehindDearer(worker: Worker, workers: readonly Worker[], need: Need, spareRate: number): boolean {
-  if (!isRunning(worker) || isOutgoing(worker)) return false;
+  if (!isRunning(worker) || isOutgoing(worker) || !workers.some(wobbles)) return false;
   const isDearer = (other: Worker) =>
     other.dph > worker.dph &&
     costPerUnit(other) > costPerUnit(worker) * LIVE_RATE_SLACK &&
     // Behind a much larger one, many could wait.
     (other.rate ?? 0) <= 2 * (worker.rate ?? 0);
-  return workers
-    .filter((other) => isRunning(other) && !other.pinned && isDearer(other))
-    .map((other) => remainingWithout(workers, other))
-    .some((rest) => rest.some(wobbles) && totalRate(rest) * LIVE_RATE_SLACK >= need.rate + spareRate);
+  const isKeptByMargin = (other: Worker) => {
+    const rest = remainingWithout(workers, other);
+    return rest.some(wobbles) && totalRate(rest) * LIVE_RATE_SLACK >= need.rate + spareRate;
+  };
+  return workers.some((other) => isRunning(other) && !other.pinned && isDearer(other) && isKeptByMargin(other));
 }
 
 function explain(worker: Worker, rest: readonly Worker[], need: Need): string {

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import { ADDRESS_UNTRIED, rentalsLeftToTryAddress } from "../../../core/fleet/address";
 import { budgetsOf } from "../../../core/fleet/budgets";
-import { commitments } from "../../../core/fleet/money-gate";
+import { commitments } from "../../../core/fleet/commitments";
 import type { Uses } from "../../../core/fleet/services";
 import { instancesInWords } from "../../../lib/text";
 import { readSettings } from "../../../store";
