@@ -5,8 +5,9 @@ import { appendEvent, exclusively, LOCK_EVENT_LOG } from "../events/append";
 import { type Instance, type Intended, instances, type WarningCode, workloads } from "../schema";
 import { MONITOR } from "../shapes/events";
 import { type Limits, NO_LIMITS } from "../shapes/limits";
+import type { Trial } from "../shapes/rollouts";
 import type { Deadlines } from "../shapes/states";
-import type { Command } from "../shapes/vitals";
+import type { Command, Interruption } from "../shapes/vitals";
 import { hasId, isLive, isTearingDown, isUnsent, mayBill } from "./read";
 import { unmoved, type Versioned, writerOf } from "./write";
 
@@ -34,6 +35,7 @@ export interface Terms {
   deadlines: Deadlines;
   limits: Limits;
   selfStopSeconds: number | null;
+  wantedRevision: number | null;
 }
 
 /** When the wait for its present deadline began. */
@@ -43,8 +45,9 @@ const timedFrom = sql`greatest(${instances.stateSince}, case when ${instances.st
  * Live instances get longer deadlines and new limits at once, and shorter deadlines from their next state or heartbeat.
  * One that was adopted by hand has only its own limits.
  */
-export const setTerms = (db: Db, workload: string, { deadlines, limits, selfStopSeconds }: Terms) =>
+export const setTerms = (db: Db, workload: string, { deadlines, limits, selfStopSeconds, wantedRevision }: Terms) =>
   write(db, and(eq(instances.workload, workload), isLive), {
+    wantedRevision,
     deadlines,
     deadlineAt: sql`case when ${instances.deadlineAt} is not null then greatest(${instances.deadlineAt},
       ${timedFrom} + (${JSON.stringify(deadlines)}::text::jsonb ->> ${instances.state})::float8 * interval '1 second') end`,
@@ -53,6 +56,13 @@ export const setTerms = (db: Db, workload: string, { deadlines, limits, selfStop
     // A container keeps the value that it started with.
     selfStopSeconds: sql`least(${instances.selfStopSeconds}, ${selfStopSeconds}::integer)`,
   });
+
+export const setRevision = (db: Db, where: SQL | undefined, revision: number) =>
+  write(db, and(isLive, where), { revision });
+
+export const setTrial = (db: Db, id: number, trial: Trial | null) => write(db, hasId(id), { trial });
+
+export const setManagerUrl = (db: Db, where: SQL | undefined, managerUrl: string) => write(db, where, { managerUrl });
 
 export const setOwnLimits = (db: Db, { id, limits, ownLimits }: Instance, changes: Partial<Limits>) =>
   write(db, hasId(id), {
@@ -93,6 +103,32 @@ export function orderRestart({ db, clock }: Store, row: Versioned) {
   const restartedAt = clock.now();
   return write(db, unmoved(row), { restartedAt, command: { id: restartedAt.getTime(), name: "restart" } });
 }
+
+/** `seconds` is what its present work may take. */
+export function orderUpdate({ db, clock }: Store, id: number, seconds: number) {
+  const at = clock.now().getTime();
+  return write(db, hasId(id), { interruption: { kind: "update", at }, command: { id: at, name: "update", seconds } });
+}
+
+export function orderReboot({ db, clock }: Store, id: number) {
+  const interruption: Interruption = { kind: "reboot", at: clock.now().getTime() };
+  return write(db, hasId(id), { ...freshOrder("reboot"), interruption, command: null });
+}
+
+const awaitsReboot = (id: number) => and(hasId(id), eq(instances.pendingOrder, "reboot"));
+
+/** Whatever the worker has reported meanwhile: unlike a stop or start, a reboot must not be sent twice. */
+export const markRebootSent = ({ db, clock }: Store, id: number) =>
+  write(db, awaitsReboot(id), { ...freshOrder(null), orderSentAt: clock.now() });
+
+/** What has not been carried out by now must not come as a surprise later. */
+export async function endInterruption(db: Db, id: number): Promise<void> {
+  await write(db, awaitsReboot(id), freshOrder(null));
+  await write(db, hasId(id), { interruption: null, command: null });
+}
+
+export const markExecOrdered = ({ db, clock }: Store, id: number) =>
+  write(db, hasId(id), { execOrderedAt: clock.now() });
 
 export const dropCommand = (db: Db, id: number, command: Command) =>
   write(db, and(hasId(id), sql`(${instances.command}->>'id')::bigint = ${command.id}`), { command: null });

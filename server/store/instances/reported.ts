@@ -14,7 +14,11 @@ const write = writerOf<Reported & Pick<Intended, "deadlineAt">>();
 export const markTokensUsed = (db: Db, ids: number[]) =>
   write(db, sql`${LOCK_EVENT_LOG} and ${inArray(instances.id, ids)}`, { tokenUsed: true });
 
-export const saveBenchRate = (db: Db, id: number, benchRate: number | null) => write(db, hasId(id), { benchRate });
+export const saveRates = (
+  db: Db,
+  id: number,
+  rates: Partial<Pick<Reported, "benchRate" | "measuredRate" | "degraded">>,
+) => write(db, hasId(id), rates);
 
 /** Returns false, having changed nothing, if the instance has moved on since it was read. */
 export const saveFailure = async (db: Db, row: Versioned, failure: Instance["failure"]) =>

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { sql } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
 import { later, SECOND } from "../../lib/clock";
 import { type Db, only, rowsOf, type Store } from "../db/database";
@@ -75,7 +75,8 @@ function describe({ instance, change, at }: Move, place: number) {
     progress: null,
     starting: null,
     stateCause: null,
-    command: null,
+    // An order to a worker that is booting outlasts its next step.
+    ...(to !== "params_done" && to !== "bench_done" && to !== "running" && { command: null, interruption: null }),
     // What was wrong with it stays on the row of one that is leaving.
     ...(to !== "draining" && to !== "killed" && { failure: null, gpuUse: null, warmSince: null, idleSince: null }),
     ...((to === "loading" || to === "registered") && { vitals: null, fetchTrend: null, restartedAt: null }),
@@ -132,3 +133,6 @@ function deadlineOnEntering(state: State, { origin, deadlines }: Pick<Instance, 
 /** For an adopted instance whose worker turns out to have a workload, or ids from the Go manager. */
 export const identify = (db: Db, id: number, names: Partial<Pick<Instance, "workload" | "uuid" | "runnerId">>) =>
   writerOf<typeof names>()(db, hasId(id), names);
+
+export const renameInstances = (db: Db, from: string, workload: string) =>
+  writerOf<Pick<Instance, "workload">>()(db, eq(instances.workload, from), { workload });

@@ -3,16 +3,11 @@ import { SOURCE_DEFAULTS } from "../shapes/demand-source";
 import type { Action, PlanReport } from "../shapes/plans";
 import type { Policy } from "../shapes/policy";
 import { time, wideInteger } from "./columns";
-import { workloads } from "./workloads";
-
-const workload = () =>
-  text()
-    .notNull()
-    .references(() => workloads.name, { onDelete: "cascade" });
+import { ofWorkload } from "./workloads";
 
 /** A workload's demand source and its latest reading. With no row, the target alone rules. */
 export const demand = pgTable("demand", {
-  workload: workload().primaryKey(),
+  workload: ofWorkload().primaryKey(),
   source: text().$type<"push" | "curio">().notNull(),
   /** Holds a password, so it is never read back. */
   curioUrl: text(),
@@ -33,7 +28,7 @@ export const demand = pgTable("demand", {
 export type DemandRow = typeof demand.$inferSelect;
 
 export const scalers = pgTable("scalers", {
-  workload: workload().primaryKey(),
+  workload: ofWorkload().primaryKey(),
   policy: jsonb().$type<Partial<Policy>>().notNull(),
   report: jsonb().$type<PlanReport>(),
 });
@@ -43,7 +38,7 @@ export const suggestions = pgTable(
   "suggestions",
   {
     id: integer().primaryKey().generatedByDefaultAsIdentity(),
-    workload: workload(),
+    workload: ofWorkload(),
     proposer: text().$type<"scaler" | "agent">().notNull(),
     action: jsonb().$type<Action>().notNull(),
     status: text().$type<"pending" | "approved" | "rejected">().notNull().default("pending"),
@@ -57,7 +52,7 @@ export type Suggestion = typeof suggestions.$inferSelect;
 export const scalerSamples = pgTable(
   "scaler_samples",
   {
-    workload: workload(),
+    workload: ofWorkload(),
     at: time().notNull(),
     target: doublePrecision(),
     capacity: doublePrecision().notNull(),

@@ -22,6 +22,8 @@ export const hostResults = pgTable(
     numGpus: integer().notNull(),
     /** Null applies to every workload. */
     workload: text(),
+    /** Null where it is unknown. */
+    revision: integer(),
     instanceId: integer(),
     /** Null when it failed before a benchmark. */
     rate: doublePrecision(),

@@ -4,8 +4,9 @@ import type { Hardware, Network, VastInstance } from "../../vast/types";
 import type { KillCode } from "../shapes/kill-codes";
 import { type Limits, NO_LIMITS } from "../shapes/limits";
 import type { OutputState } from "../shapes/output";
+import type { Trial } from "../shapes/rollouts";
 import type { Deadlines, State } from "../shapes/states";
-import type { Command, FetchTrend, Vitals } from "../shapes/vitals";
+import type { Command, FetchTrend, Interruption, Vitals } from "../shapes/vitals";
 import { time, wideInteger } from "./columns";
 
 export type WarningCode = KillCode | "stop_again";
@@ -71,8 +72,13 @@ const intended = {
   minRate: doublePrecision(),
   tokenHash: text().unique(),
   createSentAt: time(),
-  /** The address that its worker was told to call. */
+  /** The address that its worker calls, as far as is known. */
   managerUrl: text(),
+  /** Of its workload. Null for one that was adopted, since it may run anything. */
+  revision: integer(),
+  /** The workload's present one. */
+  wantedRevision: integer(),
+  trial: jsonb().$type<Trial>(),
   /** The most that the deploy agreed to pay an hour. */
   maxPrice: doublePrecision(),
   /** What its data is expected to cost. Budgets count it until Vast has charged for it. */
@@ -114,12 +120,15 @@ const intended = {
   command: jsonb().$type<Command>(),
   /** When its `run` was last ordered to restart. */
   restartedAt: time(),
+  interruption: jsonb().$type<Interruption>(),
+  /** When it was last given a command to run, which spares other heartbeats a look at `execs`. */
+  execOrderedAt: time(),
 
   /**
-   * A stop or start that Vast has not accepted yet. `restart` is a stop with a start to follow, and turns into
+   * A stop, start or reboot that Vast has not accepted yet. `restart` is a stop with a start to follow, and turns into
    * `start_once_stopped` when that stop is accepted.
    */
-  pendingOrder: text().$type<"start" | "stop" | "restart" | "start_once_stopped">(),
+  pendingOrder: text().$type<"start" | "stop" | "restart" | "start_once_stopped" | "reboot">(),
   orderSentAt: time(),
   /** Set from a start until the instance leaves `loading`. */
   starting: text().$type<"ordered" | "queued">(),
@@ -173,6 +182,7 @@ export const instances = pgTable("instances", { ...life, ...shown, ...intended, 
   index("instances_by_state").on(table.state),
   index("instances_by_death").on(table.killedAt).where(sql`${table.killedAt} is not null`),
   index("instances_pending_teardown").on(table.id).where(sql`${table.teardown} = 'pending'`),
+  index("instances_on_trial").on(table.workload).where(sql`${table.trial} is not null`),
   index("instances_pending_order").on(table.id).where(sql`${table.pendingOrder} is not null`),
 ]);
 export type Instance = typeof instances.$inferSelect;

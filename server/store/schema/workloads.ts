@@ -14,12 +14,18 @@ export const workloads = pgTable("workloads", {
   name: text().primaryKey(),
   /** Rises with each save that changes something. */
   version: integer().notNull().default(1),
+  /** The revision that the fields of its `Spec` now hold. */
+  revision: integer().notNull().default(1),
+  /** What the autopilot rents, and a restarted worker runs, while a rollout has not shown `revision` to work. */
+  fallbackRevision: integer(),
   image: text().notNull(),
   diskGb: doublePrecision().notNull().default(20),
   /** What a worker downloads before it can work; used to price and time a boot. */
   dataGb: doublePrecision().notNull().default(0),
   filter: text().notNull().default(""),
   env: jsonb().$type<Record<string, string>>().notNull().default({}),
+  /** `jsonb` keeps no order. */
+  envOrder: jsonb().$type<string[]>().notNull().default([]),
   /** The variables that may be read back. All others are secret. */
   plainEnv: jsonb().$type<string[]>().notNull().default([]),
   /** `args` is for images that Vast cannot add SSH to. */
@@ -53,3 +59,9 @@ export const workloads = pgTable("workloads", {
   resumedAt: time(),
 });
 export type Workload = typeof workloads.$inferSelect;
+
+/** A column that names a workload, follows a rename, and goes with it. */
+export const ofWorkload = () =>
+  text()
+    .notNull()
+    .references(() => workloads.name, { onDelete: "cascade", onUpdate: "cascade" });

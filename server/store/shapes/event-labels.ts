@@ -61,6 +61,7 @@ export const LABEL_RULES: LabelRule[] = [
   }),
   { type: "host", fields: {}, label: "Machine {machineId} {action}" },
   { type: "workload", fields: {}, label: "Workload {workload} {action}" },
+  { type: "rollout", fields: {}, label: "Rollout of {workload} {action}" },
   { type: "settings", fields: {}, label: "Settings changed" },
   { type: "token", fields: {}, label: "Access" },
 ];

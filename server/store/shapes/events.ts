@@ -2,10 +2,12 @@ import type { ConditionKind } from "./condition-kinds";
 import type { KillCode } from "./kill-codes";
 import type { State } from "./states";
 
-export type Actor = { kind: "operator"; name: string } | { kind: "worker" | "monitor" | "scaler" | "agent" | "system" };
+export type Actor =
+  { kind: "operator"; name: string } | { kind: "worker" | "monitor" | "scaler" | "agent" | "rollout" | "system" };
 
 export const MONITOR: Actor = { kind: "monitor" };
 export const WORKER: Actor = { kind: "worker" };
+export const ROLLOUT: Actor = { kind: "rollout" };
 export const SYSTEM: Actor = { kind: "system" };
 
 export function actorName(actor: Actor): string {
@@ -15,6 +17,9 @@ export function actorName(actor: Actor): string {
 export function isAutopilot({ kind }: { kind: string }): boolean {
   return kind === "scaler" || kind === "agent";
 }
+
+/** Nobody chose the rentals that it makes. */
+export const actsAlone = (actor: { kind: string }) => isAutopilot(actor) || actor.kind === "rollout";
 
 interface Payloads {
   /** `from` is null for the event that creates the instance. */
@@ -31,7 +36,19 @@ interface Payloads {
   };
   /** `instanceId` is the instance whose failure caused the ban. */
   host: { machineId: number; action: "banned" | "unbanned"; instanceId?: number };
-  workload: { workload: string; action: "saved" | "deleted" | "paused" | "resumed" };
+  /** `revision` is the one that a save made. `from` is the name before a rename. */
+  workload: {
+    workload: string;
+    action: "saved" | "deleted" | "paused" | "resumed" | "renamed";
+    revision?: number;
+    from?: string;
+  };
+  /** What a rollout does to an instance is a transition or a note, with the rollout as its actor. */
+  rollout: {
+    workload: string;
+    revision: number;
+    action: "started" | "changed" | "paused" | "resumed" | "waiting" | "stopped" | "done" | "cancelled";
+  };
   demand: { workload: string; action: "configured" | "work" | "idle" | "unknown" };
   /** What the scaler does to an instance is a transition, with the scaler as its actor. */
   scaler: { workload: string; action: "configured" | "suggested" | "approved" | "rejected" | "refused" | "waiting" };

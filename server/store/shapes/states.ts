@@ -14,6 +14,9 @@ export type State = (typeof STATES)[number];
 /** Rented, or about to be, but not working yet. */
 export const BOOTING_STATES: readonly State[] = ["requested", "loading", "registered", "params_done", "bench_done"];
 
+/** Its worker has called, and has not been stopped. */
+export const REPORTING_STATES: readonly State[] = ["registered", "params_done", "bench_done", "running", "draining"];
+
 const NEXT_STATES: Record<State, readonly State[]> = {
   requested: ["loading", "registered", "killed"],
   loading: ["registered", "running", "stopped", "killed"],

@@ -53,5 +53,13 @@ export interface FetchTrend {
 /** Something for the worker script to do. Its id is the time at which it was ordered. */
 export interface Command {
   id: number;
-  name: "restart";
+  /** `update` has it finish its work, within `seconds`, and start over with its job fetched afresh. */
+  name: "restart" | "update";
+  seconds?: number;
+}
+
+/** We have ordered its job to go down, at this time. It lasts until the worker registers again. */
+export interface Interruption {
+  kind: "reboot" | "update";
+  at: number;
 }

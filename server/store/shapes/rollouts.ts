@@ -1,0 +1,54 @@
+export type RolloutState = "running" | "paused" | "stopped" | "done" | "cancelled";
+
+export const MAX_SURGE = 100;
+export const MAX_WATCH_MINUTES = 24 * 60;
+
+/** It may yet change the fleet. */
+export const isUnderWay = (state: RolloutState) => state === "running" || state === "paused";
+/** It is under way, or waits for an operator's decision. */
+export const isOpen = (state: RolloutState) => isUnderWay(state) || state === "stopped";
+
+interface OnTrial {
+  rollout: number;
+  /** Since when it has been seen ready without a break, in Unix milliseconds. */
+  readyAt?: number;
+}
+
+/** A new rental that is to take over from the instance `of`. */
+export interface Replacement extends OnTrial {
+  role: "replacement";
+  of: number;
+  /** It has been judged sound, and `of` has yet to be drained. */
+  passed?: true;
+}
+
+/** A worker that changes its commands where it is. */
+export interface Update extends OnTrial {
+  role: "update";
+  from: number;
+  to: number;
+  /** Its setup or benchmark differs, so its rate is measured again. */
+  remeasure: boolean;
+  before: { benchRate: number | null; measuredRate: number | null };
+  /** How often it has been told. */
+  orders: number;
+  /** It did not pass, so `to` is the revision that it had. */
+  undoing?: true;
+}
+
+/** Set while a rollout answers for an instance. Its failure is then the revision's, and not its host's. */
+export type Trial = Replacement | Update;
+
+/** A new worker beside like hardware on the old revision. Rates are units an hour, and `dph` is the new worker's price. */
+export interface Comparison {
+  basis: "benchmark" | "output";
+  hardware: string;
+  before: number;
+  after: number;
+  dph: number;
+}
+
+/** A new worker that did not pass. `fault` says that the revision may be the cause. */
+export interface Miss {
+  fault: boolean;
+}
