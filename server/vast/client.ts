@@ -197,6 +197,12 @@ export function createVastClient(options: ClientOptions) {
       await call({ endpoint: "setState", method: "PUT", path, body: { state } }, replies.acceptedReply);
     },
 
+    /** Restarts the container, and keeps its GPUs. */
+    async reboot(id: number): Promise<void> {
+      const path = `/api/v0/instances/reboot/${id}/`;
+      await call({ endpoint: "reboot", method: "PUT", path }, replies.acceptedReply);
+    },
+
     /** Lets this key into one instance. Keys on the account reach only later rentals, and a team can add none. */
     async attachSshKey(id: number, publicKey: string): Promise<void> {
       const request = {

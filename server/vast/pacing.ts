@@ -19,6 +19,7 @@ export const ENDPOINTS = {
   // Short, so that a hanging call does not space out the retries.
   destroy: { gapMs: 3_150, timeoutMs: 8 * SECOND },
   setState: { gapMs: 1_050, timeoutMs: 15 * SECOND },
+  reboot: { gapMs: 1_050, timeoutMs: 15 * SECOND },
   logs: { gapMs: 1_050, timeoutMs: 10 * SECOND },
   user: { gapMs: 1_050, timeoutMs: 10 * SECOND },
   priceIncreases: { gapMs: 1_050, timeoutMs: 10 * SECOND },

@@ -130,6 +130,7 @@ export function parseInstance(row: unknown, redact: (text: string) => string): V
     hardware: hardwareOf(row),
     network: networkOf(row),
     tokenHash: typeof token === "string" ? hashSecret(token) : null,
+    managerUrl: text(environment.get("VAST_MANAGER_URL"), 512)?.replace(/\/+$/, "") ?? null,
   };
 }
 

@@ -76,6 +76,8 @@ export interface VastInstance {
   network: Network;
   /** Hash of the VAST_MANAGER_TOKEN that it was started with. */
   tokenHash: string | null;
+  /** The VAST_MANAGER_URL that it was started with. */
+  managerUrl: string | null;
 }
 
 /** Vast reads `exited` for any container that is down, an ordinary stop included. */

@@ -45,6 +45,14 @@ export function setState(account: Account, { id = 0, body }: Call): Reply {
   return account.start(rental) ? ok() : ERROR_REPLIES.startQueued;
 }
 
+export function rebootInstance(account: Account, { id = 0 }: Call): Reply {
+  const rental = account.live.get(id);
+  if (!rental) return ERROR_REPLIES.noSuchInstance;
+  // An offline host never hears of it.
+  if (rental.containerIsUp && !rental.offline) account.reboot(rental);
+  return ok();
+}
+
 export function setLabel(account: Account, { id = 0, body: { label } }: Call): Reply {
   const rental = account.live.get(id);
   if (!rental) return ERROR_REPLIES.noSuchInstance;

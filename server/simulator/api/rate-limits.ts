@@ -15,6 +15,7 @@ const LIMITS: Partial<Record<Operation, Limit>> = {
   create: { calls: 1, seconds: 4.5, penaltySeconds: 12 },
   destroy: { calls: 1, seconds: 3 },
   setState: { calls: 1, seconds: 1 },
+  reboot: { calls: 1, seconds: 1 },
   charges: { calls: 1, seconds: 1 },
 };
 

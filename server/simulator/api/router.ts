@@ -5,7 +5,7 @@ import { type Call, Faults, type Operation, type Outcome } from "../model/faults
 import { ERROR_REPLIES, ok, type Reply } from "../model/replies";
 import { currentUser, listCharges } from "./billing";
 import { createInstance } from "./create";
-import { destroyInstance, destroyInstances, setLabel, setState, showInstance } from "./instances";
+import { destroyInstance, destroyInstances, rebootInstance, setLabel, setState, showInstance } from "./instances";
 import { listInstances, listInstancesV0 } from "./list";
 import { LogUploads } from "./logs";
 import { answerPriceIncrease, listPriceIncreases } from "./price-increases";
@@ -48,6 +48,7 @@ export class Api {
     [/^DELETE \/api\/v0\/instances\/([^/]+)\/$/, "destroy", destroyInstance],
     [/^DELETE \/api\/v0\/instances\/$/, "bulkDestroy", destroyInstances],
     [/^PUT \/api\/v0\/instances\/([^/]+)\/$/, "setState", setState],
+    [/^PUT \/api\/v0\/instances\/reboot\/([^/]+)\/$/, "reboot", rebootInstance],
     [/^PUT \/api\/v0\/instances\/request_logs\/([^/]+)\/$/, "logs", (a, c, url) => this.logs.request(a, c, url.origin)],
     [/^GET \/instance_logs\/\w+\.log$/, "logFile", (_account, _call, url) => this.logs.download(url.pathname)],
     [/^GET \/api\/v0\/users\/current\/$/, "user", (account) => ok(currentUser(account, this.apiKey))],

@@ -113,6 +113,11 @@ export class Account {
     }
   }
 
+  reboot(rental: Rental): void {
+    this.interrupt(rental, { actual_status: this.quirks.rebootingStatus });
+    this.bootStep(rental, this.quirks.rebootSeconds, () => this.runContainer(rental));
+  }
+
   /** The container's main process ends. */
   exit(rental: Rental): void {
     this.interrupt(rental, { actual_status: "exited" });

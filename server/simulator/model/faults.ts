@@ -8,6 +8,7 @@ export type Operation =
   | "destroy"
   | "bulkDestroy"
   | "setState"
+  | "reboot"
   | "label"
   | "logs"
   | "logFile"

@@ -53,6 +53,9 @@ export function defaultQuirks() {
     spendLimitDph: Number.POSITIVE_INFINITY,
     /** Simulated seconds for which a stopped rental still reads `running`. */
     stopSeconds: 55,
+    /** Simulated seconds for which a reboot keeps a container down, and what it reads meanwhile. */
+    rebootSeconds: 20,
+    rebootingStatus: "rebooting" as "rebooting" | "exited",
     offerGoneStatus: 400 as 400 | 404,
     accountId: 123_456,
     wrongKeyStatus: 404 as 401 | 404,

@@ -8,14 +8,14 @@ import type { Rental } from "../model/rental";
 import { logPhase, logWork, PARAMETERS_GB, type Phase } from "./cuzk-logs";
 import { cuzkStatus, type Prover } from "./cuzk-status";
 import type { LogFiles } from "./log-files";
+import { answerExec, type Command, commandSchema, SCRIPT_VERSION } from "./orders";
 
 export type WorkerTiming = Pick<SimulatorOptions, "pace" | "phaseSeconds" | "heartbeatSeconds">;
 
 const REQUEST_TIMEOUT_MS = 15 * SECOND;
 const INPUT_GB_PER_PROOF = 0.05;
-const replySchema = z.object({
-  result: z.object({ data: z.object({ state: z.string().optional(), wantStatus: z.boolean().optional() }) }),
-});
+const replyData = z.object({ state: z.string(), wantStatus: z.boolean(), commands: z.array(commandSchema) }).partial();
+const replySchema = z.object({ result: z.object({ data: replyData }) });
 
 /** One boot of a CuZK worker. It reports to the manager over HTTP, in real time. */
 export class Worker {
@@ -24,6 +24,9 @@ export class Worker {
   private nap = new AbortController();
   private draining = false;
   private wantStatus = false;
+  private obeyed: number | undefined;
+  private updating = false;
+  private starts = 0;
 
   constructor(
     private readonly account: Account,
@@ -46,8 +49,10 @@ export class Worker {
   /** Resolves once the worker is stopped, dismissed or drained. */
   async run(): Promise<void> {
     try {
-      await this.startUp();
-      await this.work();
+      do {
+        await this.startUp();
+        await this.work();
+      } while (!this.draining);
       await this.report("drained");
     } catch (error) {
       if (!this.stopping.signal.aborted) throw error;
@@ -57,7 +62,11 @@ export class Worker {
   private async startUp(): Promise<void> {
     const { rental } = this;
     rental.activity = "idle";
-    await this.report("register", { label: `C.${rental.id}`, bootId: `${rental.id}-boot-${this.boot}` });
+    this.updating = false;
+    const bootId = `${rental.id}-boot-${this.boot}-${this.starts++}`;
+    await this.report("register", { label: `C.${rental.id}`, bootId, script: SCRIPT_VERSION });
+    // It runs none of the commands, but the manager takes this as the moment at which they reach it.
+    await this.request("/worker/job").catch(() => {});
     if (!rental.hasParameters) await this.pass("fetch");
     rental.hasParameters = true;
     await this.report("paramsDone");
@@ -107,7 +116,7 @@ export class Worker {
     const hardware = { id, gpus: row.num_gpus, memoryBytes: Math.round(row.cpu_ram * 1e6) };
     let prover: Prover = { ...hardware, rate: traits.trueRate, completed: 0, uptimeSeconds: 0 };
     for (let last = false; !last; ) {
-      last = this.draining;
+      last = this.draining || this.updating;
       const uptimeSeconds = (performance.now() - startedAt) / SECOND;
       const rate = rental.activity === "work" ? traits.trueRate : 0;
       const proofs = (rate * (uptimeSeconds - prover.uptimeSeconds) * SECOND) / HOUR;
@@ -122,9 +131,24 @@ export class Worker {
   }
 
   private async heartbeat(input: object): Promise<void> {
-    const reply = await this.send("heartbeat", input);
-    if (typeof reply === "object") this.wantStatus = reply.wantStatus ?? false;
+    const reply = await this.send("heartbeat", { ...input, script: SCRIPT_VERSION, done: this.obeyed });
+    if (typeof reply === "object") {
+      this.wantStatus = reply.wantStatus ?? false;
+      for (const command of reply.commands ?? []) await this.obey(command);
+    }
     if (reply !== "away") await this.shipLogs();
+  }
+
+  private async obey(command: Command): Promise<void> {
+    const { rental } = this;
+    if (command.id === this.obeyed) return;
+    this.obeyed = command.id;
+    if (command.name === "update") this.updating = true;
+    if (command.name === "exec") await this.send("execDone", answerExec(rental, command));
+    if (command.name === "restart") {
+      this.logs.write("curio", "restarted, as the manager asks");
+      rental.activity = "work";
+    }
   }
 
   /** A refused chunk is dropped: logs must never hold up the work. */
@@ -150,18 +174,23 @@ export class Worker {
   }
 
   private async post(procedure: string, input: object) {
+    const { status, text } = await this.request(`/api/trpc/instances.${procedure}`, JSON.stringify(input));
+    if (status === 200) return replySchema.safeParse(JSON.parse(text)).data?.result.data ?? {};
+    return status >= 500 || status === 429 ? "away" : "refused";
+  }
+
+  private async request(path: string, body?: string) {
     const { env, offline } = this.rental;
-    if (offline || this.stopping.signal.aborted) return "away";
+    if (offline) throw new Error("The host is offline");
+    this.stopping.signal.throwIfAborted();
     return withTimeout(REQUEST_TIMEOUT_MS, this.stopping.signal, async (signal) => {
-      const response = await fetch(`${env.VAST_MANAGER_URL?.replace(/\/$/, "")}/api/trpc/instances.${procedure}`, {
-        method: "POST",
+      const response = await fetch(`${env.VAST_MANAGER_URL?.replace(/\/$/, "")}${path}`, {
+        method: body === undefined ? "GET" : "POST",
         headers: { authorization: `Bearer ${env.VAST_MANAGER_TOKEN}`, "content-type": "application/json" },
-        body: JSON.stringify(input),
+        body,
         signal,
       });
-      const body = await response.json();
-      if (response.ok) return replySchema.safeParse(body).data?.result.data ?? {};
-      return response.status >= 500 || response.status === 429 ? "away" : "refused";
+      return { status: response.status, text: await response.text() };
     });
   }
 
