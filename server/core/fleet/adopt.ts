@@ -32,6 +32,7 @@ export function takeOver(
       vastId: listing.id,
       workload: how.workload?.name,
       ...termsOf(how.workload),
+      revision: how.values.origin === "adopted" ? null : how.workload?.revision,
       firstListedAt: locked.clock.now(),
       ...listed,
       bid: listing.isBid ? listed.dphTotal - listed.dphStorage : null,

@@ -7,13 +7,16 @@ import { readAccountRefusal, retryAt } from "./account-refusal";
 import { isKept } from "./kept";
 import type { Uses } from "./services";
 
-const STOPPING_BOTH = { hold: "Kills are on hold", restored: "A restore is being checked against Vast" };
+const RESTORED = { restored: "A restore is being checked against Vast" };
+const STOPPING_BOTH = { hold: "Kills are on hold", ...RESTORED };
 const STOPPED_BY: Record<Act, Partial<Record<ConditionKind, string>>> = {
   add: { ...STOPPING_BOTH, orphaned: "Rentals of ours have no record, and may meet the need" },
   remove: STOPPING_BOTH,
+  replace: RESTORED,
 };
 
-type Act = "add" | "remove";
+/** `replace` is a rollout's rental. Neither a hold nor a pause stops it, since it may carry the cure. */
+type Act = "add" | "remove" | "replace";
 
 /** Why the scaler and the agent may not add or remove a worker now, or null if they may. An operator always may. */
 export async function autopilotBlock(store: Store, act: Act, workload?: Workload): Promise<string | null> {
@@ -23,13 +26,17 @@ export async function autopilotBlock(store: Store, act: Act, workload?: Workload
   if (!(await readInventory(store)).known) return "Vast's list of instances is unknown";
   const raised = await firstRaised(store.db, Object.keys(STOPPED_BY[act]) as ConditionKind[]);
   if (raised) return STOPPED_BY[act][raised] ?? null;
-  const refusal = act === "add" && (await readAccountRefusal(store));
+  const refusal = act !== "remove" && (await readAccountRefusal(store));
   return refusal && store.clock.now() < retryAt(refusal) ? "Vast refuses this account's rentals" : null;
 }
 
 export async function requireAutopilotMay(store: Store, act: Act, workload?: Workload): Promise<void> {
   const block = await autopilotBlock(store, act, workload);
   if (block) throw new Refusal("PRECONDITION_FAILED", block);
+}
+
+export function requireMayAdd(store: Store, actor: { kind: string }, workload: Workload): Promise<void> {
+  return requireAutopilotMay(store, isAutopilot(actor) ? "add" : "replace", workload);
 }
 
 /** Every kill, drain and stop that is ordered passes here. */

@@ -1,5 +1,5 @@
 import type { Instance } from "../../store/schema";
-import type { State } from "../../store/shapes/states";
+import { REPORTING_STATES } from "../../store/shapes/states";
 import { isDown, type VastInstance } from "../../vast/types";
 
 export const BILLED_COLUMNS = ["state", "teardown", "pendingOrder", "vastStatus", "dphTotal", "dphStorage"] as const;
@@ -20,7 +20,6 @@ export function listedDph({ status, intendedStatus, dphTotal, dphStorage }: Vast
 }
 
 const NOT_STARTED: readonly (string | null)[] = [null, "loading", "created"];
-const REPORTING: readonly State[] = ["registered", "params_done", "bench_done", "running", "draining"];
 
 export type Metered = Pick<Instance, "state" | "vastStatus" | "dphTotal" | "dphStorage" | "runnerId">;
 
@@ -28,7 +27,7 @@ export type Metered = Pick<Instance, "state" | "vastStatus" | "dphTotal" | "dphS
 export function likelyDph({ state, vastStatus, dphTotal, dphStorage, runnerId }: Metered) {
   if (vastStatus === "offline") return { isUp: false, compute: 0, disk: 0 };
   // A worker's report can come before the listing that shows its container up.
-  const hasReported = REPORTING.includes(state) || (state === "killed" && runnerId !== null);
+  const hasReported = REPORTING_STATES.includes(state) || (state === "killed" && runnerId !== null);
   const isUp = NOT_STARTED.includes(vastStatus) ? hasReported : !isDown(vastStatus);
   return { isUp, compute: isUp ? Math.max(0, dphTotal - dphStorage) : 0, disk: dphStorage };
 }

@@ -58,7 +58,7 @@ export const shortOf = (budgets: readonly Budget[], outlay: Outlay) =>
   budgets.find((budget) => budget.left <= 0 || budget.left < neededOf(budget, outlay));
 
 /** Why these budgets do not allow the outlay, or null if they do. */
-export function budgetBlock(budgets: Budget[], outlay = NO_OUTLAY): string | null {
+export function budgetBlock(budgets: readonly Budget[], outlay = NO_OUTLAY): string | null {
   const short = shortOf(budgets, outlay);
   if (!short) return null;
   const { name, left, daily } = short;

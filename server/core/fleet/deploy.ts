@@ -3,10 +3,11 @@ import { and, eq } from "drizzle-orm";
 import { dateOf } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { dollars, perHour } from "../../lib/text";
-import { type Actor, type Db, exclusively, isAutopilot } from "../../store";
+import { type Actor, actsAlone, type Db, exclusively, isAutopilot } from "../../store";
 import { admit, findInstance, isLive, type Newcomer } from "../../store/instances";
 import { type Instance, instances, type Workload } from "../../store/schema";
 import type { Limits } from "../../store/shapes/limits";
+import type { Trial } from "../../store/shapes/rollouts";
 import { brokenClauses } from "../../vast/filter/match";
 import type { Hardware, Offer } from "../../vast/types";
 import { isUnderFloor, priceOf } from "../market/bids";
@@ -14,8 +15,9 @@ import { downloadCostOf } from "../market/estimate";
 import type { Quote } from "../market/stored";
 import { benchmarkGate } from "../workloads/benchmark-gate";
 import { queryOf } from "../workloads/query";
+import { asTrusted } from "../workloads/revisions";
 import { getWorkload, termsOf } from "../workloads/workloads";
-import { requireAutopilotMay } from "./autopilot-gate";
+import { requireMayAdd } from "./autopilot-gate";
 import { labelFor } from "./labels";
 import { requireFreshCredit, requireMayRent } from "./may-spend";
 import { PRICE_TOLERANCE, passMoneyGate, purchasing } from "./money-gate";
@@ -36,6 +38,8 @@ export interface DeployRequest {
   /** These overrule the workload's. */
   limits?: Partial<Limits>;
   requestId?: string;
+  /** For a rollout's new worker. */
+  trial?: Trial;
   /** Why, for the event log. */
   reason?: string;
   /** A further check, made in the transaction that saves the deploy. It throws a Refusal. */
@@ -69,8 +73,13 @@ export async function rehearseDeploy(services: Deploying, actor: Actor, request:
   return { dphTotal, dphStorage, downloadCost };
 }
 
+async function workloadFor(db: Db, actor: Actor, request: DeployRequest): Promise<Workload> {
+  const workload = await getWorkload(db, request.workload);
+  return isAutopilot(actor) ? asTrusted(db, workload) : workload;
+}
+
 async function quoteFor(services: Deploying, actor: Actor, request: DeployRequest) {
-  const workload = await getWorkload(services.db, request.workload);
+  const workload = await workloadFor(services.db, actor, request);
   await requireMayRent(services, workload);
   await requireFreshCredit(services);
   const diskGb = request.diskGb ?? workload.diskGb;
@@ -91,11 +100,12 @@ async function vet(
   await requireUntaken(locked.db, request.offerId);
   if (!quote) throw new Refusal("NOT_FOUND", `Offer ${request.offerId} is no longer on the market`);
   const { offer } = quote;
-  const workload = await getWorkload(locked.db, request.workload);
+  const workload = await workloadFor(locked.db, actor, request);
   requireFit(offer, diskGb, bid);
-  if (isAutopilot(actor)) {
+  const automatic = actsAlone(actor);
+  if (automatic) {
     requireFilterMatch(workload, quote);
-    await requireAutopilotMay(locked, "add", workload);
+    await requireMayAdd(locked, actor, workload);
   }
   const dphTotal = priceOf(offer, bid);
   requirePrice(offer, dphTotal, request.maxPrice);
@@ -103,7 +113,7 @@ async function vet(
   const downloadCost = downloadCostOf(offer, workload.dataGb);
   requireLimitCovers(limits, downloadCost);
   const { machineId, hostId, gpuName, numGpus, location, dphStorage } = offer;
-  const outlay = { download: downloadCost, dph: dphTotal, automatic: isAutopilot(actor) };
+  const outlay = { download: downloadCost, dph: dphTotal, automatic };
   await passMoneyGate(locked, { workload: workload.name, machineId, dphTotal, outlay, step: "deploy" });
   await request.check?.(locked, offer);
 
@@ -115,11 +125,13 @@ async function vet(
     state: "requested",
     requestId: request.requestId,
     workload: workload.name,
-    ...termsOf(workload),
+    ...termsOf(await getWorkload(locked.db, workload.name)),
+    revision: workload.revision,
+    trial: request.trial,
     limits,
     ownLimits: request.limits,
     minRate: request.minRate ?? benchmarkGate(workload, dphTotal),
-    maxPrice: isAutopilot(actor) ? dphTotal * PRICE_RISE_ACCEPTED : request.maxPrice,
+    maxPrice: automatic ? dphTotal * PRICE_RISE_ACCEPTED : request.maxPrice,
     downloadCost,
     offerId: offer.id,
     ...{ machineId, hostId, gpuName, numGpus, location, diskGb, bid, dphTotal, dphStorage },

@@ -1,7 +1,7 @@
 import { and, eq, gt, inArray, max, type SQL } from "drizzle-orm";
 import { HOUR, later, latest, msBetween } from "../../lib/clock";
 import { inSentences } from "../../lib/text";
-import { type Db, MONITOR, only, readSettings, type Store } from "../../store";
+import { type Db, MONITOR, only, ROLLOUT, readSettings, type Store } from "../../store";
 import { getInstance, scanInstances } from "../../store/instances";
 import { type Instance, instances, type Workload } from "../../store/schema";
 import { isFailure, KILL_KINDS } from "../../store/shapes/kill-codes";
@@ -12,13 +12,23 @@ import { findWorkload } from "../workloads/workloads";
 import { suspectedAddress } from "./address";
 import { fetchMegabits } from "./download";
 import { MACHINES_THAT_CLEAR_HOSTS, pause, resumeWorkload } from "./pause";
+import { isOnTrial } from "./trial";
 
 const FAILURE_MEMORY_MS = 24 * HOUR;
 /** Unlike failures point at the hosts, but each costs money, and one fault can be worded in many ways. */
 const FAILURES_THAT_PAUSE = 8;
 const IMAGE_RETRY_MS = HOUR;
 
-const FAILURE_COLUMNS = ["id", "origin", "provenAt", "machineId", "killCode", "failureCause", "killedAt"] as const;
+const FAILURE_COLUMNS = [
+  "id",
+  "origin",
+  "createdBy",
+  "provenAt",
+  "machineId",
+  "killCode",
+  "failureCause",
+  "killedAt",
+] as const;
 type Failure = Pick<Instance, (typeof FAILURE_COLUMNS)[number]>;
 
 const killedSince = (workload: string, since: Date) =>
@@ -31,7 +41,7 @@ const isNewWorker = ({ provenAt, origin }: Failure) => provenAt === null && orig
 export async function settleFailure(locked: Store, alive: Instance): Promise<void> {
   const instance = await getInstance(locked.db, alive.id);
   const { killCode, killReason, failureCause, machineId } = instance;
-  if (killCode === null || killReason === null || machineId === null) return;
+  if (killCode === null || killReason === null || machineId === null || isOnTrial(instance)) return;
   const workload = await findWorkload(locked.db, instance.workload ?? "");
   const workloadAtFault = instance.stateCause === "no_work" && workload?.pauseCause === "no_work";
   const wasHeld = instance.releasedAt !== null && !isNewWorker(instance);
@@ -94,7 +104,10 @@ async function failuresInARow(db: Db, { name, resumedAt }: Workload): Promise<Fa
     FAILURE_COLUMNS,
     killedSince(name, latest(await lastSuccess(db, name), resumedAt)),
   );
-  return killed.filter((row) => isNewWorker(row) && isFailure(row.killCode, row.failureCause));
+  // A rollout keeps its own count.
+  return killed.filter(
+    (row) => isNewWorker(row) && row.createdBy !== ROLLOUT.kind && isFailure(row.killCode, row.failureCause),
+  );
 }
 
 function failuresLike({ killCode, failureCause }: Failure, failures: Failure[], now: Date): Failure[] {

@@ -1,7 +1,7 @@
 import type { Instance } from "../../store/schema";
 import type { Exits } from "../../store/shapes/vitals";
 
-export const FAULT_COLUMNS = ["state", "failure", "vitals"] as const;
+export const FAULT_COLUMNS = ["state", "failure", "vitals", "interruption"] as const;
 export type Ailing = Pick<Instance, (typeof FAULT_COLUMNS)[number]>;
 
 export const FAULT_CODES = ["worker_failed", "crash_loop", "unhealthy"] as const;
@@ -36,7 +36,12 @@ export function faultOf({ state, failure, vitals }: Ailing): Fault | null {
 }
 
 export function isReady(row: Ailing): boolean {
-  return row.state === "running" && faultOf(row) === null && (row.vitals?.health ?? "passing") === "passing";
+  return (
+    row.state === "running" &&
+    !row.interruption &&
+    faultOf(row) === null &&
+    (row.vitals?.health ?? "passing") === "passing"
+  );
 }
 
 export const SYMPTOM_COLUMNS = ["vitals", "diskGb", "lastDiskUsedGb", "lastGpuTemp"] as const;

@@ -1,7 +1,7 @@
 import { and, eq, gt } from "drizzle-orm";
 import { HOUR, later, latest, MINUTE, msBetween } from "../../lib/clock";
 import { groupBy } from "../../lib/group-by";
-import { exclusively, isAutopilot, MONITOR, type Store } from "../../store";
+import { actsAlone, exclusively, isAutopilot, MONITOR, type Store } from "../../store";
 import { scanInstances } from "../../store/instances";
 import { type Instance, instances, type Workload } from "../../store/schema";
 import { forgiveFailures } from "../market/host-results";
@@ -9,11 +9,12 @@ import { findWorkload } from "../workloads/workloads";
 import { machinesOfKills } from "./failures";
 import { FAULT_COLUMNS, faultOf, isReady } from "./faults";
 import { MACHINES_THAT_CLEAR_HOSTS, pause, resumeWorkload } from "./pause";
+import { isOnTrial } from "./trial";
 
 export const NO_WORK_COLUMNS = [
   ...FAULT_COLUMNS,
   ...(["id", "workload", "machineId", "createdBy", "createdAt", "provenAt", "stateSince", "stateCause"] as const),
-  ...(["idleSince", "gpuUse", "warmSince", "finishedAt", "recoveredAt"] as const),
+  ...(["idleSince", "gpuUse", "warmSince", "finishedAt", "recoveredAt", "trial"] as const),
 ] as const;
 type Row = Pick<Instance, (typeof NO_WORK_COLUMNS)[number]> & Partial<Pick<Instance, "killReason">>;
 
@@ -24,10 +25,11 @@ const TELLING_SHARE = 0.2;
 
 /** Since when it has failed in a way that the next rental may repeat, or null if it has not. */
 export function failingSince(row: Row): Date | null {
+  if (isOnTrial(row)) return null;
   const { idleSince, provenAt, createdBy } = row;
   const neverWorked = idleSince && (!provenAt || msBetween(provenAt, idleSince) < STEADY_MS);
   // A rental that an operator makes may be meant to sit there.
-  return faultOf(row)?.since ?? (neverWorked && isAutopilot({ kind: createdBy }) ? idleSince : null);
+  return faultOf(row)?.since ?? (neverWorked && actsAlone({ kind: createdBy }) ? idleSince : null);
 }
 
 /** Whether this kill counts against the workload. A limit that is too short for the boot would end each new rental too. */

@@ -1,7 +1,14 @@
 import { later, MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { appendEvent, exclusively, type Store, WORKER } from "../../store";
-import { type Change, getInstance, type Measurement, saveFailure, saveHeartbeat } from "../../store/instances";
+import {
+  type Change,
+  freshOrder,
+  getInstance,
+  type Measurement,
+  saveFailure,
+  saveHeartbeat,
+} from "../../store/instances";
 import type { Instance } from "../../store/schema";
 import type { State } from "../../store/shapes/states";
 import type { Health } from "../../store/shapes/vitals";
@@ -12,6 +19,7 @@ import { type Kill, kill } from "./kill";
 import { commitReport } from "./report-batch";
 import { reportedCause } from "./reported-cause";
 import { awaitsStop } from "./stop";
+import { canBeUndone } from "./trial";
 
 /** Restarts within this window count as one series. */
 export const RESTART_WINDOW_MS = 30 * MINUTE;
@@ -47,7 +55,12 @@ export function passedBenchmark({ benchRate, minRate }: Instance): boolean {
   return benchRate !== null && (minRate === null || benchRate >= minRate);
 }
 
-export function register(store: Store, instance: Instance, bootId?: string) {
+function whyRegistered({ interruption }: Instance, firstCall: boolean): string {
+  if (firstCall) return "The worker registered";
+  return interruption ? `The worker is back from its ${interruption.kind}` : "The worker restarted";
+}
+
+export function register(store: Store, instance: Instance, bootId?: string, scriptVersion?: number) {
   return settle(store, instance, async (current) => {
     const { id, runnerId, state, minRate } = current;
     const reply = { id, runnerId, state, minRate, benchPassed: passedBenchmark(current) };
@@ -64,8 +77,13 @@ export function register(store: Store, instance: Instance, bootId?: string) {
     const moved = await commitReport(store, current, {
       to: "registered",
       actor: WORKER,
-      reason: firstCall ? "The worker registered" : "The worker restarted",
-      reported: { bootId, lastHeartbeatAt: null, heartbeatGapMs: null, ...(firstCall ? {} : series) },
+      reason: whyRegistered(current, firstCall),
+      reported: {
+        ...{ bootId, scriptVersion, lastHeartbeatAt: null, heartbeatGapMs: null },
+        ...(!firstCall && !current.interruption && series),
+      },
+      // The reboot has happened, though Vast's answer was lost.
+      intended: current.pendingOrder === "reboot" ? freshOrder(null) : undefined,
     });
     return moved && { ...reply, ...moved, state: "registered" as State };
   });
@@ -95,8 +113,10 @@ export function benchDone(store: Store, instance: Instance, rate: number) {
     }
     if (minRate && rate < minRate) {
       const reason = `Benchmark too slow: ${rate}/h${needed}`;
-      const killed = await end(store, current, { code: "benchmark", reason, reported: { benchRate: rate } });
-      return killed && { ...killed, passed: false };
+      const ended = canBeUndone(current)
+        ? await awaitUndo(store, current, reason)
+        : await end(store, current, { code: "benchmark", reason, reported: { benchRate: rate } });
+      return ended && { ...ended, passed: false };
     }
 
     const suspect = await isSuspectRate(store.db, current, rate);
@@ -156,12 +176,18 @@ export function failed(store: Store, instance: Instance, reason: string) {
   return settle(store, instance, async (current) => {
     const { state, provenAt } = current;
     if (state === "killed" || state === "stopped" || (current.failure && state !== "draining")) return { state };
+    if (canBeUndone(current) && state !== "draining") return awaitUndo(store, current, reason);
     const cause = reportedCause(reason);
     const hasWorked = state === "running" || ((provenAt !== null || isKept(current)) && state !== "draining");
     const failure = hasWorked ? { since: store.clock.now().getTime(), reason, cause } : null;
     if (failure && (isKept(current) || (await couldBeHeld(store)))) return noteFailure(store, current, failure);
     return end(store, { ...current, failure }, { code: "worker_failed", cause, reason, reported: { failure } });
   });
+}
+
+async function awaitUndo(store: Store, instance: Instance, reason: string) {
+  if (instance.failure) return { state: instance.state };
+  return noteFailure(store, instance, { since: store.clock.now().getTime(), reason, cause: reportedCause(reason) });
 }
 
 /** Null takes a failure back. */

@@ -13,6 +13,8 @@ import { listUnmanaged, type UnmanagedView } from "./unmanaged";
 
 export interface FleetStatus {
   demo: boolean;
+  /** An instance whose `managerUrl` is another has yet to learn it. */
+  publicUrl: string | null;
   caps: { maxDph: number; maxInstances: number };
   /** Dollars left on the Vast account. */
   credit: number | null;
@@ -37,6 +39,7 @@ export async function readFleetStatus(services: Uses<"config" | "installationId"
   const other = isOpen("wrong_account") ? await otherAccount.read(db) : undefined;
   return {
     demo: config.demo,
+    publicUrl: config.publicUrl ?? null,
     caps: { maxDph, maxInstances },
     credit: await lastKnownCredit(db),
     inventory,

@@ -6,6 +6,7 @@ import { type Instance, instances } from "../../store/schema";
 import { BILLED_COLUMNS, billedDph } from "./billing";
 import { FAULT_COLUMNS, faultOf, isReady, SYMPTOM_COLUMNS, symptomsOf } from "./faults";
 import { isKept, KEPT_COLUMNS } from "./kept";
+import { isOutdated, REVISION_COLUMNS } from "./outdated";
 
 const iso = (time: Date | null) => time?.toISOString() ?? null;
 
@@ -26,6 +27,10 @@ export const VIEW_COLUMNS = [
   "id",
   "vastId",
   "workload",
+  ...REVISION_COLUMNS,
+  "trial",
+  "scriptVersion",
+  "managerUrl",
   "stateSince",
   "deadlineAt",
   "warning",
@@ -61,6 +66,14 @@ export function toView(row: Pick<Instance, (typeof VIEW_COLUMNS)[number]>) {
     id: row.id,
     vastId: row.vastId,
     workload: row.workload,
+    revision: row.revision,
+    outdated: isOutdated(row),
+    /** A rollout has yet to pass it: as the replacement of another instance, or updated where it is. */
+    trial: row.state === "killed" ? null : (row.trial?.role ?? null),
+    /** Its job is down, or about to be, on our order. */
+    interruption: row.interruption?.kind ?? null,
+    scriptVersion: row.scriptVersion,
+    managerUrl: row.managerUrl,
     origin: row.origin,
     /** Adopted by hand: only an order destroys it. */
     kept: isKept(row),
@@ -126,7 +139,6 @@ export function toDetail(row: Instance) {
     goneAt: iso(row.goneAt),
     /** Those of `limits` that overrule the workload's. */
     ownLimits: row.ownLimits,
-    scriptVersion: row.scriptVersion,
   };
 }
 export type InstanceDetail = ReturnType<typeof toDetail>;

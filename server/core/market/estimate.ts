@@ -1,7 +1,9 @@
 import { HOUR } from "../../lib/clock";
 import { groupBy } from "../../lib/group-by";
+import { median } from "../../lib/median";
 import { DEFAULT_DEADLINES, type Deadlines } from "../../store/shapes/states";
 import { benchmarkGate } from "../workloads/benchmark-gate";
+import { restate } from "./restate";
 
 export interface GpuKind {
   gpuName: string;
@@ -26,11 +28,13 @@ export interface PastResult extends Rig {
   /** Null for a rental that failed without a measurement. */
   rate: number | null;
   suspect?: boolean;
+  revision?: number | null;
   /** Megabits per second, of a download that was too slow. */
   inetDown?: number | null;
 }
 
 export interface WorkloadFacts {
+  revision?: number;
   dataGb: number;
   minRate: number | null;
   maxCostPerUnit: number | null;
@@ -84,18 +88,11 @@ export function hardwareName({ gpuName, numGpus }: GpuKind): string {
   return `${numGpus}× ${gpuName}`;
 }
 
-export function median(values: readonly number[]): number | null {
-  const sorted = values.toSorted((a, b) => a - b);
-  const low = sorted[Math.floor((sorted.length - 1) / 2)];
-  const high = sorted[Math.floor(sorted.length / 2)];
-  return low === undefined || high === undefined ? null : (low + high) / 2;
-}
-
 function hardwareKey({ gpuName, numGpus }: GpuKind): string {
   return `${numGpus}:${gpuName.toLowerCase().replaceAll("_", " ").trim()}`;
 }
 
-function indexResults(results: readonly PastResult[]) {
+function indexResults(results: readonly PastResult[], revision: number | undefined) {
   const trusted = results.filter((result) => !result.suspect);
   const measured = trusted.flatMap(({ rate, ...rest }) => (rate === null ? [] : [{ ...rest, rate }]));
   const machines = new Map<string, ExpectedRate>();
@@ -103,7 +100,7 @@ function indexResults(results: readonly PastResult[]) {
   const perGpuRates: number[] = [];
   const kinds: (GpuKind & { machines: number })[] = [];
   const standouts: Rig[] = [];
-  for (const [kind, ofKind] of groupBy(measured, hardwareKey)) {
+  for (const [kind, ofKind] of restate(groupBy(measured, hardwareKey), revision)) {
     // Each machine gets one vote, however often it was rented.
     const votes = new Map<number, number>();
     for (const [machineId, runs] of groupBy(ofKind, (run) => run.machineId)) {
@@ -178,7 +175,10 @@ export interface Estimator {
 /** Indexes a workload's results, newest first, once, to estimate any number of offers. */
 export function createEstimator(results: readonly PastResult[], workload: WorkloadFacts, now: Date): Estimator {
   const handover = handoverHours(workload);
-  const { machines, hardware, attempts, slowLinks, bestPerGpu, kinds, standouts } = indexResults(results);
+  const { machines, hardware, attempts, slowLinks, bestPerGpu, kinds, standouts } = indexResults(
+    results,
+    workload.revision,
+  );
   const { dataGb } = workload;
   const fetchDeadlineHours = (workload.deadlines?.registered ?? DEFAULT_DEADLINES.registered) / 3600;
 

@@ -86,7 +86,9 @@ export type Outcome = Partial<Pick<HostResult, "rate" | "failure" | "suspect" | 
 /** The row that puts an outcome on the machine's record, or null if the instance's machine is unknown. */
 export function hostResultOf(instance: Instance, outcome: Outcome, at: Date) {
   const rig = rigOf(instance);
-  return rig && { ...rig, ...outcome, workload: instance.workload, instanceId: instance.id, at };
+  return (
+    rig && { ...rig, ...outcome, workload: instance.workload, revision: instance.revision, instanceId: instance.id, at }
+  );
 }
 
 export async function recordHostResult({ db, clock }: Store, instance: Instance, outcome: Outcome): Promise<void> {

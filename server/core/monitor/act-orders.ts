@@ -1,7 +1,14 @@
 import { and, eq, isNotNull, ne } from "drizzle-orm";
 import { msBetween } from "../../lib/clock";
-import type { Store } from "../../store";
-import { findInstances, markOrderSent, retryLater, saveOrder } from "../../store/instances";
+import { appendEvent, exclusively, MONITOR, type Store } from "../../store";
+import {
+  endInterruption,
+  findInstances,
+  markOrderSent,
+  markRebootSent,
+  retryLater,
+  saveOrder,
+} from "../../store/instances";
 import { type Instance, instances, type Rented } from "../../store/schema";
 import { isVastError, type VastError } from "../../vast/errors";
 import { withInstance } from "../fleet/orders";
@@ -11,11 +18,12 @@ import { STOP_SETTLES_MS } from "../fleet/stop";
 import { workThrough } from "./retries";
 import { showsStopped, type Tracks } from "./tracks";
 
-/** Sends each saved stop and start. Both are safe to repeat. */
+/** Sends each saved stop, start and reboot. */
 export async function sendOrders(services: Uses<"signal" | "vast">, tracks: Tracks): Promise<void> {
   await followStops(services, tracks);
   const ordered = and(ne(instances.pendingOrder, "start_once_stopped"), isNotNull(instances.vastId));
   return workThrough<Rented>(services, ordered, 1, async (row) => {
+    if (row.pendingOrder === "reboot") return sendReboot(services, row).then(() => [row]);
     const starting = row.pendingOrder === "start";
     try {
       await services.vast.setState(row.vastId, starting ? "running" : "stopped");
@@ -31,6 +39,29 @@ export async function sendOrders(services: Uses<"signal" | "vast">, tracks: Trac
     }
     return [row];
   });
+}
+
+/** Unlike a stop or start, it is not repeated when it may have happened. */
+async function sendReboot(services: Uses<"vast">, row: Rented): Promise<void> {
+  // It has been told to drain since.
+  if (!row.interruption) return endInterruption(services.db, row.id);
+  try {
+    await services.vast.reboot(row.vastId);
+  } catch (error) {
+    if (!isVastError(error)) throw error;
+    if (["refused", "queued", "no_credit", "no_such_instance"].includes(error.kind)) {
+      return exclusively(services, async (locked) => {
+        await endInterruption(locked.db, row.id);
+        await appendEvent(locked, MONITOR, {
+          type: "note",
+          instanceId: row.id,
+          reason: `Not rebooted: ${error.message}`,
+        });
+      });
+    }
+    if (error.kind !== "unclear") return void (await retryLater(services, row, error.message));
+  }
+  await markRebootSent(services, row.id);
 }
 
 /** Lets each waiting start go once Vast shows its stop, and repeats a stop that has not shown in time. */

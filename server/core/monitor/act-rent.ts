@@ -3,7 +3,7 @@ import { MINUTE, msBetween } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { hashSecret, newSecret } from "../../lib/secrets";
 import { perHour } from "../../lib/text";
-import { isAutopilot, MONITOR, type Store } from "../../store";
+import { actsAlone, MONITOR, type Store } from "../../store";
 import {
   confirmTeardowns,
   hasId,
@@ -19,7 +19,7 @@ import type { CreateBody } from "../../vast/create-body";
 import { isVastError, type VastError } from "../../vast/errors";
 import { readInventory } from "../fleet/account";
 import { forgetAccountRefusal, noteAccountRefusal, readAccountRefusal } from "../fleet/account-refusal";
-import { requireAutopilotMay } from "../fleet/autopilot-gate";
+import { requireMayAdd } from "../fleet/autopilot-gate";
 import { bind } from "../fleet/bind";
 import { PRICE_RISE_ACCEPTED } from "../fleet/deploy";
 import { kill } from "../fleet/kill";
@@ -32,6 +32,7 @@ import { RowsSpent } from "../market/allowance";
 import { priceOf } from "../market/bids";
 import { QUOTE_LIFE_MS } from "../market/market";
 import { launchBody } from "../workloads/launch";
+import { atRevision } from "../workloads/revisions";
 import { getWorkload } from "../workloads/workloads";
 import type { Knowledge } from "./knowledge";
 import { workThrough } from "./retries";
@@ -119,7 +120,7 @@ async function claim(services: Uses<"config" | "hooks">, id: number): Promise<Cr
       );
       return null;
     }
-    const automatic = isAutopilot({ kind: instance.createdBy });
+    const automatic = actsAlone({ kind: instance.createdBy });
     const mayWait = automatic && msBetween(instance.createdAt, locked.clock.now()) < WAITS_FOR_LIST_MS;
     if (mayWait && !(await readInventory(locked)).known) {
       await retryLater(locked, instance, "It waits until Vast's list of instances can be read");
@@ -127,7 +128,7 @@ async function claim(services: Uses<"config" | "hooks">, id: number): Promise<Cr
     }
     try {
       const workload = await getWorkload(locked.db, instance.workload ?? "");
-      if (automatic) await requireAutopilotMay(locked, "add", workload);
+      if (automatic) await requireMayAdd(locked, { kind: instance.createdBy }, workload);
       await requireCredit(locked);
       await passMoneyGate(locked, {
         workload: workload.name,
@@ -140,7 +141,7 @@ async function claim(services: Uses<"config" | "hooks">, id: number): Promise<Cr
       const token = newSecret("worker");
       const now = locked.clock.now();
       const managerUrl = requireReachableManager(locked);
-      const body = launchBody(workload, instance, {
+      const body = launchBody(await atRevision(locked.db, workload, instance.revision), instance, {
         label: instance.label,
         managerUrl,
         token,

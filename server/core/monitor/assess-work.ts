@@ -1,6 +1,6 @@
 import { MINUTE, msBetween } from "../../lib/clock";
 import { inSentences, spanInWords } from "../../lib/text";
-import { scriptCan } from "../fleet/commands";
+import { scriptCan } from "../../store/shapes/abilities";
 import { whyHopeless } from "../fleet/download";
 import { type Fault, faultOf } from "../fleet/faults";
 import { type Circumstances, doubt, type Finding, hasFreshHeartbeat, kill, type Watched } from "./findings";

@@ -9,6 +9,7 @@ import { isKept } from "../fleet/kept";
 import { RESTART_WINDOW_MS } from "../fleet/reports";
 import { STOP_SETTLES_MS, stopSentAt } from "../fleet/stop";
 import { banApplies } from "../market/bans";
+import { assessInterrupted } from "./assess-interrupted";
 import { assessKept } from "./assess-kept";
 import { assessDownload, assessFault, assessLimits } from "./assess-work";
 import { type Circumstances, doubt, type Finding, hasFreshHeartbeat, kill, type Watched } from "./findings";
@@ -32,7 +33,7 @@ const SILENCE_WORTH_A_WARNING = 0.5;
 
 /** What, if anything, is the matter with one live instance. Pure. */
 export function assess(row: Watched, circumstances: Circumstances): Finding | null {
-  const finding = assessAny(row, circumstances);
+  const finding = assessInterrupted(row, circumstances, assessAny(row, circumstances));
   return isKept(row) ? assessKept(row, trackOf(row, circumstances.knowledge), finding) : finding;
 }
 

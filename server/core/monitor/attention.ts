@@ -1,4 +1,4 @@
-import { and, eq, gte, isNotNull, lt, or } from "drizzle-orm";
+import { and, eq, gte, lt, ne, or } from "drizzle-orm";
 import { later, MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { sum } from "../../lib/sum";
 import { perHour, plural, timeInWords } from "../../lib/text";
@@ -9,6 +9,7 @@ import { INSTANCES_NAMED } from "../../store/shapes/condition-kinds";
 import type { Settings } from "../../store/shapes/settings";
 import { isSpent } from "../fleet/account";
 import type { Commitments } from "../fleet/commitments";
+import { oldAddressWarning } from "../fleet/moved-address";
 import type { Uses } from "../fleet/services";
 import { listUnmanaged, type UnmanagedView } from "../fleet/unmanaged";
 import type { Knowledge } from "./knowledge";
@@ -24,7 +25,7 @@ const OUTAGE_SHOWN_MS = 10 * MINUTE;
 
 /** Raises and clears what the monitor knows to need an operator. */
 export async function announceConditions(
-  services: Uses<"installationId" | "vastSession">,
+  services: Uses<"config" | "installationId" | "vastSession">,
   knowledge: Knowledge,
   settings: Settings,
   fleet: Commitments,
@@ -35,11 +36,13 @@ export async function announceConditions(
     kind: "orphaned",
     message: `${plural(orphans.length, "rental")} with this manager's label but no record, billing ${perHour(sum(orphans, (rental) => rental.billedDph))}. Adopt or destroy them.`,
   };
+  const elsewhere = await oldAddressWarning(services);
 
   await syncConditions(
     services,
-    ["teardown_stuck", "order_stuck", "orphaned", "reap_due"],
+    ["teardown_stuck", "order_stuck", "orphaned", "reap_due", "old_address"],
     [
+      ...(elsewhere ? [{ kind: "old_address", message: elsewhere } as const] : []),
       ...(await stuckWrites(services)),
       ...(settings.reapUnregistered ? dueForReaping(unmanaged) : []),
       ...(orphans.length > 0 ? [orphaned] : []),
@@ -125,7 +128,7 @@ async function stuckWrites({ db, clock }: Store): Promise<Condition[]> {
     .where(
       or(
         and(isTearingDown, or(keepsFailing, lt(instances.killedAt, overdue))),
-        and(isNotNull(instances.pendingOrder), keepsFailing),
+        and(ne(instances.pendingOrder, "reboot"), keepsFailing),
         willNotStop,
       ),
     )

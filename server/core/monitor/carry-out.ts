@@ -1,7 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { appendEvent, type Db, MONITOR, type Store } from "../../store";
 import { fleetAccount } from "../../store/fleet-account";
-import { freshOrder, getInstance, orderRestart, saveOrder, setWarning, transition } from "../../store/instances";
+import {
+  endInterruption,
+  freshOrder,
+  getInstance,
+  orderRestart,
+  saveOrder,
+  setWarning,
+  transition,
+} from "../../store/instances";
 import type { Instance } from "../../store/schema";
 import { beginDrain } from "../fleet/drain";
 import { faultOf } from "../fleet/faults";
@@ -49,6 +57,10 @@ export async function carryOut(store: Store, row: Watched, finding: Finding): Pr
         await orderRestart(locked, row);
         await appendEvent(locked, MONITOR, { type: "note", instanceId: row.id, reason });
         return;
+      case "end_interruption":
+        await endInterruption(locked.db, row.id);
+        await appendEvent(locked, MONITOR, { type: "note", instanceId: row.id, reason });
+        return;
       case "mark_stopped": {
         const intended = { ...freshOrder(null), stateCause: finding.byItself ? ("self_stop" as const) : null };
         await transition(locked, instance, { ...change, to: "stopped", intended });
@@ -71,7 +83,7 @@ export async function carryOut(store: Store, row: Watched, finding: Finding): Pr
 
 async function isOutdated(db: Db, finding: Finding, row: Watched, current: Instance): Promise<boolean> {
   const differs = (...names: (keyof Watched)[]) => names.some((name) => !isDeepStrictEqual(row[name], current[name]));
-  if (differs("version", "vastId")) return true;
+  if (differs("version", "vastId", "interruption", "trial")) return true;
   if ("end" in finding && finding.end?.ofBudget) return !(await findWorkload(db, row.workload ?? ""))?.budgetEndsAt;
   if ("end" in finding) return differs("limits");
   const code = finding.action === "restart_run" ? "unhealthy" : finding.action === "kill" && finding.code;

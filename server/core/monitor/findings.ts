@@ -31,6 +31,7 @@ export const WATCHED_COLUMNS = [
   "scriptVersion",
   "command",
   "restartedAt",
+  "revision",
   "lastError",
   ...KEPT_COLUMNS,
   ...DOWNLOAD_COLUMNS,
@@ -63,7 +64,7 @@ export type Finding =
   /** Something is wrong, but it is too early for a verdict. */
   | { action: "doubt"; reason: string; countsTowardsHold: boolean; code: WarningCode | null }
   | { action: "mark_stopped"; reason: string; byItself?: true }
-  | { action: "cancel_start" | "stop_again" | "mark_running" | "restart_run"; reason: string };
+  | { action: "cancel_start" | "stop_again" | "mark_running" | "restart_run" | "end_interruption"; reason: string };
 
 export function kill(code: KillCode, reason: string, cause?: string): Finding {
   return { action: "kill", code, reason, cause };

@@ -42,7 +42,7 @@ const LISTED_PRICE_ROUNDING = 0.0005;
 
 /** Gathers what `decide` needs, and saves what it concludes. It never calls Vast. */
 export async function judge(
-  services: Uses<"hooks" | "installationId" | "signal" | "vastSession">,
+  services: Uses<"config" | "hooks" | "installationId" | "signal" | "vastSession">,
   knowledge: Knowledge,
 ): Promise<void> {
   const { db, clock } = services;

@@ -1,11 +1,19 @@
 import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
 import type { Store } from "../../store";
-import { hasVastIdIn, idsOf, reopenTeardown, saveListing, saveTelemetry } from "../../store/instances";
+import {
+  hasId,
+  hasVastIdIn,
+  idsOf,
+  reopenTeardown,
+  saveListing,
+  saveTelemetry,
+  setManagerUrl,
+} from "../../store/instances";
 import { instances, unmanaged } from "../../store/schema";
 import type { VastInstance } from "../../vast/types";
 import { bind } from "../fleet/bind";
 
-type Listed = Pick<typeof instances.$inferSelect, "id" | "vastId" | "teardown" | "goneAt">;
+type Listed = Pick<typeof instances.$inferSelect, "id" | "vastId" | "teardown" | "goneAt" | "managerUrl">;
 type Written = { managed: boolean; facts: string; telemetry: string };
 
 /** Copies what Vast lists into the database. It remembers what it wrote, so that a quiet fleet costs no writes. */
@@ -15,7 +23,13 @@ export function createSync(services: Store) {
 
   // Run for every page, and building it takes longer than running it.
   const rowsByVastId = db
-    .select({ id: instances.id, vastId: instances.vastId, teardown: instances.teardown, goneAt: instances.goneAt })
+    .select({
+      id: instances.id,
+      vastId: instances.vastId,
+      teardown: instances.teardown,
+      goneAt: instances.goneAt,
+      managerUrl: instances.managerUrl,
+    })
     .from(instances)
     .where(hasVastIdIn(sql.placeholder("ids")))
     .prepare("instances_by_vast_id");
@@ -86,6 +100,10 @@ export function createSync(services: Store) {
         const last = written.get(listing.id);
         if (current.facts !== last?.facts) {
           await (row ? saveListing(db, row.id, listing, askedAt) : saveUnmanaged(listing, askedAt));
+          // For a rental that was made by hand, or before addresses were kept.
+          if (row && !row.managerUrl && listing.managerUrl) {
+            await setManagerUrl(db, and(hasId(row.id), isNull(instances.managerUrl)), listing.managerUrl);
+          }
           written.set(listing.id, current);
         } else if (row && current.telemetry !== last.telemetry) onlyTelemetry.set(listing, current);
       }

@@ -2,6 +2,7 @@ import { SECOND } from "../../lib/clock";
 import type { Instance, Workload } from "../../store/schema";
 import { type CreateBody, createBody } from "../../vast/create-body";
 import { NO_GATE } from "./benchmark-gate";
+import { orderedEnv } from "./env";
 import { DEFAULT_ONSTART } from "./onstart";
 
 export interface Launch {
@@ -36,7 +37,7 @@ export function launchBody(workload: Workload, instance: Instance, launch: Launc
     bid: instance.bid,
     script: workload.onstart ?? DEFAULT_ONSTART,
     env: {
-      ...workload.env,
+      ...Object.fromEntries(orderedEnv(workload)),
       ...selfHelpVariables(workload, launch),
       VAST_MANAGER_URL: launch.managerUrl,
       VAST_MANAGER_TOKEN: launch.token,

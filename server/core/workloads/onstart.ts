@@ -10,12 +10,15 @@ done`;
 export const DEFAULT_ONSTART = `dir=\${VAST_MANAGER_DIR:-\${HOME:-/root}/.vast-manager}
 mkdir -p "$dir"
 began=$(date +%s)
+url=\${VAST_MANAGER_URL%/}
+moved=$(cat "$dir/moved" 2>/dev/null)
+case $moved in "$url "*) url=\${moved#* } ;; esac
 vast() {
   curl -sS -m 30 -X "$1" -H "Authorization: Bearer $CONTAINER_API_KEY" -H "Content-Type: application/json" \\
     -d "$2" "$VAST_MANAGER_VAST_URL/api/v0/instances/$CONTAINER_ID/"
 }
 ${INSTALL_CURL}
-until curl -fsSL -m 60 -o "$dir/fetched.$$" "$VAST_MANAGER_URL/worker.sh" &&
+until curl -fsSL -m 60 -o "$dir/fetched.$$" "$url/worker.sh" &&
   grep -q "^# vast-manager worker" "$dir/fetched.$$" && mv "$dir/fetched.$$" "$dir/worker.sh"; do
   [ -s "$dir/worker.sh" ] && break
   if [ -n "$VAST_MANAGER_END_AT" ] && [ "$(date +%s)" -ge "$VAST_MANAGER_END_AT" ]; then

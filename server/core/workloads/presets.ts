@@ -4,7 +4,7 @@ export interface Preset {
   title: string;
   description: string;
   /** The operator supplies the image. */
-  workload: Omit<WorkloadInput, "image">;
+  workload: WorkloadInput;
 }
 
 export const PRESETS = {

@@ -106,16 +106,21 @@ const healthCheck = z
 export const workloadInput = z.strictObject({
   name: workloadName,
   ...versionFields,
+  /** A new workload needs one. */
   image: z
     .string()
     .trim()
     .max(VAST_LIMITS.image)
-    .regex(/^[!-~]+$/, "must be a Docker image name with no spaces"),
+    .regex(/^[!-~]+$/, "must be a Docker image name with no spaces")
+    .optional(),
   diskGb: diskGb.optional(),
   dataGb: z.number().min(0).max(100_000).optional(),
   filter: plainText(4_000).optional(),
   /** Replaces all variables. A null value keeps what is stored, since secrets cannot be read back. */
   env: z.record(variableName, plainText(MAX_ENV_LENGTH).nullable()).optional(),
+  /** These two change some variables, and keep the rest. */
+  setEnv: z.record(variableName, plainText(MAX_ENV_LENGTH)).optional(),
+  unsetEnv: z.array(variableName).max(1_000).optional(),
   plainEnv: z.array(variableName).max(256).optional(),
   /** `args` is for images that Vast cannot add SSH to. */
   launch: z.enum(["ssh", "args"]).optional(),

@@ -1,10 +1,11 @@
 import type { Redactor } from "../../lib/redact";
 import type { Db } from "../../store";
-import { type Workload, workloads } from "../../store/schema";
+import { revisions, type Spec, type Workload } from "../../store/schema";
+import { orderedEnv } from "./env";
 
 const SHORTEST_SECRET_LINE = 16;
 
-export function secretsOf({ env, plainEnv, onstart, registry }: Workload): (string | null)[] {
+export function secretsOf({ env, plainEnv, onstart, registry }: Spec & Pick<Workload, "plainEnv">): (string | null)[] {
   const variables = Object.entries(env).map(([name, value]) => (plainEnv.includes(name) ? null : value));
   // The end of a log can hold a part of a key.
   const lines = variables.flatMap((value) => value?.split("\n").map((line) => line.trim()) ?? []);
@@ -16,19 +17,38 @@ export function secretsOf({ env, plainEnv, onstart, registry }: Workload): (stri
   ];
 }
 
+/** Of every revision that is kept, since a worker can print a secret long after it was rotated. */
 export async function learnWorkloadSecrets(db: Db, redact: Redactor): Promise<void> {
-  redact.learn(...(await db.select().from(workloads)).flatMap(secretsOf));
+  const kept = await db.select({ spec: revisions.spec, plainEnv: revisions.plainEnv }).from(revisions);
+  redact.learn(...new Set(kept.flatMap(({ spec, plainEnv }) => secretsOf({ ...spec, plainEnv }))));
 }
 
 /** A secret variable reads as null, unless it is empty. Scripts can hold secrets too, so only those who may edit them see them. */
 export function toWorkloadView(workload: Workload, mayEdit: boolean) {
-  const { env, plainEnv, onstart, commands, health, registry, enrolmentTokenHash, pausedAt, ...others } = workload;
-  const { resumedAt: _resumed, pauseCause: _cause, budgetEndsAt: _ends, ...rest } = others;
+  const {
+    env: _env,
+    plainEnv,
+    onstart,
+    commands,
+    health,
+    registry,
+    enrolmentTokenHash,
+    pausedAt,
+    ...others
+  } = workload;
+  const {
+    resumedAt: _resumed,
+    pauseCause: _cause,
+    budgetEndsAt: _ends,
+    envOrder: _order,
+    fallbackRevision: _fallback,
+    ...rest
+  } = others;
   return {
     ...rest,
     plainEnv,
     env: Object.fromEntries(
-      Object.entries(env).map(([name, value]) => [name, value === "" || plainEnv.includes(name) ? value : null]),
+      orderedEnv(workload).map(([name, value]) => [name, value === "" || plainEnv.includes(name) ? value : null]),
     ),
     onstart: mayEdit ? onstart : null,
     commands: mayEdit ? commands : {},
