@@ -7,7 +7,7 @@
 : "${VAST_MANAGER_URL:?is not set}" "${VAST_MANAGER_TOKEN:?is not set}"
 
 # The manager asks a script only for what its version can do.
-VERSION=2
+VERSION=3
 TICK=${VAST_MANAGER_TICK:-1}
 TICKS_PER_HEARTBEAT=5
 LONGEST_BACKOFF_TICKS=60
@@ -16,23 +16,25 @@ LONG_RUN_SECONDS=600
 GPU_IN_USE=2
 CHUNK_BYTES=262144
 STATUS_BYTES=65536
+EXEC_BYTES=65536
 NEWLINE='
 '
 
-manager=${VAST_MANAGER_URL%/}
+base=${VAST_MANAGER_DIR:-${HOME:-/root}/.vast-manager}
+rented_url=${VAST_MANAGER_URL%/}
 given_token=$VAST_MANAGER_TOKEN
 label=$(printf %s "${VAST_CONTAINERLABEL:-${CONTAINER_ID:+C.$CONTAINER_ID}}" | tr -cd 'A-Za-z0-9.')
 # Named after the instance, so that a disk copied from another one passes nothing on.
-home=${VAST_MANAGER_DIR:-${HOME:-/root}/.vast-manager}/$(printf %s "$given_token $label" | cksum | tr ' ' -)
+home=$base/$(printf %s "$given_token $label" | cksum | tr ' ' -)
 boot=$home/boot
 export WORKER_LOG_DIR="$home/logs" PROGRESS_FILE="$boot/progress" COMPLETED_FILE="$home/completed"
 
 # Set by the job file, which the manager writes.
-setup='' benchmark='' run='' min_rate=0 bench_passed='' status_url='' vast_image=''
+setup='' benchmark='' run='' min_rate=0 bench_passed='' forget_rate='' status_url='' vast_image=''
 health_command='' health_port='' health_path='' health_seconds='' health_failures='' start_seconds=900
 self_stop_seconds=${VAST_MANAGER_SELF_STOP_SECONDS:-} vast_url=${VAST_MANAGER_VAST_URL:-}
 
-state='' away='' want_status='' working='' signalled='' body='' obeyed='' told=''
+away='' want_status='' body='' obeyed='' obeyed_before='' told='' move_at='' wait_seconds='' keep_bytes=4000
 
 # The manager serves one file, with each part in place of the line that names it.
 # shellcheck source=public/worker/text.sh
@@ -47,6 +49,8 @@ state='' away='' want_status='' working='' signalled='' body='' obeyed='' told='
 . "${0%/*}/worker/vitals.sh"
 # shellcheck source=public/worker/manager.sh
 . "${0%/*}/worker/manager.sh"
+# shellcheck source=public/worker/orders.sh
+. "${0%/*}/worker/orders.sh"
 # shellcheck source=public/worker/rental.sh
 . "${0%/*}/worker/rental.sh"
 # shellcheck source=public/worker/logs.sh
@@ -56,6 +60,7 @@ start_work() {
   # shellcheck source=/dev/null
   . "$home/job"
   export MIN_RATE="$min_rate"
+  [ -z "$forget_rate" ] || rm -f "$home/rate"
   use_vast_python
   working=yes
   in_background work
@@ -63,21 +68,30 @@ start_work() {
   if command -v nvidia-smi >/dev/null || has_check; then in_background watch_health; fi
 }
 
+# For a start of the container, and for an update of its commands.
+begin_boot() {
+  stop_work
+  rm -rf "$boot"
+  mkdir -p "$boot" "$home/sent" "$WORKER_LOG_DIR" && chmod 700 "$home" || exit 1
+  # Freed on a failure, so that a command that filled the disk can still be reported.
+  head -c "$((8 * CHUNK_BYTES))" /dev/urandom >"$home/reserve"
+  for name in command.id attempt exits health gpu gpu.busy gpu.lost; do note "$name"; done
+  note script.id "$(identity $$)"
+  boot_id=$(now)-$$-$(contents /proc/sys/kernel/random/uuid)
+  state='' working='' signalled='' update_by=''
+}
+
 if live_process script.id >/dev/null; then
   echo "The worker script is already running"
   exit 0
 fi
-stop_work
-rm -rf "$boot"
-mkdir -p "$boot" "$home/sent" "$WORKER_LOG_DIR" && chmod 700 "$home" || exit 1
-# Freed on a failure, so that a command that filled the disk can still be reported.
-head -c "$((8 * CHUNK_BYTES))" /dev/urandom >"$home/reserve"
-for name in command.id attempt exits health gpu gpu.busy gpu.lost; do note "$name"; done
-note script.id "$(identity $$)"
+begin_boot
 trap 'stop_work; say "Stopped by a signal"; ship_logs 2 flushing; exit 0' TERM INT
 trap '' HUP
 
-boot_id=$(now)-$$-$(contents /proc/sys/kernel/random/uuid)
+moved=$(contents "$base/moved")
+case $moved in "$rented_url "*) VAST_MANAGER_URL=${moved#* } ;; esac
+manager=${VAST_MANAGER_URL%/}
 heard_at=$(now)
 end_at=$(contents "$home/end-at" || echo "${VAST_MANAGER_END_AT:-}")
 unsure_until=$(ticks_of 60)
@@ -92,7 +106,10 @@ while [ "$state" != killed ]; do
   due=$((ticks % TICKS_PER_HEARTBEAT == 0))
   ticks=$((ticks + 1))
   if [ -n "$state" ] && { [ "$due" = 1 ] || [ "$want_status$away" = true ]; }; then heartbeat; fi
-  if [ -z "$away" ] || [ "$due" = 1 ]; then
+  case $state in draining | stopped | killed) update_by='' ;; esac
+  if [ -n "$update_by" ] && stand_down; then begin_boot; fi
+  # A command that fails because it was told to stand down is no news.
+  if [ -z "$update_by" ] && { [ -z "$away" ] || [ "$due" = 1 ]; }; then
     # A report that changes nothing, such as a repeated register, waits for the next tick.
     while before=$state && report_next && [ "$state" != "$before" ]; do :; done
   fi

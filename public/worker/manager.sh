@@ -1,11 +1,11 @@
 # shellcheck shell=sh
-# Reports to the manager, and does what it asks. Nothing here needs room on the disk.
+# Reports to the manager. Nothing here needs room on the disk.
 
 # request PATH [CURL OPTIONS] sends $body if there is one. It leaves the answer in $reply, and its status in $code.
 request() {
   path=$1
   shift
-  reply=$(printf %s "$body" | curl -sS --connect-timeout 10 -m 30 -w '\n%{http_code}' \
+  reply=$(printf %s "$body" | curl -sS --connect-timeout 10 -m "${wait_seconds:-30}" -w '\n%{http_code}' \
     -H "Authorization: Bearer $VAST_MANAGER_TOKEN" "$@" "$manager$path" 2>&1)
   sent=$? code=${reply##*"$NEWLINE"} reply=${reply%"$NEWLINE"*} body=''
   [ "$sent" = 0 ] && [ "$code" = 200 ]
@@ -42,7 +42,7 @@ report() {
 }
 
 register() {
-  report register "\"label\":\"$label\",\"bootId\":\"$boot_id\"" || return
+  report register "\"label\":\"$label\",\"bootId\":\"$boot_id\",\"script\":$VERSION" || return
   own_token=$(field token)
   if [ -n "$own_token" ]; then
     VAST_MANAGER_TOKEN=$own_token
@@ -61,7 +61,7 @@ fetch_job() {
 heartbeat() {
   completed=$(contents "$COMPLETED_FILE" | number 1e15)
   progress=$(contents "$PROGRESS_FILE" | number 1)
-  fields=\"script\":$VERSION${obeyed:+,\"done\":$obeyed}${completed:+,\"completed\":$completed}
+  fields=\"script\":$VERSION,\"url\":\"$manager\"${obeyed:+,\"done\":$obeyed}${completed:+,\"completed\":$completed}
   fields=$fields${progress:+,\"progress\":$progress}$(gpu_fields; disk_field; health_fields; exits_field)
   job_status=''
   if [ "$want_status" = true ] && [ -n "$status_url" ]; then
@@ -73,13 +73,7 @@ heartbeat() {
   want_status=$(field wantStatus)
   learn_end "$(field endsInSeconds)"
   case $reply in *'"commands":[{'*) obey "$(field id)" "$(field name)" ;; esac
-}
-
-# The manager repeats a command until a heartbeat names it as done.
-obey() {
-  [ "$1" != "$obeyed" ] || return 0
-  obeyed=$1
-  case $2 in restart) restart_run ;; esac
+  case $reply in *'"moveTo":"'*) move_to "$(field moveTo)" ;; esac
 }
 
 # Tells the manager the next thing that it does not know. Fails if there is none, or it could not be told.

@@ -50,7 +50,7 @@ probe() {
     wait $!
     printf '\n%s' $?
     kill -KILL "-$!"
-  } 2>/dev/null | tail -c 4000)
+  } 2>/dev/null | tail -c "$keep_bytes")
   outcome=${answer##*"$NEWLINE"} answer=${answer%"$NEWLINE"*}
   return "$outcome"
 }

@@ -1,4 +1,5 @@
 import { passedBenchmark } from "../../core/fleet/reports";
+import { updateOf } from "../../core/fleet/trial";
 import { NO_GATE } from "../../core/workloads/benchmark-gate";
 import { isVastImage } from "../../core/workloads/image";
 import { selfStopSeconds } from "../../core/workloads/launch";
@@ -9,12 +10,14 @@ const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 /** Shell assignments for the worker script. Commands travel this way, so Vast neither limits nor echoes them. */
 export function jobFile(instance: Instance, workload: Workload | undefined, vastUrl: string): string {
   const health = workload?.health;
+  const update = updateOf(instance);
   const variables = {
     setup: workload?.commands.setup?.trimStart(),
     benchmark: workload?.commands.benchmark?.trimStart(),
     run: workload?.commands.run?.trimStart(),
     min_rate: instance.minRate ?? NO_GATE,
     bench_passed: passedBenchmark(instance) ? "yes" : null,
+    forget_rate: update?.remeasure && (update.undoing || instance.benchRate === null) ? "yes" : null,
     status_url: workload?.statusUrl,
     self_stop_seconds: workload && selfStopSeconds(workload),
     vast_url: vastUrl,

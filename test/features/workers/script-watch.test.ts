@@ -32,7 +32,7 @@ describe.skipIf(!canRunScript)("the worker script", () => {
     await reaches("running");
     expect(await instance()).toMatchObject({ ready: false, health: "starting" });
     touch("listen");
-    await expect.poll(instance).toMatchObject({ ready: true, scriptVersion: 2 });
+    await expect.poll(instance).toMatchObject({ ready: true, scriptVersion: 3 });
 
     touch("broken");
     await expect.poll(instance).toMatchObject({ ready: false, fault: "unhealthy" });
@@ -141,7 +141,7 @@ describe.skipIf(!canRunScript)("the worker script", () => {
     await fleet.api.mutate("instances.setLimits", { id: lifted.id, limits: { maxHours: null } });
     await fleet.api.mutate("instances.setLimits", { id: shortened.id, limits: { maxHours: 4 / 3600 } });
     for (const { container } of [shortened, lifted]) container.start();
-    for (const { instance } of [shortened, lifted]) await expect.poll(instance).toMatchObject({ scriptVersion: 2 });
+    for (const { instance } of [shortened, lifted]) await expect.poll(instance).toMatchObject({ scriptVersion: 3 });
 
     await fleet.restart(async () => {
       unreached.container.start();

@@ -7,7 +7,7 @@ import { banOf } from "../../../core/market/bans";
 import { benchmarkGate, NO_GATE } from "../../../core/workloads/benchmark-gate";
 import { plural } from "../../../lib/text";
 import { type Actor, appendEvent, type Store } from "../../../store";
-import { findInstance, identify, saveBenchRate } from "../../../store/instances";
+import { findInstance, identify, saveRates } from "../../../store/instances";
 import { type Instance, instances, type Workload } from "../../../store/schema";
 import { isDown, type VastInstance } from "../../../vast/types";
 import { vastIdIn } from "../enrolment/look-up";
@@ -114,7 +114,7 @@ async function nameAdopted(
   const ids = { uuid: worker.uuid, runnerId: worker.runner_id };
   await identify(locked.db, id, ids);
   if (workload && instance.workload === null) await joinWorkload(locked.db, id, workload);
-  if (worker.bench_rate !== undefined) await saveBenchRate(locked.db, id, worker.bench_rate);
+  if (worker.bench_rate !== undefined) await saveRates(locked.db, id, { benchRate: worker.bench_rate });
   const reason = `Imported from the Go manager as runner ${worker.runner_id}`;
   await appendEvent(locked, actor, { type: "note", instanceId: id, reason });
   return "imported";
