@@ -1,5 +1,6 @@
 import { isOpenDemo } from "../api/auth/access";
 import { anyoneSignedIn, issueSignInLink } from "../api/auth/passes";
+import { oldAddressWarning } from "../core/fleet/moved-address";
 import { HOUR, SECOND } from "../lib/clock";
 import type { Config } from "../lib/config";
 import { serveControl } from "./control";
@@ -35,6 +36,8 @@ export async function serve(config: Config, { dev = false, dashboard = true } = 
   if (config.adminToken && config.adminToken.length < SHORTEST_SAFE_TOKEN) {
     log.warn(`ADMIN_TOKEN is under ${SHORTEST_SAFE_TOKEN} characters, and could be guessed`);
   }
+  const elsewhere = await oldAddressWarning(manager.services);
+  if (elsewhere) log.warn(elsewhere);
   // Not through the log, which masks secrets and is shown to viewers.
   process.stdout.write(`\n${(await welcome(manager)).join("\n")}\n\n`);
 }

@@ -4,7 +4,8 @@ import type { Uses } from "../core/fleet/services";
 import { searchOffers } from "../core/market/offers";
 import { benchmarkGate, NO_GATE } from "../core/workloads/benchmark-gate";
 import { PRESETS } from "../core/workloads/presets";
-import { findWorkload, saveWorkload } from "../core/workloads/workloads";
+import { saveWorkload } from "../core/workloads/save";
+import { findWorkload } from "../core/workloads/workloads";
 import { DAY, later, SECOND } from "../lib/clock";
 import { Refusal } from "../lib/errors";
 import type { Simulator } from "../simulator";
@@ -18,7 +19,8 @@ import { startDemoAutopilot } from "./autopilot";
 
 const ALREADY_RUNNING = 9;
 const STILL_BOOTING = 3;
-const VISITOR: Actor = { kind: "operator", name: "demo" };
+export const VISITOR: Actor = { kind: "operator", name: "demo" };
+export const DEMO_WORKLOAD = PRESETS.cuzk.workload.name;
 
 /** The simulator starts empty and hands out the same ids again, so the last run's rentals are closed and forget theirs. */
 export async function clearEarlierDemo(store: Store): Promise<void> {
@@ -39,7 +41,9 @@ async function demoWorkload(services: Uses<"redact">) {
   const deadlines = { loading: 60, registered: 180, params_done: 90, bench_done: 30, running: 60, draining: 60 };
   return saveWorkload(services, VISITOR, {
     ...workload,
-    image: "example/cuzk-worker:latest",
+    image: "example/cuzk-worker:1.0",
+    onstart: null,
+    commands: { setup: "fetch-params", benchmark: "cuzk-bench", run: "exec curio run" },
     deadlines,
     limits: { idleMinutes: 1.5, maxHours: 72 },
   });

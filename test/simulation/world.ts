@@ -5,7 +5,7 @@ import { readConfig } from "../../server/cli/wiring/config";
 import { MONITOR_HOOKS } from "../../server/cli/wiring/hooks";
 import { createServices } from "../../server/cli/wiring/services";
 import { createMonitor } from "../../server/core/monitor/monitor";
-import { saveWorkload } from "../../server/core/workloads/workloads";
+import { saveWorkload } from "../../server/core/workloads/save";
 import { accrueCosts } from "../../server/features/costs/accrue";
 import { takeHeartbeat } from "../../server/features/workers/heartbeat";
 import { SECOND } from "../../server/lib/clock";

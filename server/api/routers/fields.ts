@@ -68,9 +68,9 @@ export function checkFields(schemas: Schema[], input: unknown, lenient: boolean)
 }
 
 /** Only a query's whole reply has them all. One by itself is an attempt to set it, or a slip: `dph` for `maxDph`. */
-export function withoutEchoed(readOnly: readonly string[], input: unknown): unknown {
+export function withoutEchoed(readOnly: readonly string[], input: unknown, later: readonly string[] = []): unknown {
   if (!isFields(input) || !readOnly.every((name) => name in input)) return input;
-  return Object.fromEntries(Object.entries(input).filter(([name]) => !readOnly.includes(name)));
+  return Object.fromEntries(Object.entries(input).filter(([name]) => ![...readOnly, ...later].includes(name)));
 }
 
 /** A reply that is a list has no place for them. */

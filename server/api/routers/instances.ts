@@ -6,6 +6,7 @@ import { release } from "../../core/fleet/let-go";
 import { limitsLeft, setLimits } from "../../core/fleet/limits";
 import { pin } from "../../core/fleet/pin";
 import { answerPriceIncrease, priceIncreaseOf } from "../../core/fleet/price-increases";
+import { reboot, restart } from "../../core/fleet/restart";
 import type { Uses } from "../../core/fleet/services";
 import { start } from "../../core/fleet/start";
 import { stop } from "../../core/fleet/stop";
@@ -13,9 +14,11 @@ import { summarize } from "../../core/fleet/summary";
 import { listUnmanaged } from "../../core/fleet/unmanaged";
 import { listInstances, toDetail } from "../../core/fleet/view";
 import { workloadName } from "../../core/workloads/schema";
-import { byId, reasonText, rowId, vastNumber } from "../../lib/inputs";
+import { orderExec, readExecResult } from "../../features/workers/exec";
+import { byId, plainText, reasonText, rowId, vastNumber } from "../../lib/inputs";
 import { type Actor, latestSeq } from "../../store";
 import { getInstance } from "../../store/instances";
+import { EXEC_LIMITS } from "../../store/shapes/execs";
 import { limitsInput } from "../../store/shapes/limits";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 import { workerReports } from "./worker-reports";
@@ -35,6 +38,13 @@ const answer = (given: "accept" | "reject") =>
     return { id: input.id };
   });
 
+const execInput = byId.extend({
+  command: plainText(EXEC_LIMITS.commandLength)
+    .refine((text) => text.trim(), "is empty")
+    .transform((text) => text.replaceAll("\r\n", "\n")),
+  timeoutSeconds: z.number().positive().max(EXEC_LIMITS.mostSeconds).default(EXEC_LIMITS.usualSeconds),
+});
+
 export const instancesRouter = router({
   list: viewerProcedure.query(async ({ ctx }) => {
     // Read first, so that following events from `seq` may repeat a change but never misses one.
@@ -53,6 +63,14 @@ export const instancesRouter = router({
   stop: order(stop),
   start: order((services, actor, id, reason) => start(services, actor, id, { reason })),
   drain: order(drain),
+  restart: order(restart),
+  reboot: order(reboot),
+  exec: operatorProcedure
+    .input(execInput)
+    .mutation(async ({ ctx, input }) => ({ execId: await orderExec(ctx.services, ctx.actor, input) })),
+  execResult: operatorProcedure
+    .input(z.object({ execId: rowId }))
+    .query(({ ctx, input }) => readExecResult(ctx.services, input.execId)),
   pin: operatorProcedure.input(byId.extend({ pinned: z.boolean().default(true) })).mutation(async ({ ctx, input }) => {
     await pin(ctx.services, ctx.actor, input.id, input.pinned);
     return input;

@@ -24,6 +24,8 @@ export interface Context {
 interface Meta {
   /** What the matching query returns beside the fields that can be set. Sent back together, these are dropped. */
   readOnly?: readonly string[];
+  /** More of them, which a reply that was stored under an earlier release lacks. */
+  laterReadOnly?: readonly string[];
 }
 
 const t = initTRPC
@@ -58,7 +60,7 @@ export const knownFields = t.middleware(async ({ path, meta, getRawInput, next }
   const schemas = inputSchemas.get(path) ?? [];
   // A procedure that takes no input does not mind a body that is not JSON.
   const given = await (schemas.length > 0 ? getRawInput() : getRawInput().catch(() => undefined));
-  const input = meta?.readOnly ? withoutEchoed(meta.readOnly, given) : given;
+  const input = meta?.readOnly ? withoutEchoed(meta.readOnly, given, meta.laterReadOnly) : given;
   const warnings = checkFields(schemas, input, FIRST_RELEASE.has(path));
   const result = await next({ getRawInput: async () => input });
   return result.ok ? { ...result, data: withWarnings(result.data, warnings) } : result;

@@ -3,15 +3,15 @@ import * as reports from "../../core/fleet/reports";
 import { rate } from "../../core/workloads/schema";
 import { deferIfUnreviewed } from "../../features/backup/review";
 import { enrol } from "../../features/workers/enrolment/enrol";
+import { saveExecResult } from "../../features/workers/exec";
 import { takeHeartbeat } from "../../features/workers/heartbeat";
 import { pushLogs, sourceName } from "../../features/workers/logs/push";
-import { plainText, vastNumber } from "../../lib/inputs";
+import { plainText, rowId, vastNumber } from "../../lib/inputs";
 import { storable } from "../../lib/text";
+import { EXEC_LIMITS } from "../../store/shapes/execs";
 import { HEALTH_STATES } from "../../store/shapes/vitals";
 import { requireWorker } from "../auth/callers";
 import { callerProcedure, knownFields, workerProcedure } from "./trpc";
-
-const registration = z.object({ label: plainText(256).nullish(), bootId: plainText(256).nullish() }).prefault({});
 
 /** Shell scripts quote their numbers, and progress bars print a percent sign. */
 const figure = z
@@ -34,6 +34,9 @@ const share = z
 
 const health = z.enum(HEALTH_STATES).optional().catch(undefined);
 const scriptVersion = z.int32().min(1).optional().catch(undefined);
+const registration = z
+  .object({ label: plainText(256).nullish(), bootId: plainText(256).nullish(), script: scriptVersion })
+  .prefault({});
 const optionalFigure = figure.optional().catch(undefined);
 /** A shell can send any bytes as base64 without quoting them. */
 const encodedText = z
@@ -50,6 +53,7 @@ const beat = z
     status: z.unknown().optional(),
     script: scriptVersion,
     done: optionalFigure,
+    url: z.string().optional().catch(undefined),
     gpuUtil: optionalFigure,
     gpuTemp: optionalFigure,
     gpuBusyAgo: optionalFigure,
@@ -72,6 +76,13 @@ const logPush = z
   })
   .refine(({ text, base64 }) => (text === undefined) !== (base64 === undefined), "Send either text or base64");
 
+const execResult = z.object({
+  id: rowId,
+  exitCode: z.int32(),
+  timedOut: z.boolean().default(false),
+  base64: z.base64().max(2 * EXEC_LIMITS.outputBytes),
+});
+
 /** A worker, or a rental that holds an enrolment token. */
 const registrantProcedure = callerProcedure
   .use(({ ctx, next }) => {
@@ -86,7 +97,7 @@ export const workerReports = {
     const enrolled = caller.kind === "enroller" ? await enrol(services, caller, input.label) : undefined;
     const instance = enrolled?.instance ?? requireWorker(caller);
     await deferIfUnreviewed(services, instance);
-    const reply = await reports.register(services, instance, input.bootId ?? undefined);
+    const reply = await reports.register(services, instance, input.bootId ?? undefined, input.script);
     return { ...reply, token: enrolled?.token };
   }),
   paramsDone: workerProcedure.mutation(({ ctx }) => reports.paramsDone(ctx.services, ctx.instance)),
@@ -101,6 +112,13 @@ export const workerReports = {
     const data = text ?? Buffer.from(base64, "base64");
     return pushLogs(ctx.services, ctx.instance, { source, data, offset: offset ?? undefined });
   }),
+  execDone: workerProcedure
+    .input(execResult)
+    .mutation(({ ctx, input: { base64, ...result } }) =>
+      saveExecResult(ctx.services, ctx.instance, { ...result, output: Buffer.from(base64, "base64") }),
+    ),
+  /** Shows a worker that this manager answers at a new address, before it gives up the old one. */
+  checkAddress: workerProcedure.mutation(({ ctx }) => ({ state: ctx.instance.state })),
   drained: workerProcedure.mutation(({ ctx }) => reports.drained(ctx.services, ctx.instance)),
   failed: workerProcedure.input(z.object({ reason: z.string().max(16_384) })).mutation(({ ctx, input }) => {
     const reason = `The worker failed: ${storable(ctx.services.redact(input.reason), 500)}`;

@@ -1,14 +1,43 @@
 import { z } from "zod";
 import { resumeWorkload } from "../../core/fleet/pause";
 import { missingBenchmark } from "../../core/workloads/benchmark-gate";
+import { revisionHistory } from "../../core/workloads/history";
 import { PRESETS } from "../../core/workloads/presets";
+import { renameWorkload } from "../../core/workloads/rename";
+import { copyWorkload, saveWorkload } from "../../core/workloads/save";
 import { workloadInput, workloadName } from "../../core/workloads/schema";
 import { toWorkloadView } from "../../core/workloads/secrets";
-import { deleteWorkload, listWorkloads, saveWorkload } from "../../core/workloads/workloads";
+import { deleteWorkload, getWorkload, listWorkloads } from "../../core/workloads/workloads";
+import { cancelRollout, pauseRollout, resumeRollout, startRollout } from "../../features/rollouts/orders";
+import { listRollouts } from "../../features/rollouts/status";
 import { createEnrolmentToken, revokeEnrolmentToken } from "../../features/workers/enrolment/tokens";
+import { rowId } from "../../lib/inputs";
+import { versionFields } from "../../lib/versions";
+import type { Actor, Store } from "../../store";
+import { MAX_SURGE, MAX_WATCH_MINUTES } from "../../store/shapes/rollouts";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 
 const byName = z.object({ name: workloadName });
+const toName = byName.extend({ to: workloadName });
+const rolloutInput = byName.extend({
+  revision: rowId.optional(),
+  ifVersion: versionFields.ifVersion,
+  surge: z.int().min(1).max(MAX_SURGE).optional(),
+  watchMinutes: z.number().min(0).max(MAX_WATCH_MINUTES).nullish(),
+  allowSlower: z.boolean().optional(),
+});
+
+/** Null if the workload has never had one. */
+async function rolloutOf({ db }: Store, name: string) {
+  const [rollout = null] = await listRollouts(db, (await getWorkload(db, name)).name);
+  return { rollout };
+}
+
+const rolloutOrder = (save: (store: Store, actor: Actor, name: string) => Promise<void>) =>
+  operatorProcedure.input(byName).mutation(async ({ ctx, input }) => {
+    await save(ctx.services, ctx.actor, input.name);
+    return rolloutOf(ctx.services, input.name);
+  });
 
 export const workloadsRouter = router({
   list: viewerProcedure.query(async ({ ctx }) => {
@@ -17,13 +46,34 @@ export const workloadsRouter = router({
   }),
   presets: viewerProcedure.query(() => PRESETS),
   save: operatorProcedure
-    .meta({ readOnly: ["hasEnrolmentToken", "pausedAt", "pauseReason"] })
+    .meta({ readOnly: ["hasEnrolmentToken", "pausedAt", "pauseReason"], laterReadOnly: ["revision"] })
     .input(workloadInput)
     .mutation(async ({ ctx, input }) => {
       const saved = await saveWorkload(ctx.services, ctx.actor, input);
       const warning = missingBenchmark(saved);
       return { name: saved.name, ...(warning && { warnings: [warning] }) };
     }),
+  revisions: viewerProcedure.input(byName).query(async ({ ctx, input }) => {
+    const workload = await getWorkload(ctx.services.db, input.name);
+    const revisions = await revisionHistory(ctx.services.db, workload, ctx.person.role === "operator");
+    return { current: workload.revision, revisions };
+  }),
+  rollouts: viewerProcedure.query(async ({ ctx }) => ({ rollouts: await listRollouts(ctx.services.db) })),
+  rollout: operatorProcedure.input(rolloutInput).mutation(async ({ ctx, input }) => {
+    await startRollout(ctx.services, ctx.actor, input);
+    return rolloutOf(ctx.services, input.name);
+  }),
+  pauseRollout: rolloutOrder(pauseRollout),
+  resumeRollout: rolloutOrder(resumeRollout),
+  cancelRollout: rolloutOrder(cancelRollout),
+  rename: operatorProcedure.input(toName).mutation(async ({ ctx, input }) => {
+    await renameWorkload(ctx.services, ctx.actor, input.name, input.to);
+    return { name: input.to };
+  }),
+  copy: operatorProcedure.input(toName).mutation(async ({ ctx, input }) => {
+    await copyWorkload(ctx.services, ctx.actor, input.name, input.to);
+    return { name: input.to };
+  }),
   delete: operatorProcedure.input(byName).mutation(async ({ ctx, input }) => {
     await deleteWorkload(ctx.services, ctx.actor, input.name);
     return input;

@@ -1,6 +1,5 @@
 import type { ServerResponse } from "node:http";
-import { findWorkload } from "../../core/workloads/workloads";
-import { jobFile } from "../../features/workers/job-file";
+import { jobFor } from "../../features/workers/job";
 import { assembleWorkerScript } from "../../features/workers/script";
 import { requireWorker } from "../auth/callers";
 import type { Serve } from "../http/handlers";
@@ -13,7 +12,7 @@ function sendText(response: ServerResponse, text: string): void {
 }
 
 /** Serves the worker script to anyone, and each worker its own job. */
-export const workerScript: Serve = async ({ config, db }, access) => {
+export const workerScript: Serve = async (services, access) => {
   const script = assembleWorkerScript();
   return {
     routes: {
@@ -21,10 +20,7 @@ export const workerScript: Serve = async ({ config, db }, access) => {
       async "GET /worker/job"(request, response) {
         const caller = await access.identify(request);
         await access.countCall(caller);
-        const instance = requireWorker(caller);
-        // A killed instance's host has no more need of the workload's commands.
-        const workload = instance.state === "killed" ? undefined : await findWorkload(db, instance.workload ?? "");
-        sendText(response, jobFile(instance, workload, config.vast.url));
+        sendText(response, await jobFor(services, requireWorker(caller)));
       },
     },
   };

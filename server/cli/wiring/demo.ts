@@ -1,5 +1,6 @@
 import { hangWorkers } from "../../demo/hang";
 import { demandLogins } from "../../demo/login";
+import { rollOutNewImage } from "../../demo/rollout";
 import { clearEarlierDemo, seedDemo } from "../../demo/seed";
 import { systemClock } from "../../lib/clock";
 import { startSimulator } from "../../simulator";
@@ -38,7 +39,7 @@ export async function startDemo(options: ManagerOptions): Promise<Manager> {
     });
     await seedDemo(manager.services, simulator);
     const { log, signal } = manager.services;
-    for (const stage of [demandLogins, hangWorkers]) {
+    for (const stage of [demandLogins, hangWorkers, rollOutNewImage]) {
       stage(manager.services, simulator).catch(
         (err) => signal.aborted || log.warn({ err }, "A part of the demo has ended"),
       );

@@ -13,9 +13,10 @@ import {
   updateSettings,
 } from "../../store";
 import { markAllSent, reprieveLimited } from "../../store/instances";
-import { conditions, passes, records, unmanaged } from "../../store/schema";
+import { conditions, execs, passes, records, unmanaged } from "../../store/schema";
 import { skipWaitingAlerts } from "../alerts/channels";
 import { disarmAutopilot } from "../autopilot/disarm";
+import { pauseAllRollouts } from "../rollouts/orders";
 import { beginReview } from "./review";
 
 /**
@@ -39,6 +40,9 @@ export async function disarm(store: Store, backedUpAt: Date): Promise<string[]> 
   if ((await reprieveLimited(db, later(clock.now(), HOUR))).length > 0) {
     notes.push("No limit or budget ends a rental for an hour: raise again any that were raised since the backup.");
   }
+  const paused = await pauseAllRollouts(store, SYSTEM);
+  if (paused > 0) notes.push(`${plural(paused, "rollout")} paused: resume any that you still want.`);
+  await db.update(execs).set({ command: null });
   await db.delete(records).where(eq(records.key, inventoryRecord.key));
   await db.delete(unmanaged);
   await disarmAutopilot(store);

@@ -53,7 +53,10 @@ export async function deferIfUnreviewed(store: Store, instance: Instance): Promi
 }
 
 /** The monitor's part in a restore: rows are brought up to date with Vast before anything is judged or sent. */
-export async function createRestoreReview(services: Uses<"installationId" | "vastSession">, knowledge: Knowledge) {
+export async function createRestoreReview(
+  services: Uses<"config" | "installationId" | "vastSession">,
+  knowledge: Knowledge,
+) {
   // A restore needs every manager stopped, so one cannot begin after this.
   let blocksActs = await awaitsReview(services);
   let hasDoubts = (await doubts.read(services.db)) !== undefined;

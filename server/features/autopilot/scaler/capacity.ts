@@ -19,6 +19,10 @@ export interface Worker extends GpuKind {
   degraded: boolean;
   /** Its contract ends so soon that its replacement has to be ordered now. */
   ending?: boolean;
+  /** A rollout is going to replace it. */
+  outdated?: boolean;
+  /** A rollout has its replacement ready, and waits until it can be spared. */
+  replaced?: boolean;
   /** It is idle, or its run keeps ending, so it is no capacity at all. */
   useless?: boolean;
   /** The monitor suspects that it is dead, or it is not ready yet. */
@@ -34,10 +38,11 @@ export interface Need {
 export const isRunning = (worker: Worker) => worker.state === "running";
 export const isBooting = (worker: Worker) => BOOTING_STATES.includes(worker.state);
 export const isActive = (worker: Worker) => isRunning(worker) || isBooting(worker);
-export const isOutgoing = (worker: Worker) => worker.degraded || worker.ending === true || worker.useless === true;
+const isLost = (worker: Worker) => Boolean(worker.ending || worker.useless || worker.replaced);
+export const isOutgoing = (worker: Worker) => worker.degraded || isLost(worker);
 /** An outgoing worker counts as lost, so that its replacement is rented while it still works. No pin holds a contract. */
 export const isDependable = (worker: Worker) =>
-  isActive(worker) && !worker.ending && !worker.useless && (!worker.degraded || worker.pinned);
+  isActive(worker) && !isLost(worker) && (!worker.degraded || worker.pinned);
 
 export function totalRate(workers: readonly Worker[]): number {
   return sum(workers, (worker) => worker.rate);

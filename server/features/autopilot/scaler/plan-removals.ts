@@ -20,7 +20,11 @@ const BOOTING_SLACK = 1.5;
 export function dearestFirst(workers: readonly Worker[]): Worker[] {
   return workers.toSorted(
     (a, b) =>
-      Number(isOutgoing(b)) - Number(isOutgoing(a)) || costPerUnit(b) - costPerUnit(a) || b.dph - a.dph || b.id - a.id,
+      Number(isOutgoing(b)) - Number(isOutgoing(a)) ||
+      Number(b.outdated ?? 0) - Number(a.outdated ?? 0) ||
+      costPerUnit(b) - costPerUnit(a) ||
+      b.dph - a.dph ||
+      b.id - a.id,
   );
 }
 
@@ -55,10 +59,12 @@ function explain(worker: Worker, rest: readonly Worker[], need: Need): string {
   if (need.rate === 0) return `No capacity is needed, so the fleet shrinks to ${plural(need.instances, "worker")}.`;
   const covered = `${ratePerHour(totalRate(rest))} remains for a target of ${ratePerHour(need.rate)}`;
   if (worker.useless) return `It does no work; ${covered}.`;
+  if (worker.replaced) return `A rollout has replaced it; ${covered}.`;
   if (worker.ending) return `Its contract is about to end; ${covered}.`;
   if (worker.degraded)
     return `Its output fell${worker.rate === null ? "" : ` to ${ratePerHour(worker.rate)}`}; ${covered}.`;
   if (isBooting(worker)) return `It is still booting and no longer needed; ${covered}.`;
+  if (worker.outdated) return `It can be spared, and a rollout would replace it; ${covered}.`;
   const cost = worker.rate ? `at ${unitCost(costPerUnit(worker))}` : "with no known rate";
   return `It is the dearest worker that can be spared, ${cost}; ${covered}.`;
 }

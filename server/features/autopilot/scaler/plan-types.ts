@@ -24,6 +24,7 @@ export interface PlanInput {
   spareRate: number;
   /** False while there is no work to grow for. The minimum size is still kept. */
   grow: boolean;
+  rollingOut?: boolean;
   /** Why nothing may be rented, or null. */
   rentalsBlocked: string | null;
   /** Why nothing may be removed, as a clause, or null. */

@@ -226,7 +226,9 @@ export function deliberate(input: PlanInput): Plan & { openings: Opening[] } {
     return { actions: removals.actions, obstacle, openings: [] };
   }
   const obstacle = fillGap(basket, input, need, goal);
-  if (!removalsBlocked && need.rate > 0 && meets(basket.dependable, goal)) {
+  // A rollout is choosing new machines already.
+  const maySwap = !removalsBlocked && !input.rollingOut;
+  if (maySwap && need.rate > 0 && meets(basket.dependable, goal)) {
     while (swapOne(basket, goal));
   }
   const actions = [...removals.actions, ...basket.actions];

@@ -22,7 +22,7 @@ function reached(bound: string, stopped: { id: number }[]): string {
 export async function readRoom(
   services: Uses<"config" | "hooks">,
   situation: Situation,
-): Promise<Pick<PlanInput, "room" | "bounds" | "budgets">> {
+): Promise<Required<Pick<PlanInput, "room" | "bounds" | "budgets">>> {
   const { workload, policy, workers } = situation;
   const [caps, committed, own] = [await readSettings(services.db), await commitments(services), roomOf(situation)];
   const allStopped = await scanInstances(services.db, ["id"], eq(instances.state, "stopped"));

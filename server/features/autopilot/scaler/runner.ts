@@ -5,6 +5,7 @@ import { requireCredit, requireMayRent } from "../../../core/fleet/may-spend";
 import { anyBudgetBlock } from "../../../core/fleet/money-gate";
 import type { Uses } from "../../../core/fleet/services";
 import { activeBans } from "../../../core/market/bans";
+import { asTrusted } from "../../../core/workloads/revisions";
 import { findWorkload } from "../../../core/workloads/workloads";
 import { MINUTE, msBetween } from "../../../lib/clock";
 import { messageOf, Refusal } from "../../../lib/errors";
@@ -118,8 +119,9 @@ export function createRunner(services: Deploying & Uses<"redact" | "signal">, na
   }
 
   return async function run(): Promise<void> {
-    const workload = await findWorkload(services.db, name);
-    if (!workload) return;
+    const stored = await findWorkload(services.db, name);
+    if (!stored) return;
+    const workload = await asTrusted(services.db, stored);
     const before = await readSituation(services, workload);
     await recordSample(services, before);
     if (before.policy.mode === "off") return;

@@ -103,7 +103,10 @@ export class Scout {
   private async begin(situation: Situation, inputFor: InputFor, short: boolean) {
     const { services, survey } = this;
     const { workload, estimator } = situation;
-    const { query: filter, pricing } = await resolveSearch(services, { workload: workload.name });
+    const { query: filter, pricing } = await resolveSearch(services, {
+      workload: workload.name,
+      diskGb: workload.diskGb,
+    });
     const query = workload.bid === null ? filter : within(filter, { min_bid: { lte: workload.bid } });
     const key = searchKey(`scaler of ${workload.name}`, query, pricing);
     const purpose = short ? "replacements" : "bargains";

@@ -1,5 +1,6 @@
-import { hardwareName, median } from "../../../core/market/estimate";
+import { hardwareName } from "../../../core/market/estimate";
 import { groupBy } from "../../../lib/group-by";
+import { median } from "../../../lib/median";
 import { isBooting, totalRate, type Worker } from "./capacity";
 import type { Candidate } from "./plan-types";
 

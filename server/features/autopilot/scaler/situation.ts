@@ -5,6 +5,7 @@ import { machinesTheImageFailedOn } from "../../../core/fleet/failures";
 import { machinesThatDidNoWork } from "../../../core/fleet/no-work";
 import { createEstimator, handoverHours } from "../../../core/market/estimate";
 import { listHostResults } from "../../../core/market/host-results";
+import { findRollout } from "../../../core/workloads/rollout-state";
 import { DAY, HOUR, later, MINUTE, msBetween } from "../../../lib/clock";
 import { sum } from "../../../lib/sum";
 import type { Store } from "../../../store";
@@ -16,7 +17,7 @@ import { describeDemand } from "../demand/status";
 import { readPolicy } from "./policy";
 import { LOSS_MEMORY_MS, spareRate } from "./spare";
 import { stanceOf } from "./stance";
-import { areMostUseless, liveResults, toWorkers, WORKER_COLUMNS } from "./workers";
+import { areMostUseless, liveResults, toWorkers, WORKER_COLUMNS, withoutUnderstudies } from "./workers";
 
 const COLUMNS = [...WORKER_COLUMNS, ...BILLED_COLUMNS, "offerId"] as const;
 const RESULTS_CONSIDERED = 2_000;
@@ -58,8 +59,10 @@ export async function readSituation(store: Store, workload: Workload) {
 
   const results = await listHostResults(db, { workload: workload.name, limit: RESULTS_CONSIDERED });
   const estimator = createEstimator([...results, ...liveResults(rows)], workload, clock.now());
-  const live = rows.filter((row) => row.state !== "killed");
-  const workers = toWorkers(live, estimator, outputCounts, later(clock.now(), handoverHours(workload) * HOUR));
+  const live = withoutUnderstudies(rows.filter((row) => row.state !== "killed"));
+  const rollingOut = (await findRollout(db, workload.name))?.state === "running";
+  const handoverBy = later(clock.now(), handoverHours(workload) * HOUR);
+  const workers = toWorkers(live, estimator, outputCounts, handoverBy, rollingOut);
   const { lostAtMs, avoidedMachines } = await readRecentDeaths(store, workload.name);
   for (const machineId of await machinesTheImageFailedOn(store, workload)) avoidedMachines.add(machineId);
   for (const machineId of await machinesThatDidNoWork(store, workload)) avoidedMachines.add(machineId);
@@ -81,6 +84,8 @@ export async function readSituation(store: Store, workload: Workload) {
     busyMachines,
     takenOffers: new Set(rows.map((row) => row.offerId)),
     need,
+    outputCounts,
+    rollingOut,
     grow: grow && !underfed,
     spareRate: spareRate(workers, lostAtMs, { targetRate: need.rate, maxSparePercent: policy.maxSparePercent }),
     rentalsBlocked: areMostUseless(live) ? MOST_DO_NO_WORK : null,

@@ -1,5 +1,7 @@
 import { FAULT_COLUMNS, faultOf, isReady } from "../../../core/fleet/faults";
 import { isKept, isSpared, KEPT_COLUMNS } from "../../../core/fleet/kept";
+import { isOutdated, REVISION_COLUMNS } from "../../../core/fleet/outdated";
+import { updateOf } from "../../../core/fleet/trial";
 import { ANY_MACHINE, type Estimator } from "../../../core/market/estimate";
 import type { Instance } from "../../../store/schema";
 import { deliveredRate, type Worker } from "./capacity";
@@ -26,6 +28,8 @@ export const WORKER_COLUMNS = [
   "measuredRate",
   "rateSuspect",
   "endsAt",
+  "trial",
+  ...REVISION_COLUMNS,
 ] as const;
 type Row = Pick<Instance, (typeof WORKER_COLUMNS)[number]>;
 
@@ -35,7 +39,17 @@ function rigOf({ machineId, gpuName, numGpus }: Row) {
   return { machineId: machineId ?? ANY_MACHINE, ...kind };
 }
 
-const isUseless = (row: Row) => row.idleSince !== null || faultOf(row)?.code === "crash_loop" || isSpared(row);
+/** An update that fails is undone within moments. */
+const isUseless = (row: Row) =>
+  !updateOf(row) && (row.idleSince !== null || faultOf(row)?.code === "crash_loop" || isSpared(row));
+
+/** Until a rollout's new worker has passed, it and the one that it is to replace count as one: the old one. */
+export function withoutUnderstudies<Live extends Row>(rows: readonly Live[]): Live[] {
+  const inService = new Set(
+    rows.filter(({ state }) => state !== "draining" && state !== "stopped").map(({ id }) => id),
+  );
+  return rows.filter(({ trial }) => trial?.role !== "replacement" || trial.passed || !inService.has(trial.of));
+}
 
 /** When most workers fail together the cause is the work, and replacements would fail too. */
 function blamesTheWork(rows: readonly Row[], fails: (row: Row) => boolean): boolean {
@@ -68,7 +82,11 @@ export function toWorkers(
   estimator: Estimator,
   outputCounts: boolean,
   handoverBy: Date,
+  rollingOut = false,
 ): Worker[] {
+  const replaced = new Set(
+    rows.flatMap((row) => (row.trial?.role === "replacement" && isReady(row) ? row.trial.of : [])),
+  );
   const blameWorkers = outputCounts && !blamesTheWork(rows, (row) => row.degraded);
   return rows.map((row) => ({
     id: row.id,
@@ -77,7 +95,9 @@ export function toWorkers(
     hostId: row.hostId,
     ...rigOf(row),
     dph: row.dphTotal,
-    pinned: row.pinned || isKept(row),
+    pinned: row.pinned || isKept(row) || updateOf(row) !== null,
+    outdated: rollingOut && isOutdated(row),
+    replaced: replaced.has(row.id) && !row.pinned,
     degraded: row.degraded && blameWorkers,
     ending: row.endsAt !== null && row.endsAt <= handoverBy,
     useless: isUseless(row),
@@ -90,9 +110,9 @@ export function toWorkers(
 export function liveResults(rows: readonly Row[]) {
   return rows
     .filter((row) => !isUseless(row))
-    .flatMap(({ state, benchRate, degraded, machineId, gpuName, numGpus, measuredRate, rateSuspect }) =>
+    .flatMap(({ state, benchRate, degraded, machineId, gpuName, numGpus, measuredRate, rateSuspect, revision }) =>
       state === "running" && benchRate === null && !degraded && measuredRate && machineId && gpuName && numGpus
-        ? [{ machineId, gpuName, numGpus, rate: measuredRate, suspect: rateSuspect }]
+        ? [{ machineId, gpuName, numGpus, rate: measuredRate, suspect: rateSuspect, revision }]
         : [],
     );
 }

@@ -1,0 +1,112 @@
+import { beginDrain } from "../../core/fleet/drain";
+import { faultOf } from "../../core/fleet/faults";
+import { kill } from "../../core/fleet/kill";
+import { forgiveFailures } from "../../core/market/host-results";
+import { endRollout, logRollout, setFallback, updateRollout } from "../../core/workloads/rollout-state";
+import { inSentences } from "../../lib/text";
+import { appendEvent, clearCondition, ROLLOUT, raiseCondition, type Store } from "../../store";
+import { getInstance, orderReboot, orderUpdate, setTrial } from "../../store/instances";
+import type { Rollout } from "../../store/schema";
+import { scriptCan } from "../../store/shapes/abilities";
+import type { Trial, Update } from "../../store/shapes/rollouts";
+import type { Step } from "./decide";
+import type { Row, Scene } from "./scene";
+import type { Verdict } from "./verdict";
+
+/** Some hosts fail whatever they run, so one new worker proves nothing. Once one has passed, it takes more. */
+const FAULTS_THAT_STOP = { canary: 2, later: 3 };
+/** Of any kind, since each may have cost money. */
+const MISSES_THAT_STOP = 10;
+
+const note = (locked: Store, { id }: Row, reason: string) =>
+  appendEvent(locked, ROLLOUT, { type: "note", instanceId: id, reason });
+
+/** One that works may finish what it has. */
+async function remove(locked: Store, { id }: Row, reason: string): Promise<void> {
+  const instance = await getInstance(locked.db, id);
+  if (instance.state === "running" && !faultOf(instance)) await beginDrain(locked, instance, ROLLOUT, reason);
+  else await kill(locked, instance, { actor: ROLLOUT, code: "ordered", reason });
+}
+
+async function withdraw(locked: Store, row: Row, trial: Trial, reason: string): Promise<void> {
+  if (trial.role === "update" && row.state !== "killed") {
+    await setTrial(locked.db, row.id, { ...trial, to: trial.from, undoing: true, orders: 0, readyAt: undefined });
+    return note(locked, row, inSentences(reason, `It goes back to revision ${trial.from}`));
+  }
+  // While the trial is still on the row, so that its host is not blamed.
+  if (row.state !== "killed" && !row.pinned) await remove(locked, row, reason);
+  await setTrial(locked.db, row.id, null);
+}
+
+async function update(locked: Store, row: Row, trial: Update): Promise<void> {
+  await setTrial(locked.db, row.id, { ...trial, orders: trial.orders + 1 });
+  const canStandDown = scriptCan(row, "update");
+  if (canStandDown) await orderUpdate(locked, row.id, Math.ceil(row.deadlines.draining));
+  else await orderReboot(locked, row.id);
+  const how = canStandDown
+    ? "It finishes its work, and starts over"
+    : "Its script cannot update itself, so it is rebooted";
+  await note(locked, row, `${how} with the commands of revision ${trial.to}`);
+}
+
+async function pass(locked: Store, rollout: Rollout, row: Row, trial: Trial, verdict: Verdict & { is: "pass" }) {
+  const comparison = rollout.passed === 0 ? verdict.comparison : (rollout.comparison ?? verdict.comparison);
+  await updateRollout(locked.db, rollout, { passed: rollout.passed + 1, misses: [], comparison });
+  await setFallback(locked.db, rollout.workload, null);
+  await setTrial(locked.db, row.id, trial.role === "replacement" ? { ...trial, passed: true } : null);
+  await note(locked, row, `It has passed on revision ${rollout.revision}`);
+}
+
+async function miss(locked: Store, rollout: Rollout, row: Row, trial: Trial, verdict: Verdict & { is: "miss" }) {
+  const { reason, fault, certain, comparison = rollout.comparison } = verdict;
+  const misses = [...rollout.misses, { fault }];
+  const avoided = [...rollout.avoided, ...(row.machineId === null ? [] : [row.machineId])];
+  await updateRollout(locked.db, rollout, { misses, avoided, comparison });
+  await withdraw(locked, row, trial, inSentences(`It did not pass on revision ${rollout.revision}`, reason));
+
+  const faults = misses.filter((each) => each.fault).length;
+  const isCommon = faults >= FAULTS_THAT_STOP[rollout.passed === 0 ? "canary" : "later"];
+  if (!certain && !isCommon && misses.length < MISSES_THAT_STOP) return;
+  const count = isCommon ? faults : misses.length;
+  const which = certain
+    ? `Instance ${row.id}`
+    : `${count} new workers in a row did not pass. The last was instance ${row.id}`;
+  await endRollout(locked, ROLLOUT, rollout.workload, "stopped", `${which}: ${reason}`);
+}
+
+/** Says why a rollout cannot go on, or takes that back. */
+export async function noteObstacle(locked: Store, rollout: Rollout, reason: string | null): Promise<void> {
+  const { workload, revision } = rollout;
+  await updateRollout(locked.db, rollout, { reason });
+  const message = reason && `The rollout of revision ${revision} of ${workload} waits. ${reason}`;
+  if (message && !rollout.reason) await logRollout(locked, ROLLOUT, rollout, "waiting", message);
+  const subject = { kind: "rollout_blocked", workload } as const;
+  await (message ? raiseCondition(locked, { ...subject, message }) : clearCondition(locked, subject));
+}
+
+/** Saves a step, in the transaction that decided on it. */
+export async function carryOut(locked: Store, { workload, rollout }: Scene, step: Step): Promise<void> {
+  switch (step.do) {
+    case "judge": {
+      const { row, trial, verdict } = step;
+      if (verdict.is === "watch") await setTrial(locked.db, row.id, { ...trial, readyAt: verdict.readyAt });
+      else if (rollout && verdict.is === "pass") await pass(locked, rollout, row, trial, verdict);
+      else if (rollout && verdict.is === "miss") await miss(locked, rollout, row, trial, verdict);
+      return;
+    }
+    case "release":
+      return void (await setTrial(locked.db, step.row.id, null));
+    case "withdraw":
+      return withdraw(locked, step.row, step.trial, step.reason);
+    case "hand_over":
+      await remove(locked, step.old, `Replaced by instance ${step.row.id}, on revision ${step.row.revision}`);
+      return void (await setTrial(locked.db, step.row.id, null));
+    case "update":
+      return update(locked, step.row, step.trial);
+    case "stop":
+      await forgiveFailures(locked.db, step.failed);
+      return endRollout(locked, ROLLOUT, workload.name, "stopped", step.reason);
+    case "finish":
+      return endRollout(locked, ROLLOUT, workload.name, "done", step.reason);
+  }
+}
