@@ -1,0 +1,209 @@
+import { expect, test } from "vitest";
+import { all, bannedMachines, conditionOf, hostRecord } from "../../core/fleet/support";
+import { WORKLOAD } from "../../support/fleet";
+import { NEW, OLD, startRolling } from "./support";
+
+const failuresOnRecord = async (fleet) => (await hostRecord(fleet)).filter(({ failure }) => failure);
+
+async function expectOldFleetIntact(fleet) {
+  expect(await fleet.ids("running")).toEqual(fleet.old.map(({ id }) => id));
+  expect(fleet.images()).toEqual(all(fleet.old.length, OLD));
+  expect([await bannedMachines(fleet), await failuresOnRecord(fleet)]).toEqual([[], []]);
+  expect(await fleet.conditions()).toEqual(["rollout_stopped"]);
+}
+
+test("each replacement is ready before an old worker is drained, through a restart of the manager", async () => {
+  const fleet = await startRolling();
+  expect(await fleet.order("rollout")).toMatchObject({ rollout: { state: "running", from: 1, remaining: 3 } });
+  await fleet.order("rollout");
+  await fleet.turns(4);
+  await fleet.restart();
+
+  expect(await fleet.settle()).toMatchObject({ state: "done", passed: 3, comparison: { before: 100, after: 100 } });
+  expect(fleet.images()).toEqual(all(3, NEW));
+  expect([fleet.seen, fleet.creates()]).toEqual([{ fewestReady: 3, mostLive: 4 }, 3]);
+  expect(await fleet.instance(fleet.old[0].id)).toMatchObject({ killCode: "drained" });
+  expect((await fleet.events({ types: ["rollout"] })).map(({ action }) => action)).toEqual(["started", "done"]);
+});
+
+test("the canary goes alone, and then `surge` at a time", async () => {
+  const fleet = await startRolling({ size: 4 });
+  await fleet.order("rollout", { surge: 3 });
+  await fleet.turns(3, { boot: fleet.tick });
+  expect(fleet.creates()).toBe(1);
+  await fleet.settle();
+  expect(fleet.seen).toEqual({ fewestReady: 4, mostLive: 7 });
+});
+
+test("an image that cannot be pulled stops it at the first try, and one call rolls back", async () => {
+  const fleet = await startRolling({ simulator: { quirks: { brokenImages: [NEW] } } });
+  await fleet.order("rollout");
+  expect(await fleet.settle({ boot: fleet.tick })).toMatchObject({ state: "stopped" });
+  expect((await conditionOf(fleet, "rollout_stopped")).message).toContain("not found");
+  await expectOldFleetIntact(fleet);
+  expect(fleet.creates()).toBe(1);
+
+  await fleet.order("rollout", { revision: 1 });
+  expect(await fleet.settle()).toMatchObject({ state: "done", rollback: true, passed: 0 });
+  expect((await fleet.api.query("workloads.list")).workloads).toMatchObject([{ image: OLD, revision: 1 }]);
+  expect(await fleet.instances("running")).toMatchObject(all(3, { outdated: false }));
+  expect([await fleet.conditions(), fleet.creates()]).toEqual([[], 1]);
+});
+
+const bootTo = (fleet, ...reports) =>
+  async function boot() {
+    await fleet.tick();
+    for (const instance of await fleet.instances("loading")) {
+      for (const [name, input] of [["register"], ...reports]) await fleet.workerOf(instance).mutate(`instances.${name}`, input);
+    }
+  };
+const crashing = { script: 3, exits: { status: 1, endings: 5, crashes: 5, lines: "" } };
+
+test.each([
+  ["fails in its setup", [["failed", { reason: "no such model" }]], /no such model/],
+  ["misses the gate", [["paramsDone"], ["benchDone", { rate: 5 }]], /too slow/],
+  ["crashes in its run", [["paramsDone"], ["benchDone", { rate: 100 }], ["running"], ["heartbeat", crashing]], /crashed 5/],
+  ["is clearly slower", [["paramsDone"], ["benchDone", { rate: 60 }], ["running"]], /slower.*60\/h.*100\/h/],
+])("a revision that %s on two machines stops it, and no host is blamed", async (_, reports, reason) => {
+  const fleet = await startRolling({ workload: { minRate: 10 } });
+  await fleet.order("rollout");
+  const { state, reason: given } = await fleet.settle({ boot: bootTo(fleet, ...reports) });
+  await fleet.turn();
+  expect([state, given, fleet.creates()]).toEqual(["stopped", expect.stringMatching(reason), 2]);
+  await expectOldFleetIntact(fleet);
+});
+
+test("one bad machine does not stop it, nor does a rate within the spread of machines", async () => {
+  const fleet = await startRolling();
+  await fleet.order("rollout");
+  await fleet.turn({ boot: bootTo(fleet, ["failed", { reason: "CUDA error 804" }]) });
+  expect(await fleet.settle({ rate: 85 })).toMatchObject({ state: "done", passed: 3 });
+});
+
+test("an operator can accept a slower revision", async () => {
+  const fleet = await startRolling();
+  await fleet.order("rollout");
+  const { comparison } = await fleet.settle({ rate: 50 });
+  expect(comparison.costPerUnitAfter).toBeCloseTo(2 * comparison.costPerUnitBefore);
+  await fleet.order("rollout", { allowSlower: true });
+  expect(await fleet.settle({ rate: 50 })).toMatchObject({ state: "done" });
+  expect([fleet.images(), await fleet.conditions()]).toEqual([all(3, NEW), []]);
+});
+
+test("a revision whose benchmark is as good, but whose output is not, is stopped", async () => {
+  const fleet = await startRolling({ size: 2 });
+  const counters = new Map();
+  async function each() {
+    for (const instance of await fleet.instances("running")) {
+      counters.set(instance.id, (counters.get(instance.id) ?? 0) + (instance.revision === 1 ? 100 : 50) / 180);
+      await fleet.workerOf(instance).mutate("instances.heartbeat", { completed: counters.get(instance.id) });
+    }
+  }
+  await fleet.turns(4, { each });
+  await fleet.order("rollout");
+  expect(await fleet.settle({ each })).toMatchObject({ state: "stopped", comparison: { basis: "output", after: 50 } });
+  await fleet.turn();
+  await expectOldFleetIntact(fleet);
+});
+
+test("workers that fail after they have passed stop it, and a rollback replaces them", async () => {
+  const fleet = await startRolling();
+  await fleet.order("rollout");
+  while ((await fleet.rollout()).passed === 0) await fleet.turn();
+  const [canary] = (await fleet.instances("running")).filter(({ revision }) => revision === 2);
+  await fleet.workerOf(canary).mutate("instances.heartbeat", crashing);
+  expect(await fleet.settle()).toMatchObject({ state: "stopped", reason: expect.stringContaining("after passing") });
+
+  await fleet.order("rollout", { revision: 1 });
+  await fleet.settle();
+  expect(fleet.images()).toEqual(all(3, OLD));
+});
+
+test.each([
+  ["maxInstances", 3, /instance cap of 3/],
+  ["maxDph", 1, /spend cap of \$1.*leaves.*replacement costs/],
+])("it waits and says so while %s leaves no room", async (cap, value, words) => {
+  const fleet = await startRolling({ settings: { [cap]: value } });
+  await fleet.order("rollout");
+  await fleet.turns(3);
+  expect([(await conditionOf(fleet, "rollout_blocked")).message, fleet.creates()]).toEqual([expect.stringMatching(words), 0]);
+
+  await fleet.api.mutate("settings.update", { [cap]: 100 });
+  expect(await fleet.settle()).toMatchObject({ state: "done" });
+  expect(await fleet.conditions()).toEqual([]);
+});
+
+test("with no offer it says so, searches sparingly, and takes other hardware when that comes", async () => {
+  const fleet = await startRolling({ size: 1, offers: 0 });
+  const searches = () => fleet.vast.calls.filter(({ operation }) => operation === "search").length;
+  const before = searches();
+  await fleet.order("rollout");
+  await fleet.turns(3);
+  expect([(await fleet.rollout()).reason, searches() - before]).toEqual([expect.stringContaining("No offer"), 2]);
+  fleet.vast.addOffer({ gpu_name: "RTX 5090" });
+  expect(await fleet.settle()).toMatchObject({ state: "done", comparison: null });
+});
+
+test("pinned and stopped workers stay, and a replacement has the old worker's own limits and disk", async () => {
+  const fleet = await startRolling({ size: 2, edit: {} });
+  const [pinned, stopped] = fleet.old;
+  await fleet.run({ rate: 100, deploy: { diskGb: 77, limits: { maxHours: 5 } } });
+  await fleet.order("save", { image: NEW });
+  await fleet.api.mutate("instances.pin", { id: pinned.id });
+  await fleet.api.mutate("instances.stop", { id: stopped.id });
+  await fleet.order("rollout");
+
+  expect(await fleet.settle()).toMatchObject({ state: "done", leftAlone: 2, reason: expect.stringContaining("1 and 2") });
+  expect(fleet.images()).toEqual([OLD, OLD, NEW]);
+  expect(await fleet.instance(4)).toMatchObject({ diskGb: 77, limits: { maxHours: 5 } });
+});
+
+test("a pause sees the worker on trial through, and begins no other", async () => {
+  const fleet = await startRolling();
+  await fleet.order("rollout");
+  await fleet.turn({ boot: fleet.tick });
+  await fleet.order("pauseRollout");
+  await fleet.turns(8);
+  expect(fleet.images()).toEqual([OLD, OLD, NEW]);
+  await fleet.order("resumeRollout");
+  expect(await fleet.settle()).toMatchObject({ state: "done", passed: 3 });
+  await expect(fleet.order("pauseRollout")).rejects.toThrow("has no rollout under way");
+});
+
+test.each([
+  ["a cancel", (fleet) => fleet.order("cancelRollout")],
+  ["a further edit", (fleet) => fleet.order("save", { image: "example/render:3" })],
+  ["a rollback", (fleet) => fleet.order("rollout", { revision: 1 })],
+  ["a pin", (fleet) => fleet.api.mutate("instances.pin", { id: fleet.old[0].id })],
+])("%s leaves no replacement billing", async (_, interrupt) => {
+  const fleet = await startRolling({ size: 1 });
+  await fleet.order("rollout");
+  await fleet.turn({ boot: fleet.tick });
+  expect(fleet.images()).toEqual([OLD, NEW]);
+  await interrupt(fleet);
+  await fleet.turns(2);
+  expect([fleet.images(), await failuresOnRecord(fleet)]).toEqual([[OLD], []]);
+});
+
+test("an old worker is not drained for a replacement that died while the manager was down", async () => {
+  const fleet = await startRolling({ size: 1 });
+  await fleet.order("rollout");
+  await fleet.turn();
+  await fleet.runJob("rollouts");
+  await fleet.restart(() => {
+    fleet.vast.exit(fleet.vast.rentals().at(-1).id);
+    fleet.clock.advance(3_600_000);
+  });
+  await fleet.runJob("rollouts");
+  await fleet.tick();
+  await fleet.runJob("rollouts");
+  expect(await fleet.instance(fleet.old[0].id)).toMatchObject({ state: "running" });
+});
+
+test("an unknown revision, and one chosen before someone else's save, are refused", async () => {
+  const fleet = await startRolling({ size: 1 });
+  await expect(fleet.order("rollout", { revision: 9 })).rejects.toThrow(`${WORKLOAD} has no revision 9`);
+  await fleet.order("save", { image: "example/render:3" });
+  await expect(fleet.order("rollout", { revision: 2, ifVersion: 2 })).rejects.toThrow("meanwhile");
+  expect(await fleet.rollout()).toBeUndefined();
+});
