@@ -76,7 +76,9 @@ test("the differences hide secrets from everyone, and scripts from viewers", asy
     { field: "env.MODE", change: "changed", hidden: false, before: "slow", after: "fast" },
     { field: "commands.run", change: "changed", hidden: false, before: "old-script", after: "new-script" },
   ]);
-  expect(seen.revisions[2].differences).toContainEqual(expect.objectContaining({ field: "env.LATER", change: "removed" }));
+  expect(seen.revisions[2].differences).toContainEqual(
+    expect.objectContaining({ field: "env.LATER", change: "removed" }),
+  );
   expect(JSON.stringify([seen, await fleet.events()])).not.toMatch(/-secret|was-readable/);
   expect(JSON.stringify(seenByViewer)).not.toMatch(/-secret|was-readable|-script/);
 });

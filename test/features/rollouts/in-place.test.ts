@@ -67,7 +67,11 @@ describe.skipIf(!canRunScript)("a rollout of new commands", () => {
   });
 
   test("reboots a worker whose script is the released one", async () => {
-    const fleet = await startFleet({ workload: { commands: FIRST }, tickMs: 1000, simulator: { quirks: { rebootSeconds: 2 } } });
+    const fleet = await startFleet({
+      workload: { commands: FIRST },
+      tickMs: 1000,
+      simulator: { quirks: { rebootSeconds: 2 } },
+    });
     const { id, vastId } = await fleet.rent();
     const { env, apiKey, body } = fleet.vast.rental(vastId);
     const container = containerOf({ id: vastId, env, apiKey, body, onstart: `exec sh '${RELEASES[0].workerScript}'` });

@@ -54,7 +54,8 @@ const bootTo = (fleet, ...reports) =>
   async function boot() {
     await fleet.tick();
     for (const instance of await fleet.instances("loading")) {
-      for (const [name, input] of [["register"], ...reports]) await fleet.workerOf(instance).mutate(`instances.${name}`, input);
+      for (const [name, input] of [["register"], ...reports])
+        await fleet.workerOf(instance).mutate(`instances.${name}`, input);
     }
   };
 const crashing = { script: 3, exits: { status: 1, endings: 5, crashes: 5, lines: "" } };
@@ -62,7 +63,11 @@ const crashing = { script: 3, exits: { status: 1, endings: 5, crashes: 5, lines:
 test.each([
   ["fails in its setup", [["failed", { reason: "no such model" }]], /no such model/],
   ["misses the gate", [["paramsDone"], ["benchDone", { rate: 5 }]], /too slow/],
-  ["crashes in its run", [["paramsDone"], ["benchDone", { rate: 100 }], ["running"], ["heartbeat", crashing]], /crashed 5/],
+  [
+    "crashes in its run",
+    [["paramsDone"], ["benchDone", { rate: 100 }], ["running"], ["heartbeat", crashing]],
+    /crashed 5/,
+  ],
   ["is clearly slower", [["paramsDone"], ["benchDone", { rate: 60 }], ["running"]], /slower.*60\/h.*100\/h/],
 ])("a revision that %s on two machines stops it, and no host is blamed", async (_, reports, reason) => {
   const fleet = await startRolling({ workload: { minRate: 10 } });
@@ -109,7 +114,7 @@ test("a revision whose benchmark is as good, but whose output is not, is stopped
 test("workers that fail after they have passed stop it, and a rollback replaces them", async () => {
   const fleet = await startRolling();
   await fleet.order("rollout");
-  while ((await fleet.rollout()).passed === 0) await fleet.turn();
+  await fleet.turnUntil(({ passed }) => passed > 0);
   const [canary] = (await fleet.instances("running")).filter(({ revision }) => revision === 2);
   await fleet.workerOf(canary).mutate("instances.heartbeat", crashing);
   expect(await fleet.settle()).toMatchObject({ state: "stopped", reason: expect.stringContaining("after passing") });
@@ -126,7 +131,10 @@ test.each([
   const fleet = await startRolling({ settings: { [cap]: value } });
   await fleet.order("rollout");
   await fleet.turns(3);
-  expect([(await conditionOf(fleet, "rollout_blocked")).message, fleet.creates()]).toEqual([expect.stringMatching(words), 0]);
+  expect([(await conditionOf(fleet, "rollout_blocked")).message, fleet.creates()]).toEqual([
+    expect.stringMatching(words),
+    0,
+  ]);
 
   await fleet.api.mutate("settings.update", { [cap]: 100 });
   expect(await fleet.settle()).toMatchObject({ state: "done" });
@@ -153,7 +161,11 @@ test("pinned and stopped workers stay, and a replacement has the old worker's ow
   await fleet.api.mutate("instances.stop", { id: stopped.id });
   await fleet.order("rollout");
 
-  expect(await fleet.settle()).toMatchObject({ state: "done", leftAlone: 2, reason: expect.stringContaining("1 and 2") });
+  expect(await fleet.settle()).toMatchObject({
+    state: "done",
+    leftAlone: 2,
+    reason: expect.stringContaining("1 and 2"),
+  });
   expect(fleet.images()).toEqual([OLD, OLD, NEW]);
   expect(await fleet.instance(4)).toMatchObject({ diskGb: 77, limits: { maxHours: 5 } });
 });

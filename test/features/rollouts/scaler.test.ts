@@ -7,7 +7,8 @@ async function startScaling(options = {}, policy = {}) {
   await fleet.configure({ mode: "auto", targetRate: 300, ...policy });
   return fleet;
 }
-const byScaler = async (fleet) => (await fleet.events({ types: ["transition"] })).filter(({ actor }) => actor === "scaler");
+const byScaler = async (fleet) =>
+  (await fleet.events({ types: ["transition"] })).filter(({ actor }) => actor === "scaler");
 
 test("the scaler neither cancels a replacement nor swaps a worker meanwhile", async () => {
   const fleet = await startScaling();
@@ -44,7 +45,7 @@ test("until a canary has passed, and after a stop, the scaler rents the old revi
 test("a fleet that shrinks meanwhile loses outdated workers first", async () => {
   const fleet = await startScaling();
   await fleet.order("rollout");
-  while ((await fleet.rollout()).remaining === 3) await fleet.turn({ each: fleet.plan });
+  await fleet.turnUntil(({ remaining }) => remaining < 3, { each: fleet.plan });
   await fleet.configure({ targetRate: 100 });
   await fleet.settle({ each: fleet.plan });
   expect([fleet.images(), fleet.creates()]).toEqual([[NEW], 1]);
@@ -54,5 +55,8 @@ test("the workload's own limit holds for a rollout too", async () => {
   const fleet = await startScaling({}, { maxInstances: 3 });
   await fleet.order("rollout");
   await fleet.turns(2, { each: fleet.plan });
-  expect([(await fleet.rollout()).reason, fleet.creates()]).toEqual([expect.stringContaining("limit on instances, 3"), 0]);
+  expect([(await fleet.rollout()).reason, fleet.creates()]).toEqual([
+    expect.stringContaining("limit on instances, 3"),
+    0,
+  ]);
 });

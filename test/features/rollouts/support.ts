@@ -26,12 +26,21 @@ export async function startRolling({ size = 3, edit = { image: NEW }, ...options
     await fleet.pass(20);
   }
 
+  async function turnUntil(isReached, how = {}) {
+    for (let left = 150; left > 0; left--) {
+      if (isReached(await rollout())) return;
+      await turn(how);
+    }
+    throw new Error(`The rollout is stuck: ${JSON.stringify(await rollout())}`);
+  }
+
   return Object.assign(fleet, {
     old,
     seen,
     workerOf,
     rollout,
     turn,
+    turnUntil,
     order: (verb, input = {}) => api.mutate(`workloads.${verb}`, { name: WORKLOAD, ...input }),
     images: () => vast.rentals().map(({ image }) => image),
     creates: () => vast.calls.filter(({ operation }) => operation === "create").length - size,
@@ -40,7 +49,7 @@ export async function startRolling({ size = 3, edit = { image: NEW }, ...options
     },
     /** Turns until the rollout is no longer running, and once more for what it leaves. */
     async settle(how = {}) {
-      for (let left = 150; left > 0 && (await rollout()).state === "running"; left--) await turn(how);
+      await turnUntil(({ state }) => state !== "running", how);
       await turn(how);
       return rollout();
     },

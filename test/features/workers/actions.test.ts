@@ -33,7 +33,10 @@ test("only operators run commands and read their output, and each is in the even
   const { execId } = await exec(fleet.api, worker, "login a-secret-value");
   await expect(exec(viewer, worker)).rejects.toThrow(/operator/);
   await expect(viewer.query("instances.execResult", { execId })).rejects.toThrow(/operator/);
-  expect((await fleet.events()).at(-1)).toMatchObject({ actor: "operator:admin", reason: `Command ${execId}, by admin: login [redacted]` });
+  expect((await fleet.events()).at(-1)).toMatchObject({
+    actor: "operator:admin",
+    reason: `Command ${execId}, by admin: login [redacted]`,
+  });
 
   const stranger = await fleet.run();
   await stranger.report("execDone", { id: execId, exitCode: 9, base64: "" });
@@ -45,7 +48,11 @@ test("a command that is not taken in time, or whose container restarts, ends and
   const { fleet, worker } = await scripted();
   const late = await exec(fleet.api, worker);
   await fleet.pass(80);
-  expect(await resultOf(fleet, late)).toMatchObject({ done: true, exitCode: null, error: expect.stringContaining("did not take") });
+  expect(await resultOf(fleet, late)).toMatchObject({
+    done: true,
+    exitCode: null,
+    error: expect.stringContaining("did not take"),
+  });
 
   const fatal = await exec(fleet.api, worker, "fatal");
   expect(await commandsOf(worker)).toMatchObject([{ id: fatal.execId, base64: btoa("fatal") }]);
@@ -58,7 +65,9 @@ test("a command that is not taken in time, or whose container restarts, ends and
 });
 
 test("a reboot is sent once, and a container that is down for long because of it is not killed", async () => {
-  const { fleet, worker } = await scripted({ simulator: { quirks: { rebootSeconds: 700, rebootingStatus: "exited" } } });
+  const { fleet, worker } = await scripted({
+    simulator: { quirks: { rebootSeconds: 700, rebootingStatus: "exited" } },
+  });
   fleet.vast.faults.add({ operation: "reboot", reply: ERROR_REPLIES.throttledText });
   fleet.vast.faults.add({ operation: "reboot", reply: "drop", applied: true });
   await order(fleet, "reboot", worker);

@@ -1,5 +1,5 @@
-import { describe, expect, onTestFinished, test } from "vitest";
 import { createServer, request } from "node:http";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { conditionOf } from "../../core/fleet/support";
 import { startFleet } from "../../support/fleet";
 import { freePort } from "../../support/ports";
@@ -44,7 +44,11 @@ describe.skipIf(!canRunScript)("the worker script", () => {
 
     expect(quoted).toMatchObject({ exitCode: 3, output: `it's "é" [redacted]\nto stderr\n`, truncated: false });
     expect(slow).toMatchObject({ timedOut: true, output: "begun\n" });
-    expect(flood).toMatchObject({ exitCode: 0, truncated: true, output: expect.stringMatching(/^\d{5}\n[\d\n]*100000\n$/) });
+    expect(flood).toMatchObject({
+      exitCode: 0,
+      truncated: true,
+      output: expect.stringMatching(/^\d{5}\n[\d\n]*100000\n$/),
+    });
     expect(flood.output.length).toBeLessThanOrEqual(65_536);
     expect([worker.container.read("ran"), (await worker.instance()).ready]).toEqual(["once\n", true]);
   });
