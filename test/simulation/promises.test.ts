@@ -7,39 +7,54 @@ import { readEvents } from "../../server/store/events/read";
 import { instances } from "../../server/store/schema";
 import { BOOTING_STATES, canMove } from "../../server/store/shapes/states";
 import { emptyDatabase } from "../support/database";
-import { anyStory, perform } from "./actions";
+import { anyStory, perform, rollOn, rolloutStory } from "./actions";
+import { BROKEN_IMAGE, expectRolloutsToKeepCapacity, expectWholeRevisions } from "./changes";
 import { expectMoneyKept, wasDue } from "./work";
 import { createWorld, NEVER, OPERATOR, TICK_SECONDS } from "./world";
 
 // `npm run simulate` sets these.
 const USUAL_RUNS = 25;
 const RUNS = Number(process.env.SIMULATION_RUNS ?? USUAL_RUNS);
+const ROLLOUT_RUNS = Math.ceil(RUNS / 3);
 const SEED = Number(process.env.SIMULATION_SEED ?? 1);
 const TICKS_TO_SETTLE = 16;
 
-test(`the three promises hold through ${RUNS} stories of faults and crashes`, { timeout: 0 }, async () => {
-  const killCodes = new Set();
+/** Gives the kill codes and the events' reasons that the stories reached. */
+async function live(stories, numRuns) {
+  const [killCodes, reasons] = [new Set(), []];
   await fc.assert(
-    fc.asyncProperty(anyStory, async ({ actions, ...setting }) => {
+    fc.asyncProperty(stories, async ({ actions, ...setting }) => {
       const database = await emptyDatabase();
       try {
         const world = await createWorld(database, setting);
         for (const action of actions) await perform(world, action);
         await endFaults(world);
         const rows = await world.db.select().from(instances);
-        const transitions = await readEvents(world.db, { limit: 100_000, types: ["transition"] });
+        const events = await readEvents(world.db, { limit: 100_000 });
+        const transitions = events.filter(({ type }) => type === "transition");
         for (const { killCode } of rows) killCodes.add(killCode);
+        for (const { reason } of events) reasons.push(reason);
         expectNothingBillsUnnoticed(world, rows);
+        await expectWholeRevisions(world, rows);
         expectOnlyTheDeadDestroyed(world, rows, transitions);
         expectOneRentalPerDeploy(world);
-        expectCapsKept(world, rows, await readEvents(world.db, { limit: 100_000, types: ["teardown"] }));
+        expectCapsKept(
+          world,
+          rows,
+          events.filter(({ type }) => type === "teardown"),
+        );
         expectLogToReplay(transitions, rows);
       } finally {
         await database.close();
       }
     }),
-    { seed: SEED, numRuns: RUNS, endOnFailure: process.env.SIMULATION_SHRINK === undefined },
+    { seed: SEED, numRuns, endOnFailure: process.env.SIMULATION_SHRINK === undefined },
   );
+  return { killCodes, reasons };
+}
+
+test(`the three promises hold through ${RUNS} stories of faults and crashes`, { timeout: 0 }, async () => {
+  const { killCodes } = await live(anyStory, RUNS);
   // Fewer stories need not reach every kind of kill.
   if (RUNS < USUAL_RUNS) return;
   expect([...killCodes], "the stories reach these").toEqual(
@@ -47,12 +62,22 @@ test(`the three promises hold through ${RUNS} stories of faults and crashes`, { 
   );
 });
 
+test(`and through ${ROLLOUT_RUNS} that begin with a rollout`, { timeout: 0 }, async () => {
+  const { reasons } = await live(rolloutStory, ROLLOUT_RUNS);
+  if (RUNS < USUAL_RUNS) return;
+  const steps = ["Replaced by", "It did not pass", "Its rollout has ended", "starts over with", "rebooted with"];
+  const unreached = steps.filter((words) => !reasons.some((reason) => reason.includes(words)));
+  expect(unreached, "steps that no story reaches").toEqual([]);
+});
+
 async function endFaults(world) {
   world.vast.faults.clear();
   world.crashAfter(Number.POSITIVE_INFINITY, 0);
   for (const { id } of world.vast.rentals()) world.vast.hideFromList(id, 0);
+  // A rollout would go on renting, and the fleet is judged at rest.
+  await perform(world, { name: "steer", order: "cancel" });
   for (let tick = 0; tick < TICKS_TO_SETTLE; tick++) {
-    await world.tick();
+    await rollOn(world);
     await world.attempt((services) => releaseHold(services, OPERATOR));
   }
 }
@@ -97,9 +122,12 @@ function wasOverdue(world, row, transitions) {
 
 function expectOnlyTheDeadDestroyed(world, rows, transitions) {
   for (const id of world.foreign) expect(world.vast.rental(id), `foreign rental ${id} is left alone`).toBeDefined();
-  const touched = world.vast.calls.filter((call) => call.operation === "setState" && world.foreign.has(call.id));
+  const touched = world.vast.calls.filter(
+    (call) => ["setState", "reboot"].includes(call.operation) && world.foreign.has(call.id),
+  );
   expect(touched).toEqual([]);
 
+  const removedByRollouts = expectRolloutsToKeepCapacity(world, rows, transitions);
   for (const rental of everOurs(world).filter(({ destroyedAt }) => destroyedAt)) {
     const row = rowOf(rows, rental);
     if (row.killCode === "idle")
@@ -107,6 +135,8 @@ function expectOnlyTheDeadDestroyed(world, rows, transitions) {
     const deserved =
       wasDue(world, rental, row) ||
       world.sick.has(rental.id) ||
+      rental.image === BROKEN_IMAGE ||
+      removedByRollouts.has(row.id) ||
       world.condemnedLabels.has(row.label) ||
       world.bannedMachines.has(rental.machineId) ||
       wasOverdue(world, row, transitions) ||

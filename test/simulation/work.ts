@@ -39,7 +39,7 @@ export function createJobs(vast, clock) {
       if (!job.lapse) job.completed += 1;
       if (job.lapse === "crashing") job.crashes += 10;
       const exits = { status: 1, endings: job.crashes, crashes: job.crashes, lines: "" };
-      return { exits, completed: job.style === "longTask" ? undefined : job.completed };
+      return { exits, done: job.done, completed: job.style === "longTask" ? undefined : job.completed };
     },
   };
 }

@@ -4,16 +4,21 @@ import { callerOfToken } from "../../server/api/auth/callers";
 import { readConfig } from "../../server/cli/wiring/config";
 import { MONITOR_HOOKS } from "../../server/cli/wiring/hooks";
 import { createServices } from "../../server/cli/wiring/services";
+import { register } from "../../server/core/fleet/reports";
 import { createMonitor } from "../../server/core/monitor/monitor";
 import { saveWorkload } from "../../server/core/workloads/save";
 import { accrueCosts } from "../../server/features/costs/accrue";
+import { advanceRollouts } from "../../server/features/rollouts/feature";
 import { takeHeartbeat } from "../../server/features/workers/heartbeat";
+import { jobFor } from "../../server/features/workers/job";
 import { SECOND } from "../../server/lib/clock";
 import { Refusal } from "../../server/lib/errors";
 import { createSimulator } from "../../server/simulator";
+import { getInstance } from "../../server/store/instances";
 import { updateSettings } from "../../server/store/settings";
 import { VastError } from "../../server/vast/errors";
 import { virtualClock } from "../support/clock";
+import { BROKEN_IMAGE } from "./changes";
 import { createJobs, expectLimitsKept } from "./work";
 
 export const OPERATOR = { kind: "operator", name: "model" };
@@ -24,9 +29,9 @@ export const NEVER = 30 * 86_400;
 class Crash extends Error {}
 
 /** A manager, a simulated Vast, and the truth about both, on virtual time. The manager can die between any two steps. */
-export async function createWorld(database, { caps, quirks, bootSeconds, idleMinutes }) {
+export async function createWorld(database, { caps, quirks, bootSeconds, idleMinutes, script }) {
   const clock = virtualClock();
-  const vast = createSimulator({ clock, machines: 0, quirks });
+  const vast = createSimulator({ clock, machines: 0, quirks: { ...quirks, brokenImages: [BROKEN_IMAGE] } });
   const config = readConfig({
     VAST_API_KEY: vast.apiKey,
     VAST_URL: vast.url,
@@ -99,6 +104,8 @@ export async function createWorld(database, { caps, quirks, bootSeconds, idleMin
     outages: [],
     /** What our rentals were committed to just after each create or start. */
     purchases: [],
+    edits: 0,
+    pinnedAt: new Map(),
     listHasLied: false,
     jobs: createJobs(vast, clock),
     hasLimits: idleMinutes !== null,
@@ -110,7 +117,7 @@ export async function createWorld(database, { caps, quirks, bootSeconds, idleMin
     ours: () => vast.rentals().filter((rental) => !world.foreign.has(rental.id)),
 
     notePurchase(url, init) {
-      if (!url.pathname.includes("/asks/") && JSON.parse(init.body).state !== "running") return;
+      if (!url.pathname.includes("/asks/") && JSON.parse(init.body ?? "{}").state !== "running") return;
       const dphOf = ({ row, storageDph }) => storageDph + (row.intended_status === "running" ? row.dph_base : 0);
       world.purchases.push(world.ours().map((rental) => ({ id: rental.id, dph: dphOf(rental) })));
     },
@@ -140,17 +147,26 @@ export async function createWorld(database, { caps, quirks, bootSeconds, idleMin
         return caller && report(services, caller.instance);
       }),
 
+    async register(services, instance, rental) {
+      await register(services, instance, `boot-${rental.boots}-${world.jobs.of(rental).done}`, script);
+      await jobFor(services, await getInstance(services.db, instance.id));
+    },
+
     isWorking: (rental) => rental.status === "running" && !world.sick.has(rental.id),
 
     async tick(seconds = TICK_SECONDS) {
       clock.advance(seconds * SECOND);
       for (const rental of world.ours().filter(world.isWorking)) {
-        const beat = world.jobs.beat(rental);
-        await world.asWorker(rental, (services, instance) => takeHeartbeat(services, instance, beat));
+        const beat = { ...world.jobs.beat(rental), script };
+        const reply = await world.asWorker(rental, (services, instance) => takeHeartbeat(services, instance, beat));
+        const [command] = reply?.commands ?? [];
+        if (command?.name !== "update") continue;
+        world.jobs.of(rental).done = command.id;
+        await world.asWorker(rental, (services, instance) => world.register(services, instance, rental));
       }
       await world.attempt(async (services, monitor) => {
         // Together, as in the running product, so that a sweep can overlap a create or a destroy.
-        await Promise.all([monitor.act(), monitor.tick()]);
+        await Promise.all([monitor.act(), monitor.tick(), advanceRollouts(services)]);
         await monitor.act();
         if (world.hasDollarLimits) await accrueCosts(services);
       });

@@ -39,7 +39,9 @@ async function openCrew(options = {}) {
     beats,
     reports: () =>
       received
-        .filter(({ procedure, status }) => status === 200 && !["heartbeat", "pushLogs"].includes(procedure))
+        .filter(
+          ({ procedure, status }) => status === 200 && !["heartbeat", "pushLogs", "/worker/job"].includes(procedure),
+        )
         .map(({ procedure }) => procedure),
     hire: (offer = {}, token = "a") =>
       opened.rent(offer, { env: { VAST_MANAGER_URL: url, VAST_MANAGER_TOKEN: token } }),
@@ -53,7 +55,7 @@ it("starts up, works at its true rate, gives its status when asked, and drains",
   expect(reports()).toEqual(START_UP);
   expect(inputs("register")[0].label).toBe(`C.${id}`);
   expect(inputs("benchDone")).toEqual([{ rate: 48 }]);
-  expect(inputs("heartbeat").at(-1)).toEqual({ completed: expect.any(Number) });
+  expect(inputs("heartbeat").at(-1)).toEqual({ completed: expect.any(Number), script: 3 });
 
   manager.reply = { state: "running", wantStatus: true };
   await beats(30);

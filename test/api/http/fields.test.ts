@@ -61,12 +61,14 @@ test("a released procedure names the fields that it ignores, and only then has w
 });
 
 test("new procedures, and those that always did, refuse any unknown field", async () => {
-  const { api } = await startFleet();
+  const fleet = await startFleet();
+  const worker = fleet.as((await fleet.run()).token);
   const procedures = appRouter._def.procedures;
   expect([...FIRST_RELEASE].filter((path) => !procedures[path])).toEqual([]);
   const strict = [...Object.keys(procedures).filter((path) => !FIRST_RELEASE.has(path)), "settings.update"];
   expect(strict).toContain("instances.setLimits");
   for (const path of strict) {
+    const api = ["instances.execDone", "instances.checkAddress"].includes(path) ? worker : fleet.api;
     const call = procedures[path]._def.type === "query" ? api.query : api.mutate;
     await expect(call(path, { colour: "red" }), path).rejects.toMatchObject(refusal("colour: there is no such field"));
   }

@@ -11,7 +11,7 @@ const FIRST = { setup: "echo fetched >>story", benchmark: "echo 100", run: runOf
 const storyOf = ({ container }) => container.read("story").trim().split("\n");
 
 async function startRunning(count) {
-  const fleet = await startFleet({ settings: { graceSeconds: 1 }, tickMs: 1000 });
+  const fleet = await startFleet({ workload: { commands: FIRST }, settings: { graceSeconds: 1 }, tickMs: 1000 });
   const workers = [];
   while (workers.length < count) workers.push(await rentWorker(fleet, FIRST, { minRate: 10 }));
   for (const worker of workers) worker.container.start();
@@ -54,7 +54,8 @@ describe.skipIf(!canRunScript)("a rollout of new commands", () => {
     await rollOut(fleet, commands, { state: "stopped", reason: expect.stringMatching(reason) });
     const [canary, other] = workers;
     expect(await canary.instance()).toMatchObject({ revision: 1, benchRate: 100 });
-    await expect.poll(() => storyOf(canary)).toEqual(["fetched", "first runs", "first finished", "first runs"]);
+    // A slow benchmark still passes the gate, so the new run may have begun before the verdict.
+    await expect.poll(() => storyOf(canary).join()).toMatch(/^fetched,first runs(,first finished,first runs){1,2}$/);
     expect(storyOf(other)).toEqual(["fetched", "first runs"]);
     expect((await hostRecord(fleet)).filter(({ failure }) => failure)).toEqual([]);
   });
@@ -77,13 +78,13 @@ describe.skipIf(!canRunScript)("a rollout of new commands", () => {
     const container = containerOf({ id: vastId, env, apiKey, body, onstart: `exec sh '${RELEASES[0].workerScript}'` });
     container.start();
     await expect.poll(() => fleet.instance(id)).toMatchObject({ ready: true });
-    const rebooted = expect
-      .poll(() => callsTo(fleet, "reboot"))
-      .toHaveLength(1)
-      .then(container.stop)
-      .then(() => void container.start());
+    async function rebootWhenAsked() {
+      await expect.poll(() => callsTo(fleet, "reboot")).toHaveLength(1);
+      await container.stop();
+      container.start();
+    }
 
-    await Promise.all([rebooted, rollOut(fleet, { run: runOf("second") }, { state: "done" })]);
+    await Promise.all([rebootWhenAsked(), rollOut(fleet, { run: runOf("second") }, { state: "done" })]);
     expect(storyOf({ container })).toEqual(["fetched", "first runs", "second runs"]);
   });
 });
