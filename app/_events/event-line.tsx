@@ -8,6 +8,7 @@ import {
   Info,
   KeyRound,
   type LucideIcon,
+  Rocket,
   Settings,
   TriangleAlert,
 } from "lucide-react";
@@ -35,6 +36,8 @@ function markOf(event: FleetEvent): Mark {
       return mark(Ban, event.action === "banned");
     case "workload":
       return mark(Boxes, event.action === "paused");
+    case "rollout":
+      return mark(Rocket, event.action === "stopped" || event.action === "waiting");
     case "demand":
       return mark(Inbox, event.action === "unknown");
     case "scaler":

@@ -46,3 +46,6 @@ export function endText({ killCode, killReason }: Pick<InstanceView, "killCode" 
   const label = stateLabel("killed", killCode);
   return killReason?.startsWith(label) ? killReason : [label, killReason].filter(Boolean).join(": ");
 }
+
+export const callsOldAddress = ({ state, managerUrl }: InstanceView, publicUrl: string | null | undefined) =>
+  state !== "killed" && Boolean(managerUrl && publicUrl) && managerUrl !== publicUrl;

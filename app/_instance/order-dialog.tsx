@@ -7,13 +7,18 @@ import { api } from "@/app/_lib/trpc";
 import { Dialog } from "@/app/ui/dialog";
 import { Notice } from "@/app/ui/notice";
 import { orderEffects } from "./order-effects";
-import { closeOrderRequest, ORDERS, type OrderRequest } from "./orders";
+import { closeOrderRequest, ORDERS, type OrderRequest, type PlainOrder } from "./orders";
 import { sendOrders } from "./send-orders";
 import { StateBadge } from "./state-badge";
 
 const MAX_LISTED = 6;
 
-export default function OrderDialog({ order, ids, stillMeant = () => true, onDone }: OrderRequest) {
+export default function OrderDialog({
+  order,
+  ids,
+  stillMeant = () => true,
+  onDone,
+}: OrderRequest & { order: PlainOrder }) {
   const { label, appliesTo } = ORDERS[order];
   const instances = useInstances() ?? [];
   const wanted = new Set(ids);

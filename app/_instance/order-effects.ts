@@ -2,10 +2,10 @@ import { formatDph, plural } from "@/app/_lib/format";
 import type { InstanceView } from "@/server/core/fleet/view";
 import { sum } from "@/server/lib/sum";
 import { BOOTING_STATES } from "@/server/store/shapes/states";
-import type { Order } from "./orders";
+import type { PlainOrder } from "./orders";
 
 /** What an order will cost and lose, as sentences for its confirmation. */
-export function orderEffects(order: Order, targets: readonly InstanceView[]): string[] {
+export function orderEffects(order: PlainOrder, targets: readonly InstanceView[]): string[] {
   const some = (test: (instance: InstanceView) => boolean, sentence: (who: string) => string) => {
     const count = targets.filter(test).length;
     return count === 0 ? [] : [sentence(targets.length === 1 ? "this instance" : plural(count, "instance"))];
@@ -43,6 +43,17 @@ export function orderEffects(order: Order, targets: readonly InstanceView[]): st
         "The disk is kept, and goes on billing.",
         "Someone else may rent the GPUs meanwhile, so a later start can fail.",
         ...pins,
+      ];
+    case "restart":
+      return [
+        "The run command is ended and started again, as it is. The container and its disk stay.",
+        "Work that it does not finish within a few seconds is lost.",
+      ];
+    case "reboot":
+      return [
+        ...losses,
+        "Vast restarts the container, which keeps its disk and its GPUs, and goes on billing.",
+        "The worker starts over, with the newest commands that were saved for its image and variables.",
       ];
     case "release":
       return [

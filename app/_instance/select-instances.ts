@@ -64,7 +64,9 @@ export function searchInstances(instances: readonly InstanceView[], search: stri
   return instances.filter((row) => {
     const fields = [row.id, row.vastId && `c.${row.vastId}`, row.machineId, row.runnerId, row.workload, row.location];
     const state = stateLabel(row.state, row.killCode);
-    const text = normalize([...fields, state, gpuLabel(row), row.killReason, troubleOf(row)].join(" "));
+    const text = normalize(
+      [...fields, state, gpuLabel(row), row.killReason, troubleOf(row), row.outdated ? "outdated" : null].join(" "),
+    );
     return tests.every((test) => test(row, text));
   });
 }

@@ -57,10 +57,14 @@ const NOT_WORKING = {
   },
   idle: { label: "Idle", meaning: "Running, but doing no work", tone: "warn", icon: Moon },
   unready: { label: "Not ready", meaning: "Running; its health check has yet to pass", tone: "teal", icon: Loader },
+  reboot: { label: "Rebooting", meaning: "Its container restarts, on our order", tone: "info", icon: Loader },
+  update: { label: "Updating", meaning: "Finishing its work, to take new commands", tone: "info", icon: Loader },
 } satisfies Record<string, Look>;
 
 /** A running instance that does no work is not shown in green. */
-export function InstanceBadge({ instance: { state, killCode, fault, idle, ready } }: { instance: InstanceView }) {
+export function InstanceBadge({ instance }: { instance: InstanceView }) {
+  const { state, killCode, fault, idle, ready, interruption } = instance;
+  if (interruption) return <StateBadge state={state} look={NOT_WORKING[interruption]} />;
   const trouble = fault ? "failing" : idle ? "idle" : !ready && "unready";
   return (
     <StateBadge

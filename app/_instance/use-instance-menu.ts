@@ -7,7 +7,7 @@ import { useSession } from "@/app/_lib/session";
 import { trpc } from "@/app/_lib/trpc";
 import type { MenuItem } from "@/app/ui/menu-popup";
 import type { InstanceView } from "@/server/core/fleet/view";
-import { askToConfirm, ORDER_NAMES, ORDERS } from "./orders";
+import { ORDER_NAMES, ORDERS, orderItem } from "./orders";
 
 /** What this person can do with an instance in its present state. */
 export function useInstanceMenu(): (instance: InstanceView) => MenuItem[] {
@@ -30,11 +30,7 @@ export function useInstanceMenu(): (instance: InstanceView) => MenuItem[] {
       icon: pinned ? PinOff : Pin,
       onSelect: () => pin({ id, pinned: !pinned }),
     });
-    for (const order of ORDER_NAMES) {
-      const { label, icon, appliesTo } = ORDERS[order];
-      if (!appliesTo(instance)) continue;
-      items.push({ label, icon, danger: order === "kill", onSelect: () => askToConfirm({ order, ids: [id] }) });
-    }
-    return items;
+    const orders = ORDER_NAMES.filter((order) => ORDERS[order].appliesTo(instance));
+    return [...items, ...orders.map((order) => orderItem({ order, ids: [id] }))];
   };
 }

@@ -18,6 +18,7 @@ import { useShortcuts } from "./use-shortcuts";
 
 const CommandPalette = lazy(() => import("./command-palette"));
 const OrderDialog = lazy(() => import("@/app/_instance/order-dialog"));
+const ExecDialog = lazy(() => import("@/app/_instance/exec-dialog"));
 
 export function Shell({ children }: { children: ReactNode }) {
   const signingIn = usePathname() === "/sign-in";
@@ -62,7 +63,10 @@ function Dashboard({ children }: { children: ReactNode }) {
       <BottomNav />
       {overlay === "help" && <ShortcutsDialog onClose={onClose} />}
       <Suspense>{overlay === "palette" && <CommandPalette onClose={onClose} onHelp={onHelp} />}</Suspense>
-      <Suspense>{orderRequest && <OrderDialog {...orderRequest} />}</Suspense>
+      <Suspense>
+        {orderRequest?.order === "exec" && <ExecDialog {...orderRequest} />}
+        {orderRequest && orderRequest.order !== "exec" && <OrderDialog {...orderRequest} order={orderRequest.order} />}
+      </Suspense>
     </>
   );
 }

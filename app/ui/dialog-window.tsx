@@ -19,6 +19,7 @@ export type DialogProps = {
   /** Makes the dialog a form, with Cancel and this button as its footer. `locked` disables Cancel. */
   submit?: {
     label: string;
+    cancelLabel?: string;
     run: () => void;
     danger?: boolean;
     loading?: boolean;
@@ -46,7 +47,7 @@ export default function DialogWindow({
     <>
       {/* What has been sent cannot be called back. */}
       <Button onClick={onClose} disabled={submit.locked}>
-        {submit.loading ? "Stop waiting" : "Cancel"}
+        {submit.loading ? "Stop waiting" : (submit.cancelLabel ?? "Cancel")}
       </Button>
       <Button
         type="submit"

@@ -3,7 +3,15 @@ import clsx from "clsx";
 import type { LucideIcon } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
 
-export type MenuItem = { label: string; icon?: LucideIcon; danger?: boolean; disabled?: boolean; onSelect: () => void };
+export type MenuItem = {
+  label: string;
+  icon?: LucideIcon;
+  danger?: boolean;
+  disabled?: boolean;
+  /** Among buttons, it is the first to give up its place. */
+  minor?: boolean;
+  onSelect: () => void;
+};
 
 type MenuPopupProps = { label: string; items: MenuItem[]; onClose: () => void };
 

@@ -26,7 +26,7 @@ export function Notice({ tone = "info", title, actions, className, children }: N
     >
       <div className="flex min-w-0 grow gap-2.5">
         <Icon className="mt-0.5" />
-        <div className="wrap-anywhere min-w-0 text-fg normal-nums">
+        <div className="wrap-anywhere min-w-0 grow text-fg normal-nums">
           {title && <span className="mr-1 font-medium">{title} </span>}
           {children}
         </div>

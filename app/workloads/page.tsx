@@ -1,5 +1,5 @@
 "use client";
-import { parseAsString, useQueryStates } from "nuqs";
+import { parseAsString, useQueryState } from "nuqs";
 import type { Workload } from "@/app/_lib/trpc";
 import { useWorkloads } from "@/app/_lib/units";
 import { ButtonLink } from "@/app/ui/button";
@@ -7,6 +7,8 @@ import { EmptyState } from "@/app/ui/empty-state";
 import { PageHeader } from "@/app/ui/page-header";
 import { QueryState } from "@/app/ui/query-state";
 import { STARTERS } from "./_components/starters";
+import { useNamedWorkload } from "./_components/use-named-workload";
+import { useRolloutsKeptFresh } from "./_components/use-rollout";
 import { WorkloadEditor } from "./_components/workload-editor";
 import { WorkloadList } from "./_components/workload-list";
 
@@ -21,19 +23,19 @@ export default function WorkloadsPage() {
 }
 
 function View({ workloads }: { workloads: Workload[] }) {
-  const [params] = useQueryStates({ name: parseAsString, new: parseAsString });
-  const starter = STARTERS.find(({ key }) => key === params.new);
+  const [starterKey] = useQueryState("new", parseAsString);
+  const { name, stored, key } = useNamedWorkload(workloads);
+  useRolloutsKeptFresh();
+  const starter = STARTERS.find((each) => each.key === starterKey);
   if (starter) return <WorkloadEditor key={starter.key} start={starter.workload} workloads={workloads} />;
-  if (params.name === null) return <WorkloadList workloads={workloads} />;
+  if (name === null) return <WorkloadList workloads={workloads} />;
 
-  const stored = workloads.find(({ name }) => name.toLowerCase() === params.name?.toLowerCase());
-  if (stored)
-    return <WorkloadEditor key={`stored ${stored.name}`} start={stored} stored={stored} workloads={workloads} />;
+  if (stored) return <WorkloadEditor key={key} start={stored} stored={stored} workloads={workloads} />;
   return (
     <>
       <PageHeader title="Workloads" />
       <EmptyState
-        title={`There is no workload named “${params.name}”`}
+        title={`There is no workload named “${name}”`}
         action={<ButtonLink href="/workloads">All workloads</ButtonLink>}
       />
     </>

@@ -1,8 +1,10 @@
 import { instancePath, troubleOf } from "@/app/_instance/instance";
 import { formatDph, plural } from "@/app/_lib/format";
-import { workloadPath } from "@/app/_lib/paths";
+import { revisionsPath, workloadPath } from "@/app/_lib/paths";
+import { isLeftAlone } from "@/server/core/fleet/outdated";
 import type { FleetStatus } from "@/server/core/fleet/status";
 import type { InstanceView } from "@/server/core/fleet/view";
+import { groupBy } from "@/server/lib/group-by";
 import { sum } from "@/server/lib/sum";
 import { CONDITION_KINDS, type ConditionView } from "@/server/store/shapes/condition-kinds";
 
@@ -21,6 +23,8 @@ export interface AttentionItem {
 
 const URGENCY = ["danger", "warn", "info"];
 
+const rolloutLink = (workload: string): Remedy => ({ kind: "link", label: "Rollout", href: revisionsPath(workload) });
+
 function remedyFor({ kind, workload, instanceId }: ConditionView): Remedy | undefined {
   if (kind === "hold") return { kind: "release" };
   if (kind === "two_factor") return { kind: "login" };
@@ -29,6 +33,7 @@ function remedyFor({ kind, workload, instanceId }: ConditionView): Remedy | unde
   if (kind === "wrong_account") return { kind: "move" };
   if (kind === "orphaned" || kind === "reap_due") return { kind: "unmanaged" };
   if (kind === "workload_paused" && workload) return { kind: "resume", workload };
+  if (workload && (kind === "rollout_stopped" || kind === "rollout_blocked")) return rolloutLink(workload);
   if (kind === "over_limit" && workload) {
     return { kind: "link", label: "Autopilot", href: `/autopilot?workload=${encodeURIComponent(workload)}` };
   }
@@ -100,6 +105,19 @@ export function attentionItems(instances: readonly InstanceView[], status: Fleet
         .map((instance) => `#${instance.id}: ${troubleOf(instance)}`)
         .join(" · "),
       remedy: view(troubled, "/?doubtful=true"),
+    });
+  }
+
+  const behind = instances.filter((instance) => instance.outdated && !isLeftAlone(instance));
+  for (const [workload, rows] of groupBy(behind, (instance) => instance.workload ?? "")) {
+    if (conditions.some((each) => each.workload === workload && each.kind.startsWith("rollout_"))) continue;
+    const isRolling = instances.some((instance) => instance.workload === workload && instance.trial);
+    items.push({
+      key: `outdated ${workload}`,
+      tone: "info",
+      title: plural(rows.length, "outdated instance"),
+      detail: `The current revision of ${workload} ${isRolling ? "is being rolled out" : "has not been rolled out"}.`,
+      remedy: rolloutLink(workload),
     });
   }
 

@@ -1,6 +1,6 @@
-import { askToConfirm, ORDER_NAMES, ORDERS, type OrderRequest } from "@/app/_instance/orders";
+import { ORDER_NAMES, ORDERS, type OrderRequest, orderItem } from "@/app/_instance/orders";
 import { formatNumber } from "@/app/_lib/format";
-import { Button } from "@/app/ui/button";
+import { ActionButtons } from "@/app/ui/action-buttons";
 import { SelectionBar } from "@/app/ui/selection-bar";
 import type { InstanceView } from "@/server/core/fleet/view";
 
@@ -11,19 +11,13 @@ type BulkBarProps = Pick<OrderRequest, "stillMeant"> & { selected: InstanceView[
 export function BulkBar({ selected, stillMeant, onClear }: BulkBarProps) {
   if (selected.length === 0) return null;
   const ids = selected.map(({ id }) => id);
+  const orders = IN_BULK.filter((order) => selected.some(ORDERS[order].appliesTo));
   return (
     <SelectionBar label="Selected instances" summary={`${formatNumber(ids.length)} selected`} onClear={onClear}>
-      {IN_BULK.filter((order) => selected.some(ORDERS[order].appliesTo)).map((order) => (
-        <Button
-          key={order}
-          icon={ORDERS[order].icon}
-          variant={order === "kill" ? "danger-outline" : "secondary"}
-          onClick={() => askToConfirm({ order, ids, stillMeant, onDone: onClear })}
-          className="max-md:px-2.5 max-md:*:hidden"
-        >
-          {ORDERS[order].label}
-        </Button>
-      ))}
+      <ActionButtons
+        items={orders.map((order) => orderItem({ order, ids, stillMeant, onDone: onClear }))}
+        className="max-md:px-2.5 max-md:*:hidden"
+      />
     </SelectionBar>
   );
 }

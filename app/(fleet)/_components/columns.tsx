@@ -2,6 +2,7 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import { ContractLeft } from "@/app/_instance/contract-left";
 import { costPerUnit, gpuLabel, isGone, isUp, workingRate } from "@/app/_instance/instance";
+import { revisionMarkOf } from "@/app/_instance/revision-mark";
 import type { SortKey } from "@/app/_instance/select-instances";
 import { InstanceBadge } from "@/app/_instance/state-badge";
 import { StateTimer } from "@/app/_instance/state-timer";
@@ -57,9 +58,10 @@ export const COLUMNS: FleetColumn[] = [
     width: "w-20 @[80rem]:w-32",
     shown: FROM_MEDIUM,
     cell: (row) => (
-      <span title={row.workload ?? undefined} className="normal-nums">
+      <div title={row.workload ?? undefined} className="truncate normal-nums">
         {row.workload ?? NONE}
-      </span>
+        {below(revisionMarkOf(row)?.word)}
+      </div>
     ),
   },
   {

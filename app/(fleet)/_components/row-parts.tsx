@@ -1,5 +1,6 @@
 import { Pin } from "lucide-react";
 import { InstanceLink } from "@/app/_instance/instance-link";
+import { RevisionMark } from "@/app/_instance/revision-mark";
 import { useInstanceMenu } from "@/app/_instance/use-instance-menu";
 import { Checkbox } from "@/app/ui/checkbox";
 import { Menu } from "@/app/ui/menu";
@@ -39,6 +40,7 @@ export function RowLink({ instance, className }: { instance: InstanceView; class
     <span className="flex items-center gap-1 font-medium">
       <InstanceLink id={instance.id} className={className} />
       {instance.pinned && <Pin role="img" aria-label="Pinned" className="size-3 text-muted" />}
+      <RevisionMark instance={instance} />
     </span>
   );
 }

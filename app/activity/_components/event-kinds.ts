@@ -7,6 +7,7 @@ export const EVENT_KINDS: Partial<Record<EventType, string>> = {
   condition: "Warnings",
   host: "Bans",
   workload: "Workloads",
+  rollout: "Rollouts",
   demand: "Demand",
   scaler: "Scaler",
   alert_channel: "Alert channels",

@@ -1,27 +1,37 @@
 import { useMutation } from "@tanstack/react-query";
-import { ChevronLeft, Store, Trash2 } from "lucide-react";
+import { ChevronLeft, Store } from "lucide-react";
 import { useRouter } from "next/navigation";
+import { parseAsStringLiteral, useQueryState } from "nuqs";
 import { useState } from "react";
 import { toast } from "sonner";
+import { useLive } from "@/app/_lib/live";
 import { inPageWords, MERGED } from "@/app/_lib/page-words";
 import { offersPath, workloadPath } from "@/app/_lib/paths";
 import { useSession } from "@/app/_lib/session";
 import type { Workload } from "@/app/_lib/trpc";
 import { errorCode, queryClient, trpc } from "@/app/_lib/trpc";
 import { useEdits } from "@/app/_lib/use-edits";
-import { Button, ButtonLink } from "@/app/ui/button";
+import { ButtonLink } from "@/app/ui/button";
 import { ClashNotice } from "@/app/ui/clash-notice";
 import { Form } from "@/app/ui/form";
 import { Notice } from "@/app/ui/notice";
 import { PageHeader } from "@/app/ui/page-header";
 import { focusFirstError, SaveBar } from "@/app/ui/save-bar";
+import { Tabs } from "@/app/ui/tabs";
 import { missingBenchmark } from "@/server/core/workloads/benchmark-gate";
-import { DeleteDialog } from "./delete-dialog";
 import { readDraft, type Start, toDraft } from "./draft";
 import { EditorFields } from "./editor-fields";
 import { Enrolment } from "./enrolment";
 import { LABELS } from "./labels";
 import { PausedNotice } from "./paused-notice";
+import { RevisionList } from "./revision-list";
+import { RolloutNotice } from "./rollout-notice";
+import { WorkloadActions } from "./workload-actions";
+
+const TABS = [
+  { value: "settings", label: "Settings" },
+  { value: "revisions", label: "Revisions" },
+] as const;
 
 type WorkloadEditorProps = { start: Start; stored?: Workload; workloads: Workload[] };
 
@@ -30,7 +40,12 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
   const router = useRouter();
   const form = useEdits(toDraft(start));
   const [submitted, setSubmitted] = useState(false);
-  const [deleting, setDeleting] = useState(false);
+  const [tab, setTab] = useQueryState("tab", parseAsStringLiteral(["settings", "revisions"]).withDefault("settings"));
+  const showsRevisions = stored !== undefined && tab === "revisions";
+
+  const hasInstances = useLive(({ instances }) =>
+    instances?.some(({ workload, state }) => workload === stored?.name && state !== "killed"),
+  );
 
   const { input, errors } = readDraft(form.values);
   const dirty = !stored || form.dirty;
@@ -41,8 +56,12 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
       async onSuccess({ name }) {
         await queryClient.invalidateQueries(trpc.workloads.list.queryFilter());
         toast.success(`Workload ${name} saved`);
-        if (stored) discard();
-        else router.replace(workloadPath(name));
+        if (!stored) return router.replace(workloadPath(name));
+        discard();
+        // The notice of outdated instances is at the top.
+        const { workloads: saved = [] } = queryClient.getQueryData(trpc.workloads.list.queryKey()) ?? {};
+        if (hasInstances && saved.some((each) => each.name === name && each.revision !== stored.revision))
+          scrollTo(0, 0);
       },
       onError: () => void queryClient.invalidateQueries(trpc.workloads.list.queryFilter()),
     }),
@@ -86,18 +105,17 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
                 Offers
               </ButtonLink>
             )}
-            {stored && canOperate && (
-              <Button variant="danger-outline" icon={Trash2} onClick={() => setDeleting(true)}>
-                Delete
-              </Button>
-            )}
+            {stored && canOperate && <WorkloadActions name={stored.name} />}
           </>
         }
       />
       {session && !canOperate && <Notice>Only an operator can change a workload or read its scripts.</Notice>}
       {stored && <PausedNotice workload={stored} />}
+      {stored && <RolloutNotice workload={stored} />}
       {!dirty && warning}
-      <Form aria-label="Workload" onSubmit={submit}>
+      {stored && <Tabs label="Workload views" options={TABS} value={tab} onChange={setTab} />}
+      {showsRevisions && <RevisionList workload={stored} />}
+      <Form aria-label="Workload" hidden={showsRevisions} onSubmit={submit}>
         <fieldset disabled={!canOperate || saving} className="flex min-w-0 flex-col gap-3 md:gap-4">
           <EditorFields
             draft={form.values}
@@ -121,7 +139,6 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
           )}
         </fieldset>
       </Form>
-      {deleting && stored && <DeleteDialog name={stored.name} onClose={() => setDeleting(false)} />}
     </>
   );
 }

@@ -1,8 +1,8 @@
-import { Boxes, Pencil, Plus, Store } from "lucide-react";
+import { Boxes, History, Pencil, Plus, Store } from "lucide-react";
 import Link from "next/link";
 import { formatCostPerUnit, formatDph, formatMoney, formatNumber, formatRate, NONE } from "@/app/_lib/format";
 import { useInstances } from "@/app/_lib/live";
-import { offersPath, workloadPath } from "@/app/_lib/paths";
+import { offersPath, revisionsPath, workloadPath } from "@/app/_lib/paths";
 import { useSession } from "@/app/_lib/session";
 import type { Workload } from "@/app/_lib/trpc";
 import { ButtonLink } from "@/app/ui/button";
@@ -12,6 +12,7 @@ import { PageHeader } from "@/app/ui/page-header";
 import { Section } from "@/app/ui/section";
 import { summarize } from "@/server/core/fleet/summary";
 import { PausedNotice } from "./paused-notice";
+import { RolloutNotice } from "./rollout-notice";
 import { SpentSoFar } from "./spent-so-far";
 import { STARTERS } from "./starters";
 
@@ -63,7 +64,7 @@ function gateText({ minRate, maxCostPerUnit, unit }: Workload): string {
 }
 
 function WorkloadCard({ workload, canOperate }: { workload: Workload; canOperate: boolean }) {
-  const { name, image, filter, unit, bid, diskGb } = workload;
+  const { name, image, filter, unit, bid, diskGb, revision } = workload;
   const instances = useInstances()?.filter((instance) => instance.workload === name);
   const fleet = instances && summarize(instances);
   const facts = [
@@ -77,11 +78,14 @@ function WorkloadCard({ workload, canOperate }: { workload: Workload; canOperate
   return (
     <Section
       title={name}
-      description={<span className="wrap-anywhere">{image}</span>}
+      description={<span className="wrap-anywhere">{`${image} · revision ${revision}`}</span>}
       actions={
         <>
           <ButtonLink size="sm" href={offersPath(name)} prefetch={false} icon={Store}>
             Offers
+          </ButtonLink>
+          <ButtonLink size="sm" href={revisionsPath(name)} prefetch={false} icon={History}>
+            Revisions
           </ButtonLink>
           <ButtonLink size="sm" href={workloadPath(name)} prefetch={false} icon={canOperate ? Pencil : undefined}>
             {canOperate ? "Edit" : "View"}
@@ -91,6 +95,7 @@ function WorkloadCard({ workload, canOperate }: { workload: Workload; canOperate
     >
       <div className="flex flex-col gap-3">
         <PausedNotice workload={workload} />
+        <RolloutNotice workload={workload} />
         <dl className="grid grid-cols-2 gap-3 sm:grid-cols-3 lg:grid-cols-6">
           {facts.map(([label, value]) => (
             <div key={label} className="wrap-anywhere">

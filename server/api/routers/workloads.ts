@@ -14,7 +14,7 @@ import { createEnrolmentToken, revokeEnrolmentToken } from "../../features/worke
 import { rowId } from "../../lib/inputs";
 import { versionFields } from "../../lib/versions";
 import type { Actor, Store } from "../../store";
-import { MAX_SURGE, MAX_WATCH_MINUTES } from "../../store/shapes/rollouts";
+import { rolloutOptions } from "../../store/shapes/rollout-options";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 
 const byName = z.object({ name: workloadName });
@@ -22,9 +22,7 @@ const toName = byName.extend({ to: workloadName });
 const rolloutInput = byName.extend({
   revision: rowId.optional(),
   ifVersion: versionFields.ifVersion,
-  surge: z.int().min(1).max(MAX_SURGE).optional(),
-  watchMinutes: z.number().min(0).max(MAX_WATCH_MINUTES).nullish(),
-  allowSlower: z.boolean().optional(),
+  ...rolloutOptions.partial().shape,
 });
 
 /** Null if the workload has never had one. */
@@ -53,9 +51,9 @@ export const workloadsRouter = router({
       const warning = missingBenchmark(saved);
       return { name: saved.name, ...(warning && { warnings: [warning] }) };
     }),
-  revisions: viewerProcedure.input(byName).query(async ({ ctx, input }) => {
+  revisions: viewerProcedure.input(byName.extend({ against: rowId.optional() })).query(async ({ ctx, input }) => {
     const workload = await getWorkload(ctx.services.db, input.name);
-    const revisions = await revisionHistory(ctx.services.db, workload, ctx.person.role === "operator");
+    const revisions = await revisionHistory(ctx.services.db, workload, ctx.person.role === "operator", input.against);
     return { current: workload.revision, revisions };
   }),
   rollouts: viewerProcedure.query(async ({ ctx }) => ({ rollouts: await listRollouts(ctx.services.db) })),

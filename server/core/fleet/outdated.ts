@@ -4,3 +4,6 @@ export const REVISION_COLUMNS = ["state", "revision", "wantedRevision"] as const
 
 export const isOutdated = ({ state, revision, wantedRevision }: Pick<Instance, (typeof REVISION_COLUMNS)[number]>) =>
   state !== "killed" && revision !== null && revision !== wantedRevision;
+
+/** By a rollout. An adopted rental needs no such rule: it has no revision, so it is never outdated. */
+export const isLeftAlone = ({ pinned, state }: Pick<Instance, "pinned" | "state">) => pinned || state === "stopped";

@@ -1,3 +1,4 @@
+import { Refusal } from "../../lib/errors";
 import type { Db } from "../../store";
 import type { Revision, Workload } from "../../store/schema";
 import { orderedEnv } from "./env";
@@ -47,12 +48,14 @@ function differences(older: Revision | undefined, newer: Revision, mayEdit: bool
   });
 }
 
-/** Oldest first. Each is set against the one that it was edited from, and the first against nothing. */
-export async function revisionHistory(db: Db, workload: Workload, mayEdit: boolean) {
+/** Oldest first. Each is set `against` that one, or else the one that it was edited from; the first against nothing. */
+export async function revisionHistory(db: Db, workload: Workload, mayEdit: boolean, against?: number) {
   const all = await listRevisions(db, workload.name);
+  if (against !== undefined && !all.some(({ revision }) => revision === against))
+    throw new Refusal("NOT_FOUND", `${workload.name} has no revision ${against}`);
   return all.map((each) => {
     const { revision, parent, at, actor, spec } = each;
-    const older = all.find((other) => other.revision === parent);
+    const older = all.find((other) => other.revision === (against ?? parent));
     return {
       revision,
       parent,
@@ -60,8 +63,8 @@ export async function revisionHistory(db: Db, workload: Workload, mayEdit: boole
       actor,
       changed: older ? changedFields(older.spec, spec) : [],
       differences: differences(older, each, mayEdit),
-      /** A worker can go between it and the present revision without a new rental. */
-      inPlace: distance(spec, workload) !== "container",
+      /** The first revision with the same container. A worker goes between such revisions with no new rental. */
+      container: all.find((other) => distance(other.spec, spec) !== "container")?.revision ?? revision,
     };
   });
 }

@@ -7,13 +7,13 @@ import { searchKey } from "../../core/market/stored";
 import { MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { perHour } from "../../lib/text";
 import type { Rollout } from "../../store/schema";
+import { CLEARLY_SLOWER } from "../../store/shapes/rollouts";
 import { brokenClauses, within } from "../../vast/filter/match";
 import type { OfferQuery } from "../../vast/filter/parse";
 import { toCandidates } from "../autopilot/scaler/candidates";
 import type { Candidate } from "../autopilot/scaler/plan-types";
 import { readRoom } from "../autopilot/scaler/room";
 import type { Row, Scene } from "./scene";
-import { CLEARLY_SLOWER } from "./speed";
 import { judgesSpeed } from "./verdict";
 
 const OFFERS_WANTED = { like: 16, any: 64 };

@@ -1,6 +1,5 @@
 import { faultOf, isReady } from "../../core/fleet/faults";
-import { isKept } from "../../core/fleet/kept";
-import { isOutdated } from "../../core/fleet/outdated";
+import { isLeftAlone, isOutdated } from "../../core/fleet/outdated";
 import { canReboot } from "../../core/fleet/rebootable";
 import { distance } from "../../core/workloads/spec";
 import { instancesInWords, plural } from "../../lib/text";
@@ -27,8 +26,6 @@ export type Step =
   | { do: "wait"; obstacle: string | null };
 
 const isInService = ({ state }: Row) => state !== "killed" && state !== "stopped" && state !== "draining";
-export const isLeftAlone = (row: Pick<Row, "pinned" | "state" | "origin" | "disposable">) =>
-  row.pinned || isKept(row) || row.state === "stopped";
 
 /** Whether the scaler would fall short of its target without the old worker, and is going to make that up. */
 function awaitsCapacity({ situation }: Scene, row: Row, old: Row): boolean {

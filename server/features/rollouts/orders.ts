@@ -20,10 +20,10 @@ import { requireVersion } from "../../lib/versions";
 import { type Actor, actorName, clearCondition, type Db, exclusively, only, type Store } from "../../store";
 import { isLive, scanInstances } from "../../store/instances";
 import { instances, type Rollout, rollouts } from "../../store/schema";
+import { type RolloutOptions, USUAL_ROLLOUT } from "../../store/shapes/rollout-options";
 import { isOpen, isUnderWay } from "../../store/shapes/rollouts";
 
-type Options = Partial<Pick<Rollout, "surge" | "watchMinutes" | "allowSlower">>;
-const USUAL_OPTIONS = { surge: 1, watchMinutes: null, allowSlower: false };
+type Options = Partial<RolloutOptions>;
 
 export interface RolloutRequest extends Options {
   name: string;
@@ -73,7 +73,7 @@ export function startRollout(store: Store, actor: Actor, request: RolloutRequest
     await db.delete(rollouts).where(eq(rollouts.workload, workload));
     const begun = { state: "running", startedAt: clock.now(), startedBy: actorName(actor) } as const;
     const values = {
-      ...USUAL_OPTIONS,
+      ...USUAL_ROLLOUT,
       ...options,
       ...begun,
       workload,

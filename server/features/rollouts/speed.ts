@@ -5,9 +5,6 @@ import type { Comparison, Trial } from "../../store/shapes/rollouts";
 import { ratePerHour, unitCost } from "../autopilot/scaler/words";
 import type { Row, Scene } from "./scene";
 
-/** Machines of one kind differ by about a fifth. */
-export const CLEARLY_SLOWER = 0.75;
-
 type Rates = Pick<Row, "benchRate" | "measuredRate">;
 type Kind = Pick<Row, "gpuName" | "numGpus">;
 
@@ -43,9 +40,6 @@ export function compare(basis: Comparison["basis"], row: Row, old: Rates): Compa
     ? { basis, hardware: hardwareOf(row), before, after, dph: row.dphTotal }
     : null;
 }
-
-export const isSlower = (comparison: Comparison | null): comparison is Comparison =>
-  comparison !== null && comparison.after < CLEARLY_SLOWER * comparison.before;
 
 export function slownessInWords({ basis, hardware, before, after, dph }: Comparison): string {
   const cost = after > 0 ? `, so it costs ${unitCost(dph / after)} in place of ${unitCost(dph / before)}` : "";

@@ -1,11 +1,9 @@
 import { and, asc, eq, inArray } from "drizzle-orm";
-import { KEPT_COLUMNS } from "../../core/fleet/kept";
-import { isOutdated, REVISION_COLUMNS } from "../../core/fleet/outdated";
+import { isLeftAlone, isOutdated, REVISION_COLUMNS } from "../../core/fleet/outdated";
 import { isRollback } from "../../core/workloads/rollout-state";
 import type { Db } from "../../store";
 import { isLive, scanInstances } from "../../store/instances";
 import { instances, rollouts } from "../../store/schema";
-import { isLeftAlone } from "./decide";
 
 /** Each workload's latest rollout, or only that of `workload`. */
 export async function listRollouts(db: Db, workload?: string) {
@@ -15,11 +13,7 @@ export async function listRollouts(db: Db, workload?: string) {
     instances.workload,
     latest.map((rollout) => rollout.workload),
   );
-  const live = await scanInstances(
-    db,
-    [...REVISION_COLUMNS, ...KEPT_COLUMNS, "workload", "pinned"],
-    and(isLive, theirs),
-  );
+  const live = await scanInstances(db, [...REVISION_COLUMNS, "workload", "pinned"], and(isLive, theirs));
   return latest.map(({ id: _id, misses: _misses, avoided: _avoided, startedAt, endedAt, comparison, ...rollout }) => {
     const outdated = live.filter((row) => row.workload === rollout.workload && isOutdated(row));
     const costOf = (rate: number) => (comparison && rate > 0 ? comparison.dph / rate : null);

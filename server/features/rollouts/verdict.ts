@@ -6,12 +6,12 @@ import { MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { spanInWords } from "../../lib/text";
 import type { Rollout } from "../../store/schema";
 import { KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
-import type { Comparison, Miss, Trial } from "../../store/shapes/rollouts";
+import { CLEARLY_SLOWER, type Comparison, isSlower, type Miss, type Trial } from "../../store/shapes/rollouts";
 import { IMAGE_FAULTS } from "../../vast/startup-errors";
 import { ratePerHour, unitCost } from "../autopilot/scaler/words";
 import { windowFor } from "../workers/output/meter";
 import type { Row, Scene } from "./scene";
-import { CLEARLY_SLOWER, compare, hardwareOf, isSlower, oldRates, slownessInWords } from "./speed";
+import { compare, hardwareOf, oldRates, slownessInWords } from "./speed";
 
 /** A canary is watched for this share of the time that its boot took, so the watch adds little to the cost. */
 const WATCH = { shareOfBoot: 0.25, leastMs: 10 * SECOND, mostMs: 10 * MINUTE };

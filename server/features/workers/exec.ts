@@ -65,7 +65,7 @@ export function orderExec(
     const isOver = or(isNotNull(execs.output), lt(execs.createdAt, later(createdAt, -2 * HOUR)));
     await db.delete(execs).where(and(ofInstance, isOver, notInArray(execs.id, newest)));
     const reason = `Command ${execId}, by ${who(actor)}: ${storable(store.redact(command), QUOTED_IN_EVENT)}`;
-    await appendEvent(locked, actor, { type: "note", instanceId: id, reason });
+    await appendEvent(locked, actor, { type: "note", instanceId: id, execId, reason });
     return execId;
   });
 }
@@ -106,7 +106,7 @@ export async function saveExecResult(
     const values = { command: null, exitCode, timedOut, truncated, output };
     if ((await locked.db.update(execs).set(values).where(isAwaited).returning({ id: execs.id })).length === 0) return;
     const reason = `Command ${id} ${timedOut ? "ran out of time" : `exited with status ${exitCode}`}`;
-    await appendEvent(locked, WORKER, { type: "note", instanceId: instance.id, reason });
+    await appendEvent(locked, WORKER, { type: "note", instanceId: instance.id, execId: id, reason });
   });
   return { state: instance.state };
 }

@@ -26,7 +26,8 @@ interface Payloads {
   transition: { instanceId: number; workload: string | null; from: State | null; to: State; code?: KillCode };
   teardown: { instanceId: number; status: "confirmed" | "reopened" };
   /** Something about an instance that is not a change of state. */
-  note: { instanceId: number };
+  /** `execId` is the operator's command that it is about. */
+  note: { instanceId: number; execId?: number };
   condition: {
     key: string;
     kind: ConditionKind;

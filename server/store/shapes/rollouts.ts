@@ -1,7 +1,7 @@
 export type RolloutState = "running" | "paused" | "stopped" | "done" | "cancelled";
 
-export const MAX_SURGE = 100;
-export const MAX_WATCH_MINUTES = 24 * 60;
+/** Machines of one kind differ by about a fifth. */
+export const CLEARLY_SLOWER = 0.75;
 
 /** It may yet change the fleet. */
 export const isUnderWay = (state: RolloutState) => state === "running" || state === "paused";
@@ -47,6 +47,9 @@ export interface Comparison {
   after: number;
   dph: number;
 }
+
+export const isSlower = (comparison: Comparison | null): comparison is Comparison =>
+  comparison !== null && comparison.after < CLEARLY_SLOWER * comparison.before;
 
 /** A new worker that did not pass. `fault` says that the revision may be the cause. */
 export interface Miss {

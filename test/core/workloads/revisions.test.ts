@@ -23,7 +23,7 @@ test("only a save that changes what a worker runs makes a revision", async () =>
   expect(await history(fleet.api)).toMatchObject({
     current: 2,
     revisions: [
-      { revision: 1, changed: [], inPlace: false },
+      { revision: 1, changed: [], container: 1 },
       { revision: 2, actor: "operator:admin", changed: ["image", "env"] },
     ],
   });
@@ -60,6 +60,12 @@ test("a start takes new commands, but never those that were written for another 
   expect(await jobOf(fleet, worker)).toContain("run='second'");
   expect(await fleet.instance(worker.id)).toMatchObject({ revision: 2, outdated: true });
   expect(await jobOf(fleet, await fleet.rent())).toContain("run='third'");
+  const { revisions } = await fleet.api.query("workloads.revisions", { name, against: 3 });
+  expect(revisions.map(({ container, changed }) => [container, changed.length])).toEqual([
+    [1, 2],
+    [1, 2],
+    [3, 0],
+  ]);
 });
 
 test("the differences hide secrets from everyone, and scripts from viewers", async () => {

@@ -1,5 +1,5 @@
 import { useInstanceMenu } from "@/app/_instance/use-instance-menu";
-import { Button } from "@/app/ui/button";
+import { ActionButtons } from "@/app/ui/action-buttons";
 import type { InstanceView } from "@/server/core/fleet/view";
 import { DiagnoseButton } from "./diagnose-button";
 
@@ -8,17 +8,7 @@ export function InstanceActions({ instance }: { instance: InstanceView }) {
   return (
     <>
       <DiagnoseButton instanceId={instance.id} className="max-md:grow" />
-      {menuFor(instance).map(({ label, icon, danger, onSelect }) => (
-        <Button
-          key={label}
-          icon={icon}
-          variant={danger ? "danger-outline" : "secondary"}
-          onClick={onSelect}
-          className="max-md:grow"
-        >
-          {label}
-        </Button>
-      ))}
+      <ActionButtons items={menuFor(instance)} className="max-md:grow" />
     </>
   );
 }

@@ -29,6 +29,8 @@ export function InstanceFacts({ instance }: { instance: InstanceDetail }) {
             ["Machine", instance.machineId],
             ["Host", instance.hostId],
             ["Runner id", instance.runnerId],
+            ["Revision", instance.revision],
+            ["Worker script", instance.scriptVersion && `Version ${instance.scriptVersion}`],
             ["Health check", instance.health && capitalize(instance.health)],
             ["Terms", instance.bid === null ? "On demand" : `Interruptible, bid ${formatDph(instance.bid)}`],
             ["Pinned", instance.pinned ? "Yes" : "No"],
@@ -64,6 +66,7 @@ export function InstanceFacts({ instance }: { instance: InstanceDetail }) {
           items={[
             ["Address", code(network?.ip ?? null)],
             ["SSH", code(sshCommand(instance))],
+            ["Calls the manager at", code(instance.managerUrl)],
             ["Ports", ports.length > 0 ? ports : null],
             ["Download", formatAmount(hardware?.inetDown, "Mb/s")],
             ["Upload", formatAmount(hardware?.inetUp, "Mb/s")],

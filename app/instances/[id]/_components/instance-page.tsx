@@ -19,6 +19,7 @@ import { InstanceLimits, LimitNotice } from "./instance-limits";
 import { InstanceLogs } from "./instance-logs";
 import { InstanceNotices } from "./instance-notices";
 import { InstanceStats } from "./instance-stats";
+import { RevisionNotices } from "./revision-notices";
 import { Timeline } from "./timeline";
 import { type LiveInstance, useInstance } from "./use-instance";
 
@@ -81,6 +82,7 @@ function Instance({ instance }: { instance: LiveInstance }) {
         actions={<InstanceActions instance={instance} />}
       />
       <InstanceNotices instance={instance} />
+      <RevisionNotices instance={instance} />
       <LimitNotice instance={instance} />
       <ContractNotices instance={instance} />
       <InstanceStats instance={instance} />

@@ -2,8 +2,11 @@ import clsx from "clsx";
 import { useState } from "react";
 import { actorLabel, eventLook } from "@/app/_events/event-line";
 import { useEventLog } from "@/app/_events/use-event-log";
+import { ExecResult } from "@/app/_instance/exec-result";
 import { formatDateTime, formatDuration } from "@/app/_lib/format";
+import { useSession } from "@/app/_lib/session";
 import { Button } from "@/app/ui/button";
+import { Dialog } from "@/app/ui/dialog";
 import { QueryState } from "@/app/ui/query-state";
 import { Elapsed } from "@/app/ui/relative-time";
 import { Section } from "@/app/ui/section";
@@ -73,7 +76,25 @@ function Step({ event, endedAt }: { event: FleetEvent; endedAt: string | undefin
         <p className="text-muted text-xs">
           <time dateTime={event.at}>{formatDateTime(event.at)}</time> · {actorLabel(event.actor)}
         </p>
+        {event.type === "note" && event.execId && event.actor === "worker" && (
+          <OutputButton instanceId={event.instanceId} execId={event.execId} />
+        )}
       </div>
     </li>
+  );
+}
+
+function OutputButton(props: { instanceId: number; execId: number }) {
+  const [open, setOpen] = useState(false);
+  if (!useSession().canOperate) return null;
+  return (
+    <>
+      <Button size="sm" className="mt-1.5" onClick={() => setOpen(true)}>
+        Show output
+      </Button>
+      <Dialog size="lg" title={`Command ${props.execId}`} open={open} onClose={() => setOpen(false)} done>
+        <ExecResult {...props} />
+      </Dialog>
+    </>
   );
 }
