@@ -102,7 +102,8 @@ function expectNothingBillsUnnoticed(world, rows) {
     const isDue = world.silent.has(rental.id)
       ? row.state === "running" && row.lastHeartbeatAt
       : row.state !== "stopped" && !row.starting;
-    if (isDue) expect(world.sick.has(rental.id), `instance ${row.id} is dead but kept`).toBe(false);
+    const awaitsReboot = row.interruption && world.bootSeconds === NEVER && !rental.offline;
+    if (isDue && !awaitsReboot) expect(world.sick.has(rental.id), `instance ${row.id} is dead but kept`).toBe(false);
   }
   const unsettled = rows.filter((row) => row.teardown === "pending" || row.state === "requested" || row.pendingOrder);
   expect(unsettled).toEqual([]);

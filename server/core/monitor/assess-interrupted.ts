@@ -15,7 +15,8 @@ export const JOB_VERDICTS: readonly (string | null)[] = [
   "params_done_deadline",
   "bench_done_deadline",
 ] satisfies KillCode[];
-const FINAL_VERDICTS: readonly KillCode[] = ["disappeared", "expired"];
+/** No reboot or update explains these. */
+const FINAL_VERDICTS: readonly KillCode[] = ["disappeared", "expired", "offline"];
 
 /** For a worker that does not register again, since it reports no boot or Vast did nothing. */
 function whyOver(row: Watched, { now, knowledge }: Circumstances): string | null {

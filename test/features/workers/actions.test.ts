@@ -91,6 +91,14 @@ test("a container that never comes back from its reboot is ended after the loadi
   expect([(await fleet.instance(worker.id)).killCode, fleet.vast.rentals()]).toEqual(["exited", []]);
 });
 
+test("a reboot is no excuse for a host that goes offline", async () => {
+  const { fleet, worker } = await scripted();
+  await order(fleet, "reboot", worker);
+  fleet.vast.offline(worker.vastId);
+  await fleet.pass(200);
+  expect(await fleet.instance(worker.id)).toMatchObject({ killCode: "offline" });
+});
+
 test.each([
   ["refuses", ERROR_REPLIES.ordinary, "Not rebooted"],
   ["accepts and does not do", { status: 200, body: { success: true } }, "no worker has reported a new start"],
