@@ -89,21 +89,22 @@ export function RolloutDialog({ workload, revision, onClose }: RolloutDialogProp
           <Notice tone="danger">{start.error.message}</Notice>
         </div>
       )}
-      <QueryState query={history}>
-        {({ revisions }) => (
-          <>
-            <ul className="list-disc space-y-1 pl-4 normal-nums marker:text-muted">
-              {effectsOf(workload, revisions, revision, others, form.values.surge).map((effect) => (
-                <li key={effect}>{effect}</li>
-              ))}
-            </ul>
-            <div>
-              <h3 className="mb-1.5 font-medium text-xs">Changes from revision {from}</h3>
-              <Differences differences={revisions.find((each) => each.revision === revision)?.differences ?? []} />
-            </div>
-          </>
-        )}
-      </QueryState>
+      {history.data && (
+        <ul className="list-disc space-y-1 pl-4 normal-nums marker:text-muted">
+          {effectsOf(workload, history.data.revisions, revision, others, form.values.surge).map((effect) => (
+            <li key={effect}>{effect}</li>
+          ))}
+        </ul>
+      )}
+      {/* It takes the first focus, so that a phone's keyboard does not cover what is to be read. */}
+      <details open>
+        <summary className="mb-1.5 w-fit cursor-pointer font-medium text-xs">Changes from revision {from}</summary>
+        <QueryState query={history}>
+          {({ revisions }) => (
+            <Differences differences={revisions.find((each) => each.revision === revision)?.differences ?? []} />
+          )}
+        </QueryState>
+      </details>
       <div className="grid gap-3 sm:grid-cols-2">
         <NumberField {...WORDS.surge} {...form.bindNumber("surge")} />
         <NumberField

@@ -101,7 +101,9 @@ export function RolloutPanel({ workload, rollout }: { workload: Workload; rollou
           )}
           <Measured rollout={rollout} unit={workload.unit} />
           {state === "stopped" && !rollback && (
-            <p className="text-muted">The autopilot rents revision {from} until you decide.</p>
+            <p className="text-muted">
+              The autopilot rents revision {from} meanwhile, and revision {rollout.revision} if you end the rollout.
+            </p>
           )}
           {canOperate && isOpen(state) && <Orders workload={workload} rollout={rollout} />}
         </div>

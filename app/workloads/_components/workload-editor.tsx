@@ -19,6 +19,7 @@ import { PageHeader } from "@/app/ui/page-header";
 import { focusFirstError, SaveBar } from "@/app/ui/save-bar";
 import { Tabs } from "@/app/ui/tabs";
 import { missingBenchmark } from "@/server/core/workloads/benchmark-gate";
+import { isUnderWay } from "@/server/store/shapes/rollouts";
 import { readDraft, type Start, toDraft } from "./draft";
 import { EditorFields } from "./editor-fields";
 import { Enrolment } from "./enrolment";
@@ -26,6 +27,7 @@ import { LABELS } from "./labels";
 import { PausedNotice } from "./paused-notice";
 import { RevisionList } from "./revision-list";
 import { RolloutNotice } from "./rollout-notice";
+import { useRollout } from "./use-rollout";
 import { WorkloadActions } from "./workload-actions";
 
 const TABS = [
@@ -46,6 +48,8 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
   const hasInstances = useLive(({ instances }) =>
     instances?.some(({ workload, state }) => workload === stored?.name && state !== "killed"),
   );
+
+  const rollout = useRollout(stored?.name ?? "");
 
   const { input, errors } = readDraft(form.values);
   const dirty = !stored || form.dirty;
@@ -134,6 +138,9 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
               onDiscard={discard}
             >
               {warning}
+              {rollout && isUnderWay(rollout.state) && (
+                <Notice>A change to what a worker runs ends the rollout that is under way.</Notice>
+              )}
               {!saving && <ClashNotice labels={form.clashes.map((name) => inPageWords(name, LABELS))} />}
             </SaveBar>
           )}
