@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { STATES } from "../../server/store/shapes/states";
 import { allRows, linesOf, rollBack } from "../features/backup/support";
 import { startFleet, WORKLOAD } from "../support/fleet";
-import { RELEASES } from "./support";
+import { expectEditsToOutdate, RELEASES } from "./support";
 
 /** What a restore changes on purpose; restore.test.ts covers those. */
 const DROPPED = ["passes", "suggestions", "unmanaged"];
@@ -38,5 +38,6 @@ test.each(RELEASES.flatMap(({ backups }) => backups))(
     expect(new Set(await fleet.states())).toEqual(new Set(STATES));
     expect((await fleet.api.query("costs.report")).totals.total).toBeGreaterThan(0);
     expect(await fleet.api.query("scaler.get", { workload: WORKLOAD })).toMatchObject({ suggestions: [] });
+    await expectEditsToOutdate(fleet.api);
   },
 );

@@ -18,7 +18,7 @@ import { virtualClock } from "../support/clock";
 import { ADMIN_TOKEN } from "../support/fleet";
 import { createPostgresDatabase, POSTGRES_URL } from "../support/postgres";
 import { tempDirectory } from "../support/process";
-import { RELEASES } from "./support";
+import { expectEditsToOutdate, RELEASES } from "./support";
 
 /** The release's own schema and rows, opened as after an upgrade. */
 async function upgrade({ statements }) {
@@ -77,4 +77,5 @@ test.each(RELEASES)("the database of $name opens, gives the same answers, and it
   expect(destroyed.map(({ id }) => id)).toEqual(doomed.map(({ vastId }) => vastId));
   expect((await api.query("instances.summary")).pendingTeardowns).toBe(0);
   expect((await api.query("fleet.status")).conditions).not.toContainEqual(expect.objectContaining({ kind: "hold" }));
+  await expectEditsToOutdate(api);
 });

@@ -12,8 +12,8 @@ import { backUp } from "../features/backup/support";
 import { WORKLOAD } from "../support/fleet";
 
 const DIRECTORY = process.env.RELEASE_FIXTURE;
-/** Paced calls and searches fill them, and the fixture makes neither. */
-const LEFT_EMPTY = ["searches", "vast_slots"];
+/** Paced calls fill it, and the fixture makes none. */
+const LEFT_EMPTY = ["vast_slots"];
 
 // Records a release: rows in every table, an instance in every state, and what its API said of them. Run it on the
 // released commit. A fixture is never remade, which would hide the migrations that it is there to test.
@@ -67,6 +67,10 @@ test.runIf(DIRECTORY)("records a release", async () => {
   await fleet.pass(20);
   await saveReport(fleet.services.db, draining.id, { error: "The SSH host key has changed from one to another" });
 
+  await running.report("heartbeat", { script: 3 });
+  await api.mutate("instances.exec", { id: running.id, command: "ls" });
+  await api.mutate("workloads.save", { name: WORKLOAD, setEnv: { SCENE: "second" } });
+  await api.mutate("workloads.rollout", { name: WORKLOAD });
   await api.mutate("instances.kill", { id: dying.id });
   await fleet.request();
 

@@ -6,7 +6,7 @@ import { startFleet, WORKLOAD } from "../../support/fleet";
 import { startAlertingFleet } from "../alerts/support";
 import { backUp, rollBack } from "./support";
 
-const WRITES = ["create", "destroy", "bulkDestroy", "setState"];
+const WRITES = ["create", "destroy", "bulkDestroy", "setState", "reboot"];
 const LIST_IS_DOWN = { operation: ["list", "show"], reply: { status: 502, body: "" }, times: Number.POSITIVE_INFINITY };
 
 /** Restores, and returns a function that lists the writes which Vast has been sent since. */
@@ -113,6 +113,26 @@ test("an unsent stop and an unsent start are dropped, and the rows follow Vast",
 
   expect(await fleet.states()).toEqual(["stopped", "running"]);
   expect(writes()).toEqual([]);
+});
+
+test("a rollout is paused, and a reboot and a command that were waiting are dropped", async () => {
+  const fleet = await startFleet();
+  const worker = await fleet.run();
+  await worker.report("heartbeat", { script: 3 });
+  await fleet.api.mutate("workloads.save", { name: WORKLOAD, image: "example/render:2" });
+  await fleet.api.mutate("workloads.rollout", { name: WORKLOAD });
+  await fleet.api.mutate("instances.exec", { id: worker.id, command: "ls" });
+  await fleet.api.mutate("instances.reboot", { id: worker.id });
+  fleet.vast.addOffer();
+
+  const writes = await restoreAndWatch(fleet, await backUp(fleet));
+
+  await fleet.pass(140, async () => {
+    expect((await worker.report("heartbeat", { script: 3 })).commands).toEqual([]);
+    await fleet.runJob("rollouts");
+  });
+  expect((await fleet.api.query("workloads.rollouts")).rollouts).toMatchObject([{ state: "paused" }]);
+  expect([writes(), await fleet.instance(worker.id)]).toMatchObject([[], { ready: true, outdated: true }]);
 });
 
 test("an order given after the restore is carried out", async () => {
