@@ -78,7 +78,7 @@ begin_boot() {
   for name in command.id attempt exits health gpu gpu.busy gpu.lost; do note "$name"; done
   note script.id "$(identity $$)"
   boot_id=$(now)-$$-$(contents /proc/sys/kernel/random/uuid)
-  state='' working='' signalled='' update_by=''
+  state='' working='' signalled='' update_by='' job_tries=0
 }
 
 if live_process script.id >/dev/null; then
@@ -89,8 +89,7 @@ begin_boot
 trap 'stop_work; say "Stopped by a signal"; ship_logs 2 flushing; exit 0' TERM INT
 trap '' HUP
 
-moved=$(contents "$base/moved")
-case $moved in "$rented_url "*) VAST_MANAGER_URL=${moved#* } ;; esac
+recall_address
 manager=${VAST_MANAGER_URL%/}
 heard_at=$(now)
 end_at=$(contents "$home/end-at" || echo "${VAST_MANAGER_END_AT:-}")
@@ -116,8 +115,7 @@ while [ "$state" != killed ]; do
 
   case $working:$state in
     :draining | :stopped | :killed | ?*:*) ;;
-    # With the manager away, a restarted container goes on with the job that it had.
-    *) if { [ -z "$away" ] && fetch_job; } || [ -f "$home/job" ]; then start_work; fi ;;
+    *) if has_job; then start_work; fi ;;
   esac
 
   end_if_time_is_up

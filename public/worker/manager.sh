@@ -58,6 +58,15 @@ fetch_job() {
   case $reply in '# vast-manager job'*) put "$home/job" "$reply" ;; *) return 1 ;; esac
 }
 
+# With the manager away, a restarted container goes on with the job that it had. One lost reply is no reason to.
+has_job() {
+  if [ -z "$away" ]; then
+    fetch_job && return
+    [ $((job_tries += 1)) -ge 30 ] || return 1
+  fi
+  [ -f "$home/job" ]
+}
+
 heartbeat() {
   completed=$(contents "$COMPLETED_FILE" | number 1e15)
   progress=$(contents "$PROGRESS_FILE" | number 1)

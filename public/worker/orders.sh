@@ -29,6 +29,11 @@ stand_down() {
   say "Starting over with new commands, as the manager asks"
 }
 
+recall_address() {
+  moved=$(contents "$base/moved")
+  case $moved in "$rented_url "*) VAST_MANAGER_URL=${moved#* } ;; esac
+}
+
 # move_to URL, once the manager knows this worker there too. The start-up script reads the same file.
 move_to() {
   case $1 in http://* | https://*) ;; *) return 0 ;; esac

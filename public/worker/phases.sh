@@ -5,6 +5,7 @@
 execute() {
   say "Starting $1"
   script_of "$1" "$2"
+  recall_address
   rm -f "$PROGRESS_FILE"
   output=$WORKER_LOG_DIR/$1.log errors=$WORKER_LOG_DIR/${3:-$1}.log
   "$(command -v setsid || echo env)" "$shell" "$boot/$1" </dev/null >>"$output" 2>>"$errors" &

@@ -11,6 +11,7 @@ live_process() {
 }
 
 group_lives() { grep -qsE "\) [^Z] [0-9]+ $1 " /proc/[0-9]*/stat; }
+in_session() { grep -lsE "\) [^Z] [0-9]+ [0-9]+ $1 " /proc/[0-9]*/stat | cut -d/ -f3; }
 
 draining() { [ -f "$boot/drain" ]; }
 
@@ -48,9 +49,14 @@ probe() {
   answer=$({
     "$(command -v setsid || echo env)" timeout -s KILL "$@" </dev/null 2>&1 &
     wait $!
-    printf '\n%s' $?
+    ended=$?
+    # The whole session, since a command such as `timeout` makes a process group of its own.
     kill -KILL "-$!"
-  } 2>/dev/null | tail -c "$keep_bytes")
+    for id in $(in_session $!); do kill -KILL "$id"; done
+    printf '\n%s' "$ended"
+  } 2>/dev/null | tr -d '\000' | tail -c "$keep_bytes")
   outcome=${answer##*"$NEWLINE"} answer=${answer%"$NEWLINE"*}
+  # A process that has left the session may have had the last word.
+  outcome=${outcome%%[!0-9]*} outcome=${outcome:-1}
   return "$outcome"
 }

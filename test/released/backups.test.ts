@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { readSequences } from "../../server/features/backup/tables";
 import { STATES } from "../../server/store/shapes/states";
 import { allRows, linesOf, rollBack } from "../features/backup/support";
 import { startFleet, WORKLOAD } from "../support/fleet";
@@ -38,6 +39,8 @@ test.each(RELEASES.flatMap(({ backups }) => backups))(
     expect(new Set(await fleet.states())).toEqual(new Set(STATES));
     expect((await fleet.api.query("costs.report")).totals.total).toBeGreaterThan(0);
     expect(await fleet.api.query("scaler.get", { workload: WORKLOAD })).toMatchObject({ suggestions: [] });
+    // Workers remember the ids of commands that ran after the backup, whose release may have had none.
+    expect((await readSequences(fleet.services.db)).execs_id_seq).toBeGreaterThanOrEqual(100);
     await expectEditsToOutdate(fleet.api);
   },
 );

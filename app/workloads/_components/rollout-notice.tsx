@@ -41,6 +41,7 @@ export function RolloutNotice({ workload }: { workload: Workload }) {
             {plural(outdated.length, "outdated instance")}
           </Link>
           .{!canMove && " A rollout leaves pinned and stopped instances alone."}
+          {rollout?.fallback && ` The autopilot rents revision ${rollout.fallback} until it has passed a rollout.`}
         </Notice>
       )}
       {chosen && <RolloutDialog workload={workload} revision={chosen} onClose={() => setChosen(undefined)} />}

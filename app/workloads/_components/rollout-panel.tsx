@@ -67,7 +67,7 @@ function Orders({ workload: { name, version }, rollout }: { workload: Workload; 
 
 export function RolloutPanel({ workload, rollout }: { workload: Workload; rollout: Rollout }) {
   const { canOperate } = useSession();
-  const { state, reason, passed, remaining, leftAlone, surge, rollback, from } = rollout;
+  const { state, reason, passed, remaining, leftAlone, surge, rollback, fallback } = rollout;
   const trials = useLiveInstancesOf(workload.name).filter(({ trial }) => trial);
   const counts = [
     `${formatNumber(passed)} passed`,
@@ -100,11 +100,7 @@ export function RolloutPanel({ workload, rollout }: { workload: Workload; rollou
             </div>
           )}
           <Measured rollout={rollout} unit={workload.unit} />
-          {state === "stopped" && !rollback && (
-            <p className="text-muted">
-              The autopilot rents revision {from} meanwhile, and revision {rollout.revision} if you end the rollout.
-            </p>
-          )}
+          {fallback && state !== "running" && <p className="text-muted">The autopilot rents revision {fallback}.</p>}
           {canOperate && isOpen(state) && <Orders workload={workload} rollout={rollout} />}
         </div>
       </Notice>

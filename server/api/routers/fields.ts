@@ -69,8 +69,11 @@ export function checkFields(schemas: Schema[], input: unknown, lenient: boolean)
 
 /** Only a query's whole reply has them all. One by itself is an attempt to set it, or a slip: `dph` for `maxDph`. */
 export function withoutEchoed(readOnly: readonly string[], input: unknown, later: readonly string[] = []): unknown {
-  if (!isFields(input) || !readOnly.every((name) => name in input)) return input;
-  return Object.fromEntries(Object.entries(input).filter(([name]) => ![...readOnly, ...later].includes(name)));
+  if (!isFields(input)) return input;
+  const isWhole = readOnly.every((name) => name in input);
+  // A program that takes out the read-only fields that it knows sends the `later` ones back, with the `version`.
+  const echoed = isWhole ? [...readOnly, ...later] : "version" in input ? later : [];
+  return Object.fromEntries(Object.entries(input).filter(([name]) => !echoed.includes(name)));
 }
 
 /** A reply that is a list has no place for them. */

@@ -43,6 +43,8 @@ export async function settleFailure(locked: Store, alive: Instance): Promise<voi
   const { killCode, killReason, failureCause, machineId } = instance;
   if (killCode === null || killReason === null || machineId === null || isOnTrial(instance)) return;
   const workload = await findWorkload(locked.db, instance.workload ?? "");
+  // Its revision has stopped a rollout, or has yet to pass one.
+  if (workload?.fallbackRevision && instance.revision === workload.revision) return;
   const workloadAtFault = instance.stateCause === "no_work" && workload?.pauseCause === "no_work";
   const wasHeld = instance.releasedAt !== null && !isNewWorker(instance);
   const blamesHost = !IMAGE_FAULTS.includes(failureCause ?? "") && !workloadAtFault && !wasHeld;

@@ -10,6 +10,7 @@ export const JOB_VERDICTS: readonly (string | null)[] = [
   "worker_failed",
   "crash_loop",
   "unhealthy",
+  "silent",
   "slow_download",
   "registered_deadline",
   "params_done_deadline",

@@ -54,7 +54,7 @@ export async function carryOut(store: Store, row: Watched, finding: Finding): Pr
         await beginDrain(locked, instance, MONITOR, reason, finding.end.code);
         return;
       case "restart_run":
-        await orderRestart(locked, row);
+        await orderRestart(locked, row, { asCure: true });
         await appendEvent(locked, MONITOR, { type: "note", instanceId: row.id, reason });
         return;
       case "end_interruption":

@@ -33,8 +33,9 @@ import { type Decision, decide } from "./decide";
 import { readEnds } from "./ends";
 import { WATCHED_COLUMNS, type Watched } from "./findings";
 import { watchIdleness } from "./idleness";
-import { createCameToNothing, deadlinesApply, type Knowledge } from "./knowledge";
+import { createCameToNothing, deadlinesApply, type Knowledge, trackOf } from "./knowledge";
 import { reapUnregistered } from "./reap";
+import { forgetOrderedFalls } from "./tracks";
 import { announceWaste } from "./waste";
 
 /** Less than any page shows. A listing and a quote need not round the disk's price alike. */
@@ -56,6 +57,7 @@ export async function judge(
   const workloads = await listWorkloads(db);
   const { ends, budgets } = await readEnds(services, rows, workloads, now);
   const lulls = await watchIdleness(services, rows, seen, settings.idleWarnMinutes);
+  for (const row of rows) forgetOrderedFalls(trackOf(row, knowledge), row);
 
   const { findings, hold } = decide({ ...seen, rows, recentHealthKills, holding, bans, ends, lulls });
 

@@ -1,4 +1,5 @@
 import { later, msBetween } from "../../lib/clock";
+import type { Instance } from "../../store/schema";
 import { isComingUp, startupError } from "../../vast/startup-errors";
 import { isDown, type VastInstance } from "../../vast/types";
 
@@ -76,4 +77,10 @@ export function restartGracePeriods(tracks: Tracks, from: Date): void {
 export function hasLasted(track: Track, graceMs: number, notBefore = new Date(0)): boolean {
   const since = notBefore > track.troubleSince ? notBefore : track.troubleSince;
   return track.seenBeforeAt !== null && track.seenBeforeAt >= notBefore && msBetween(since, track.seenAt) >= graceMs;
+}
+
+/** A container that went down because we had it rebooted has not crashed. */
+export function forgetOrderedFalls(track: Track | undefined, { interruption }: Pick<Instance, "interruption">): void {
+  if (track && interruption?.kind === "reboot")
+    track.crashes = track.crashes.filter((at) => at.getTime() < interruption.at);
 }

@@ -2,7 +2,7 @@ import { and, asc, eq, inArray, isNull, lte, max, notExists, or, sql } from "dri
 import { Refusal } from "../../lib/errors";
 import { type Actor, actorName, type Db, only, type Store } from "../../store";
 import { isUnsent, mayBill, setRevision } from "../../store/instances";
-import { instances, type Revision, revisions, rollouts, type Workload } from "../../store/schema";
+import { instances, type Revision, revisions, rollouts, type Spec, type Workload } from "../../store/schema";
 import { distance, specOf } from "./spec";
 
 /** Older ones go, unless an instance or a rollout still names them. */
@@ -81,14 +81,18 @@ export async function hideInRevisions(db: Db, { name, env, plainEnv }: Workload)
 /** Moves to the workload's revision the instances for which it makes no difference, and deploys that are not sent yet. */
 export async function carryInstancesOver(db: Db, workload: Workload): Promise<void> {
   const all = await listRevisions(db, workload.name);
-  const onOneAt = (gap: ReturnType<typeof distance>) =>
+  const onOne = (fits: (spec: Spec) => boolean) =>
     inArray(
       instances.revision,
-      all.filter(({ spec }) => distance(spec, workload) === gap).map(({ revision }) => revision),
+      all.flatMap(({ revision, spec }) => (fits(spec) ? revision : [])),
     );
+  const onOneAt = (gap: ReturnType<typeof distance>) => onOne((spec) => distance(spec, workload) === gap);
   // A start-up script of one's own uses no commands, unless it runs the worker script.
-  const hasNoJob = workload.onstart === null ? undefined : and(onOneAt("job"), isNull(instances.scriptVersion));
-  const isUnaffected = or(onOneAt(null), hasNoJob, isUnsent);
+  const usesScript = workload.onstart === null || Object.values(workload.commands).some((text) => text.trim());
+  const hasNoJob = usesScript ? undefined : and(onOneAt("job"), isNull(instances.scriptVersion));
+  // A deploy was quoted for its disk.
+  const hasSameDisk = onOne((spec) => spec.diskGb === workload.diskGb);
+  const isUnaffected = or(onOneAt(null), hasNoJob, and(isUnsent, hasSameDisk));
   await setRevision(
     db,
     and(eq(instances.workload, workload.name), isNull(instances.trial), isUnaffected),

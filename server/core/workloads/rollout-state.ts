@@ -52,7 +52,9 @@ export async function endRollout(
   const rollout = await findRollout(locked.db, workload);
   if (!rollout || !isOpen(rollout.state)) return;
   await updateRollout(locked.db, rollout, { state, reason, endedAt: locked.clock.now() });
-  await setFallback(locked.db, workload, state === "stopped" && !isRollback(rollout) ? rollout.from : null);
+  // Calling it off is no word in favour of its revision.
+  if (state !== "cancelled")
+    await setFallback(locked.db, workload, state === "stopped" && !isRollback(rollout) ? rollout.from : null);
   const message = inSentences(`The rollout of revision ${rollout.revision} of ${workload} ${ENDINGS[state]}`, reason);
   await logRollout(locked, actor, rollout, state, message);
   await clearCondition(locked, { kind: "rollout_blocked", workload }, actor);

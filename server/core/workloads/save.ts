@@ -10,12 +10,13 @@ import { NO_LIMITS } from "../../store/shapes/limits";
 import { resolveEnv } from "./env";
 import { registryOf } from "./image";
 import { queryOf } from "./query";
+import { claimName } from "./rename";
 import { carryInstancesOver, fieldsOf, getRevision, hideInRevisions, nextRevision, recordRevision } from "./revisions";
 import { endRollout } from "./rollout-state";
 import { onstartProblem, type WorkloadInput } from "./schema";
 import { secretsOf } from "./secrets";
 import { changedFields } from "./spec";
-import { findWorkload, getWorkload, requireFreeName, termsOf } from "./workloads";
+import { findWorkload, getWorkload, termsOf } from "./workloads";
 
 const MAX_WORKLOADS = 200;
 
@@ -78,7 +79,11 @@ async function change(locked: Store, actor: Actor, stored: Workload, given: Give
   const revision = revised.length > 0 ? await nextRevision(db, workload) : undefined;
   if (revision) await endRollout(locked, actor, workload, "cancelled", `Revision ${revision} was saved`);
 
-  const saved = await update(db, stored, { ...changes, revision, ...("budget" in changes && { budgetEndsAt: null }) });
+  const saved = await update(db, stored, {
+    ...changes,
+    ...(revision && { revision, fallbackRevision: null }),
+    ...("budget" in changes && { budgetEndsAt: null }),
+  });
   await hideInRevisions(db, saved);
   if (revision) {
     await recordRevision(locked, actor, saved, stored.revision);
@@ -102,7 +107,7 @@ export async function switchRevision(locked: Store, actor: Actor, stored: Worklo
 export function copyWorkload(store: Store, actor: Actor, name: string, to: string): Promise<Workload> {
   return exclusively(store, async (locked) => {
     const original = await getWorkload(locked.db, name);
-    await requireFreeName(locked.db, to);
+    await claimName(locked, to);
     const { version: _version, revision: _revision, ...settings } = original;
     const unpaused = { pausedAt: null, pauseCause: null, pauseReason: null, resumedAt: null };
     const unused = { enrolmentTokenHash: null, budgetEndsAt: null, fallbackRevision: null };

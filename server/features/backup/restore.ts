@@ -37,6 +37,8 @@ export async function restore(database: Database, clock: Clock, file: string, ba
       await readBackup(file, (table, batch) => insert(db, table, backup.tables[table] ?? [], batch));
       await advanceSequences(db, backup, drawn, clock.now());
       await apply(db, migrations.slice(backup.schemaVersion));
+      const later = Object.entries(await readSequences(db)).filter(([name]) => !(name in backup.sequences));
+      await advanceSequences(db, { ...backup, sequences: Object.fromEntries(later) }, drawn, clock.now());
       return disarm({ db, clock }, new Date(backup.createdAt));
     });
   } catch (error) {

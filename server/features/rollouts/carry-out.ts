@@ -7,8 +7,7 @@ import { inSentences } from "../../lib/text";
 import { appendEvent, clearCondition, ROLLOUT, raiseCondition, type Store } from "../../store";
 import { getInstance, orderReboot, orderUpdate, setTrial } from "../../store/instances";
 import type { Rollout } from "../../store/schema";
-import { scriptCan } from "../../store/shapes/abilities";
-import type { Trial, Update } from "../../store/shapes/rollouts";
+import { type Trial, type Update, undoOf } from "../../store/shapes/rollouts";
 import type { Step } from "./decide";
 import type { Row, Scene } from "./scene";
 import type { Verdict } from "./verdict";
@@ -30,7 +29,7 @@ async function remove(locked: Store, { id }: Row, reason: string): Promise<void>
 
 async function withdraw(locked: Store, row: Row, trial: Trial, reason: string): Promise<void> {
   if (trial.role === "update" && row.state !== "killed") {
-    await setTrial(locked.db, row.id, { ...trial, to: trial.from, undoing: true, orders: 0, readyAt: undefined });
+    await setTrial(locked.db, row.id, undoOf(trial));
     return note(locked, row, inSentences(reason, `It goes back to revision ${trial.from}`));
   }
   // While the trial is still on the row, so that its host is not blamed.
@@ -38,15 +37,22 @@ async function withdraw(locked: Store, row: Row, trial: Trial, reason: string): 
   await setTrial(locked.db, row.id, null);
 }
 
-async function update(locked: Store, row: Row, trial: Update): Promise<void> {
+async function update(locked: Store, row: Row, trial: Update, reboot: boolean): Promise<void> {
   await setTrial(locked.db, row.id, { ...trial, orders: trial.orders + 1 });
-  const canStandDown = scriptCan(row, "update");
-  if (canStandDown) await orderUpdate(locked, row.id, Math.ceil(row.deadlines.draining));
-  else await orderReboot(locked, row.id);
-  const how = canStandDown
-    ? "It finishes its work, and starts over"
-    : "Its script cannot update itself, so it is rebooted";
+  if (reboot) await orderReboot(locked, row.id);
+  else await orderUpdate(locked, row.id, Math.ceil(row.deadlines.draining));
+  const how = reboot
+    ? "Its worker cannot be told to update, so it is rebooted"
+    : "It finishes its work, and starts over";
   await note(locked, row, `${how} with the commands of revision ${trial.to}`);
+}
+
+const avoiding = ({ avoided }: Rollout, { machineId }: Row) => (machineId === null ? avoided : [...avoided, machineId]);
+
+async function excuse(locked: Store, rollout: Rollout, row: Row): Promise<void> {
+  await updateRollout(locked.db, rollout, { avoided: avoiding(rollout, row) });
+  await setTrial(locked.db, row.id, null);
+  await note(locked, row, `It fails on revision ${rollout.revision} as it did before, so the rollout goes on`);
 }
 
 async function pass(locked: Store, rollout: Rollout, row: Row, trial: Trial, verdict: Verdict & { is: "pass" }) {
@@ -60,8 +66,7 @@ async function pass(locked: Store, rollout: Rollout, row: Row, trial: Trial, ver
 async function miss(locked: Store, rollout: Rollout, row: Row, trial: Trial, verdict: Verdict & { is: "miss" }) {
   const { reason, fault, certain, comparison = rollout.comparison } = verdict;
   const misses = [...rollout.misses, { fault }];
-  const avoided = [...rollout.avoided, ...(row.machineId === null ? [] : [row.machineId])];
-  await updateRollout(locked.db, rollout, { misses, avoided, comparison });
+  await updateRollout(locked.db, rollout, { misses, avoided: avoiding(rollout, row), comparison });
   await withdraw(locked, row, trial, inSentences(`It did not pass on revision ${rollout.revision}`, reason));
 
   const faults = misses.filter((each) => each.fault).length;
@@ -92,6 +97,7 @@ export async function carryOut(locked: Store, { workload, rollout }: Scene, step
       if (verdict.is === "watch") await setTrial(locked.db, row.id, { ...trial, readyAt: verdict.readyAt });
       else if (rollout && verdict.is === "pass") await pass(locked, rollout, row, trial, verdict);
       else if (rollout && verdict.is === "miss") await miss(locked, rollout, row, trial, verdict);
+      else if (rollout) await excuse(locked, rollout, row);
       return;
     }
     case "release":
@@ -102,9 +108,10 @@ export async function carryOut(locked: Store, { workload, rollout }: Scene, step
       await remove(locked, step.old, `Replaced by instance ${step.row.id}, on revision ${step.row.revision}`);
       return void (await setTrial(locked.db, step.row.id, null));
     case "update":
-      return update(locked, step.row, step.trial);
+      return update(locked, step.row, step.trial, step.reboot);
     case "stop":
       await forgiveFailures(locked.db, step.failed);
+      for (const [row, update] of step.undo) await withdraw(locked, row, update, "It failed after passing");
       return endRollout(locked, ROLLOUT, workload.name, "stopped", step.reason);
     case "finish":
       return endRollout(locked, ROLLOUT, workload.name, "done", step.reason);

@@ -14,13 +14,14 @@ import { toCandidates } from "../autopilot/scaler/candidates";
 import type { Candidate } from "../autopilot/scaler/plan-types";
 import { readRoom } from "../autopilot/scaler/room";
 import type { Row, Scene } from "./scene";
-import { judgesSpeed } from "./verdict";
 
 const OFFERS_WANTED = { like: 16, any: 64 };
 /** A search is repeated the later the more of the day's rows it took. */
 const SEARCH_LIFE_MS = { least: MINUTE, perOffer: 20 * SECOND };
 /** Like hardware shows what the revision changes, which is worth up to this much of the old price. */
 const LIKE_HARDWARE_PREMIUM = 1.5;
+/** Nobody asked for a dearer fleet. It is of the cost per unit where both rates are known, and else of the price. */
+const MOST_PREMIUM = 2;
 
 export interface Need {
   rollout: Rollout;
@@ -52,17 +53,26 @@ async function soundOffers(services: Deploying, scene: Scene, need: Need, narrow
 const cheapestFirst = (candidates: Candidate[]) =>
   candidates.toSorted((a, b) => a.estimate.dphAllIn - b.estimate.dphAllIn);
 
+const rateOf = ({ benchRate, measuredRate }: Row) => benchRate || measuredRate || null;
+
+function isTooDear({ dphTotal, estimate: { rate } }: Candidate, old: Row): boolean {
+  const oldRate = rateOf(old);
+  return dphTotal > MOST_PREMIUM * old.dphTotal * (rate && oldRate ? rate / oldRate : 1);
+}
+
 /** Best first: those known to be as fast, then unmeasured ones with as many GPUs, then whatever else will do. */
-function standIns(candidates: Candidate[], { situation }: Scene, { old, rollout }: Need): Candidate[] {
-  const oldRate = old.benchRate ?? old.measuredRate ?? 0;
+function standIns(candidates: Candidate[], { situation }: Scene, { old }: Need): Candidate[] {
+  const oldRate = rateOf(old);
   function rank({ estimate: { rate }, gpuName, numGpus }: Candidate): number {
-    if ((gpuName === old.gpuName && numGpus === old.numGpus) || (rate !== null && rate >= oldRate)) return 0;
-    if (rate === null) return numGpus >= (old.numGpus ?? 1) ? 1 : 3;
+    if (gpuName === old.gpuName && numGpus === old.numGpus) return 0;
+    if (rate === null || oldRate === null) return numGpus >= (old.numGpus ?? 1) ? 1 : 3;
+    if (rate >= oldRate) return 0;
     return rate >= CLEARLY_SLOWER * oldRate ? 2 : 4;
   }
-  const slowerWillDo = !judgesSpeed(rollout) || situation.policy.mode === "auto";
+  // Only the scaler makes up for a smaller machine.
+  const smallerWillDo = situation.policy.mode === "auto" && situation.policy.targetRate !== null;
   return cheapestFirst(candidates)
-    .filter((candidate) => slowerWillDo || rank(candidate) < 4)
+    .filter((candidate) => smallerWillDo || rank(candidate) < 3)
     .sort((a, b) => rank(a) - rank(b));
 }
 
@@ -85,10 +95,14 @@ export async function chooseOffer(services: Deploying, scene: Scene, need: Need)
     .sort((a, b) => costOf(a) - costOf(b));
   if (twin) return twin;
 
-  const others = standIns([...like, ...(await soundOffers(services, scene, need))], scene, need);
-  const [cheapest] = others.toSorted((a, b) => a.dphTotal - b.dphTotal);
-  if (!cheapest)
-    return `No offer that matches the workload's filter is likely to do the work of instance ${need.old.id}.`;
+  const able = standIns([...like, ...(await soundOffers(services, scene, need))], scene, need);
+  const others = able.filter((candidate) => !isTooDear(candidate, need.old));
+  const [cheapest] = (others.length > 0 ? others : able).toSorted((a, b) => a.dphTotal - b.dphTotal);
+  const { id } = need.old;
+  if (!cheapest) return `No offer that matches the workload's filter is likely to do the work of instance ${id}.`;
+  if (others.length === 0) {
+    return `Instance ${id} costs ${perHour(dphTotal)}, and every offer that could do its work is over ${MOST_PREMIUM} times as dear, from ${perHour(cheapest.dphTotal)}. To accept that, deploy one yourself and drain the instance.`;
+  }
   const noRoom = isUnderCap(cheapest)
     ? `${overBudget(cheapest)}.`
     : `${bounds.dph} leaves ${perHour(Math.max(0, room.dph))}, and a replacement costs ${perHour(cheapest.dphTotal)}. ${advice}`;

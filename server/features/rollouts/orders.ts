@@ -2,6 +2,7 @@ import { and, eq } from "drizzle-orm";
 import { who } from "../../core/fleet/orders";
 import { isOutdated, REVISION_COLUMNS } from "../../core/fleet/outdated";
 import { resumeWorkload } from "../../core/fleet/pause";
+import { updateOf } from "../../core/fleet/trial";
 import {
   endRollout,
   findRollout,
@@ -33,10 +34,13 @@ export interface RolloutRequest extends Options {
 
 const inWords = ({ revision, workload }: Rollout) => `revision ${revision} of ${workload}`;
 
-/** How many instances are outdated, and the revision that most of them run. */
+/** How many instances are outdated, and the revision that most of them run, once earlier trials are wound up. */
 async function readOutdated(db: Db, workload: string) {
-  const rows = await scanInstances(db, REVISION_COLUMNS, and(eq(instances.workload, workload), isLive));
-  const outdated = rows.filter(isOutdated);
+  const rows = await scanInstances(db, [...REVISION_COLUMNS, "trial"], and(eq(instances.workload, workload), isLive));
+  const outdated = rows
+    .filter(({ trial }) => trial?.role !== "replacement")
+    .map((row) => ({ ...row, revision: updateOf(row)?.from ?? row.revision }))
+    .filter(isOutdated);
   const [commonest] = [...groupBy(outdated, (row) => row.revision)].sort(([, a], [, b]) => b.length - a.length);
   return { count: outdated.length, revision: commonest?.[0] };
 }
@@ -68,6 +72,7 @@ export function startRollout(store: Store, actor: Actor, request: RolloutRequest
     // What paused it is most likely what is being taken back.
     if (revision < stored.revision) await resumeWorkload(locked, actor, workload, "it was rolled back");
     const outdated = await readOutdated(db, workload);
+    await setFallback(db, workload, null);
     if (outdated.count === 0 && !switches) return;
 
     await db.delete(rollouts).where(eq(rollouts.workload, workload));

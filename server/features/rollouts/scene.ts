@@ -1,6 +1,5 @@
 import { and, desc, eq, gt, isNotNull, isNull, or } from "drizzle-orm";
 import { readInventory } from "../../core/fleet/account";
-import { KEPT_COLUMNS } from "../../core/fleet/kept";
 import { NO_WORK_COLUMNS } from "../../core/fleet/no-work";
 import { REVISION_COLUMNS } from "../../core/fleet/outdated";
 import { listRevisions } from "../../core/workloads/revisions";
@@ -13,7 +12,6 @@ import { readSituation } from "../autopilot/scaler/situation";
 const COLUMNS = [
   ...NO_WORK_COLUMNS,
   ...REVISION_COLUMNS,
-  ...KEPT_COLUMNS,
   ...(["pinned", "warning", "warningCode", "killCode", "killReason", "failureCause", "deadlines"] as const),
   ...(["gpuName", "numGpus", "dphTotal", "diskGb", "ownLimits", "vastId", "vastStatus", "createSentAt"] as const),
   ...(["benchRate", "measuredRate", "rateSuspect", "degraded", "scriptVersion", "lastHeartbeatAt"] as const),
@@ -26,8 +24,8 @@ const BENCHMARKS_COMPARED = 500;
 export async function readScene(store: Store, workload: Workload) {
   const { db, clock } = store;
   const rollout = await findRollout(db, workload.name);
-  const diedIdle = rollout && and(eq(instances.stateCause, "no_work"), gt(instances.killedAt, rollout.startedAt));
-  const matters = or(isLive, isNotNull(instances.trial), diedIdle);
+  const diedSince = rollout && and(eq(instances.revision, rollout.revision), gt(instances.killedAt, rollout.startedAt));
+  const matters = or(isLive, isNotNull(instances.trial), diedSince);
   const passed = and(isNotNull(hostResults.rate), isNull(hostResults.failure), eq(hostResults.suspect, false));
   const { sweptAt } = await readInventory(store);
   return {

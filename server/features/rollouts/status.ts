@@ -3,12 +3,13 @@ import { isLeftAlone, isOutdated, REVISION_COLUMNS } from "../../core/fleet/outd
 import { isRollback } from "../../core/workloads/rollout-state";
 import type { Db } from "../../store";
 import { isLive, scanInstances } from "../../store/instances";
-import { instances, rollouts } from "../../store/schema";
+import { instances, rollouts, workloads } from "../../store/schema";
 
 /** Each workload's latest rollout, or only that of `workload`. */
 export async function listRollouts(db: Db, workload?: string) {
   const which = workload === undefined ? undefined : eq(rollouts.workload, workload);
   const latest = await db.select().from(rollouts).where(which).orderBy(asc(rollouts.workload));
+  const fallbacks = await db.select({ name: workloads.name, revision: workloads.fallbackRevision }).from(workloads);
   const theirs = inArray(
     instances.workload,
     latest.map((rollout) => rollout.workload),
@@ -20,6 +21,8 @@ export async function listRollouts(db: Db, workload?: string) {
     return {
       ...rollout,
       rollback: isRollback(rollout),
+      /** The revision that the autopilot rents in place of the current one, if any. */
+      fallback: fallbacks.find(({ name }) => name === rollout.workload)?.revision ?? null,
       startedAt: startedAt.toISOString(),
       endedAt: endedAt?.toISOString() ?? null,
       remaining: outdated.filter((row) => !isLeftAlone(row)).length,

@@ -25,6 +25,8 @@ export type Verdict =
   | { is: "pass"; comparison: Comparison | null }
   /** `certain`: no other machine would do better. */
   | ({ is: "miss"; reason: string; certain?: boolean; comparison?: Comparison } & Miss)
+  /** It fails as it did before, on a revision that others have passed. */
+  | { is: "excuse" }
   | { is: "watch"; readyAt: number | undefined }
   | null;
 
@@ -40,24 +42,33 @@ const isSound = (row: Row) => isReady(row) && row.warning === null && !hasJustCr
 
 export const isSeenSound = (scene: Scene, row: Row) => isSound(row) && lastSeen(scene, row) !== null;
 
-export function missOfTheDead({ killCode, killReason, failureCause }: Row, trial: Trial): NonNullable<Verdict> {
-  const hasFailed = (killCode !== null && KILL_KINDS[killCode].failure === true) || LIMITS.includes(killCode);
-  // Only the loss of its rental kills a worker that is being updated.
-  const fault = trial.role === "replacement" && hasFailed;
-  return {
-    is: "miss",
-    reason: killReason ?? "It was killed",
-    fault,
-    certain: IMAGE_FAULTS.includes(failureCause ?? ""),
-  };
+/** Whether what it ran may have brought its kill about. */
+export const diedOfItsJob = ({ killCode }: Pick<Row, "killCode">) =>
+  killCode !== null && killCode !== "offline" && KILL_KINDS[killCode].failure === true;
+
+export function missOfTheDead(row: Row, trial: Trial): NonNullable<Verdict> {
+  const { killCode, killReason, failureCause, revision } = row;
+  const miss = { is: "miss", reason: killReason ?? "It was killed" } as const;
+  if (trial.role === "replacement") {
+    const fault = diedOfItsJob(row) || LIMITS.includes(killCode);
+    return { ...miss, fault, certain: IMAGE_FAULTS.includes(failureCause ?? "") };
+  }
+  // Each further try would cost another worker and its disk.
+  const fault = revision === trial.to && diedOfItsJob(row);
+  return { ...miss, fault, certain: fault };
 }
+
+/** The monitor would have killed it for its silence, so no order in a heartbeat's reply will reach it. */
+export const isDeaf = ({ warningCode, lastHeartbeatAt }: Row) =>
+  warningCode === "silent" || (lastHeartbeatAt === null && JOB_VERDICTS.includes(warningCode));
 
 function troubleOf(scene: Scene, row: Row): string | null {
   const { warning, warningCode, idleSince, state, stateSince, deadlines } = row;
   const fault = faultOf(row)?.reason ?? (JOB_VERDICTS.includes(warningCode) ? warning : null);
   if (fault) return fault;
   const othersWork = scene.rows.some((other) => isOutdated(other) && isReady(other) && !other.idleSince);
-  if (idleSince && othersWork) return "It is idle, while workers on the old revision work";
+  if (idleSince && othersWork && scene.situation.outputCounts)
+    return "It is idle, while workers on the old revision work";
   const seenAt = lastSeen(scene, row);
   const allowedMs = deadlines.bench_done * SECOND;
   const isOverdue = state === "running" && seenAt && msBetween(stateSince, seenAt) > allowedMs;
@@ -92,6 +103,7 @@ export function verdictOn(scene: Scene, rollout: Rollout, row: Row, trial: Trial
   // The same machine worked a moment ago.
   const blame = { is: "miss", fault: true, certain: trial.role === "update" } as const;
   const trouble = troubleOf(scene, row);
+  if (trouble && trial.role === "update" && trial.wasFailing && rollout.passed > 0) return { is: "excuse" };
   if (trouble) return { ...blame, reason: trouble };
 
   const old = oldRates(scene, row, trial);
@@ -109,9 +121,11 @@ export function verdictOn(scene: Scene, rollout: Rollout, row: Row, trial: Trial
   const usualWatchMs = hasCanary(rollout) ? canaryWatchMs(row) : 0;
   if (watchedMs <= (rollout.watchMinutes === null ? usualWatchMs : rollout.watchMinutes * MINUTE)) return null;
 
-  const output = compare("output", row, old);
+  // One window for its counter to appear, and one to measure it.
+  const isOverdue = watchedMs >= 2 * windowFor(row.benchRate ?? old.measuredRate) + MINUTE;
+  const output = compare("output", { ...row, measuredRate: row.measuredRate ?? (isOverdue ? 0 : null) }, old);
   if (hasCanary(rollout) && judgesSpeed(rollout) && old.measuredRate) {
-    if (!output && watchedMs < windowFor(row.benchRate) + MINUTE) return null;
+    if (!output) return null;
     if (isSlower(output)) {
       const isWarm = watchedMs >= WATCHES_TO_WARM_UP * usualWatchMs;
       return isWarm ? { ...blame, reason: slownessInWords(output), comparison: output } : null;

@@ -99,9 +99,13 @@ export const setIdleSince = (db: Db, row: Versioned, idleSince: Date | null) => 
 export const markRecovered = ({ db, clock }: Store, row: Versioned) =>
   write(db, unmoved(row), { recoveredAt: clock.now() });
 
-export function orderRestart({ db, clock }: Store, row: Versioned) {
-  const restartedAt = clock.now();
-  return write(db, unmoved(row), { restartedAt, command: { id: restartedAt.getTime(), name: "restart" } });
+/** `asCure`: it is the one try that a failing health check gets. */
+export function orderRestart({ db, clock }: Store, row: Versioned, { asCure = false } = {}) {
+  const now = clock.now();
+  return write(db, unmoved(row), {
+    ...(asCure && { restartedAt: now }),
+    command: { id: now.getTime(), name: "restart" },
+  });
 }
 
 /** `seconds` is what its present work may take. */
@@ -192,6 +196,7 @@ export const endRetryWaits = ({ db }: Store) =>
 /** After a restore, every call that was waiting counts as sent, so that its outcome is looked up first. */
 export async function markAllSent({ db, clock }: Store) {
   const [now, noOrder] = [clock.now(), freshOrder(null)];
+  await write(db, isLive, { command: null, interruption: null });
   return {
     deploys: await write(db, isUnsent, { createSentAt: now }),
     orders: await write(db, and(isLive, isNotNull(instances.pendingOrder)), { ...noOrder, orderSentAt: now }),

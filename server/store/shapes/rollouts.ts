@@ -32,6 +32,10 @@ export interface Update extends OnTrial {
   before: { benchRate: number | null; measuredRate: number | null };
   /** How often it has been told. */
   orders: number;
+  /** It had fallen silent, and has had its one reboot. */
+  rebooted?: boolean;
+  /** Its job was failing already. */
+  wasFailing?: boolean;
   /** It did not pass, so `to` is the revision that it had. */
   undoing?: true;
 }
@@ -55,3 +59,8 @@ export const isSlower = (comparison: Comparison | null): comparison is Compariso
 export interface Miss {
   fault: boolean;
 }
+
+export const undoOf = (update: Update): Update => ({
+  ...update,
+  ...{ to: update.from, undoing: true, orders: 0, rebooted: false, readyAt: undefined },
+});

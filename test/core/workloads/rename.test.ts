@@ -31,6 +31,24 @@ test("instances, history, costs, the autopilot and open conditions follow a rena
   expect(new Set((await fleet.events()).flatMap((event) => event.workload ?? []))).toEqual(new Set([workload]));
 });
 
+test.each(["rename", "copy"])("a %s to a deleted workload's name inherits none of its spending", async (verb) => {
+  const fleet = await startFleet();
+  const { api, services } = fleet;
+  const { id } = await fleet.run();
+  await api.mutate("instances.kill", { id });
+  await fleet.pass(40, () => accrueCosts(services));
+  const spent = async (workload) => (await api.query("costs.report", { workload })).totals.total;
+  const before = await spent(WORKLOAD);
+  await api.mutate("workloads.copy", { name: WORKLOAD, to: "next" });
+  await api.mutate("workloads.delete", { name: WORKLOAD });
+
+  await api.mutate(`workloads.${verb}`, { name: "next", to: WORKLOAD });
+
+  const { workload } = await fleet.instance(id);
+  expect(workload).toMatch(/^render before 2026-/);
+  expect([before > 0, await spent(workload), await spent(WORKLOAD)]).toEqual([true, before, 0]);
+});
+
 test("a name that is taken is refused, but a workload may change its own case", async () => {
   const { api } = await startFleet();
   await api.mutate("workloads.save", { name: "other", image: "example/other" });

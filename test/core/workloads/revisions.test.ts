@@ -41,13 +41,18 @@ test("an edit that is taken back, or a new registry password, outdates nobody", 
   expect(await fleet.instance(id)).toMatchObject({ revision: 4, outdated: false });
 });
 
-test("a deploy that has not been sent takes an edit along", async () => {
+test("a deploy that has not been sent takes an edit along, unless that is of the disk that it was quoted for", async () => {
   const fleet = await startFleet();
   const id = await fleet.request();
   await save(fleet, { image: "example/render:2" });
   await fleet.tick();
   const instance = await fleet.instance(id);
   expect([instance.revision, fleet.vast.rental(instance.vastId).image]).toEqual([2, "example/render:2"]);
+
+  const quoted = await fleet.request();
+  await save(fleet, { image: "example/render:3", diskGb: 99 });
+  await fleet.tick();
+  expect(await fleet.instance(quoted)).toMatchObject({ revision: 2, outdated: true });
 });
 
 test("a start takes new commands, but never those that were written for another image", async () => {
@@ -66,6 +71,15 @@ test("a start takes new commands, but never those that were written for another 
     [1, 2],
     [3, 0],
   ]);
+});
+
+test("a start-up script of one's own is outdated by a job only if the workload has commands", async () => {
+  const fleet = await startFleet({ workload: { onstart: "exec /app" } });
+  const { id } = await fleet.run();
+  await save(fleet, { statusUrl: "http://127.0.0.1:1/status" });
+  expect(await fleet.instance(id)).toMatchObject({ outdated: false });
+  await save(fleet, { commands: { run: "serve" } });
+  expect(await fleet.instance(id)).toMatchObject({ outdated: true });
 });
 
 test("the differences hide secrets from everyone, and scripts from viewers", async () => {
@@ -123,5 +137,7 @@ test("a reply that was stored before revisions existed can still be sent back", 
   const fleet = await startFleet();
   const { revision, ...earlier } = await listed(fleet);
   expect(await save(fleet, earlier)).toEqual({ name });
+  const { hasEnrolmentToken, pausedAt, pauseReason, ...withoutWhatItKnew } = await listed(fleet);
+  expect(await save(fleet, withoutWhatItKnew)).toEqual({ name });
   await expect(save(fleet, { revision })).rejects.toThrow("revision: there is no such field");
 });

@@ -127,7 +127,7 @@ test("a rollout is paused, and a reboot and a command that were waiting are drop
 
   const writes = await restoreAndWatch(fleet, await backUp(fleet));
 
-  await fleet.pass(140, async () => {
+  await fleet.pass(40, async () => {
     expect((await worker.report("heartbeat", { script: 3 })).commands).toEqual([]);
     await fleet.runJob("rollouts");
   });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { all, bannedMachines, conditionOf, hostRecord } from "../../core/fleet/support";
 import { WORKLOAD } from "../../support/fleet";
-import { NEW, OLD, startRolling } from "./support";
+import { CRASHING, NEW, OLD, startRolling } from "./support";
 
 const failuresOnRecord = async (fleet) => (await hostRecord(fleet)).filter(({ failure }) => failure);
 
@@ -58,14 +58,13 @@ const bootTo = (fleet, ...reports) =>
         await fleet.workerOf(instance).mutate(`instances.${name}`, input);
     }
   };
-const crashing = { script: 3, exits: { status: 1, endings: 5, crashes: 5, lines: "" } };
 
 test.each([
   ["fails in its setup", [["failed", { reason: "no such model" }]], /no such model/],
   ["misses the gate", [["paramsDone"], ["benchDone", { rate: 5 }]], /too slow/],
   [
     "crashes in its run",
-    [["paramsDone"], ["benchDone", { rate: 100 }], ["running"], ["heartbeat", crashing]],
+    [["paramsDone"], ["benchDone", { rate: 100 }], ["running"], ["heartbeat", CRASHING]],
     /crashed 5/,
   ],
   ["is clearly slower", [["paramsDone"], ["benchDone", { rate: 60 }], ["running"]], /slower.*60\/h.*100\/h/],
@@ -95,33 +94,62 @@ test("an operator can accept a slower revision", async () => {
   expect([fleet.images(), await fleet.conditions()]).toEqual([all(3, NEW), []]);
 });
 
-test("a revision whose benchmark is as good, but whose output is not, is stopped", async () => {
-  const fleet = await startRolling({ size: 2 });
+test.each([
+  ["is half", 1500],
+  ["is never counted", 0],
+])("a revision whose benchmark is as good, but whose output %s, is stopped", async (_, after) => {
+  const fleet = await startRolling({ size: 0, edit: {} });
+  fleet.old.push(await fleet.run({ rate: 3000 }));
+  await fleet.order("save", { image: NEW });
   const counters = new Map();
   async function each() {
     for (const instance of await fleet.instances("running")) {
-      counters.set(instance.id, (counters.get(instance.id) ?? 0) + (instance.revision === 1 ? 100 : 50) / 180);
-      await fleet.workerOf(instance).mutate("instances.heartbeat", { completed: counters.get(instance.id) });
+      const completed = (counters.get(instance.id) ?? 0) + (instance.revision === 1 ? 3000 : after) / 180;
+      counters.set(instance.id, completed);
+      await fleet.workerOf(instance).mutate("instances.heartbeat", completed ? { completed } : {});
     }
   }
   await fleet.turns(4, { each });
   await fleet.order("rollout");
-  expect(await fleet.settle({ each })).toMatchObject({ state: "stopped", comparison: { basis: "output", after: 50 } });
-  await fleet.turn();
-  await expectOldFleetIntact(fleet);
+  await fleet.turnUntil(({ comparison }) => comparison, { each, rate: 3000 });
+  expect(await fleet.rollout()).toMatchObject({ passed: 0, comparison: { basis: "output", after } });
+  expect(await fleet.instance(fleet.old[0].id)).toMatchObject({ state: "running" });
 });
 
-test("workers that fail after they have passed stop it, and a rollback replaces them", async () => {
+test("a canary that fails after passing stops it before another handover, and a rollback replaces it", async () => {
   const fleet = await startRolling();
-  await fleet.order("rollout");
+  await fleet.order("rollout", { surge: 2 });
   await fleet.turnUntil(({ passed }) => passed > 0);
-  const [canary] = (await fleet.instances("running")).filter(({ revision }) => revision === 2);
-  await fleet.workerOf(canary).mutate("instances.heartbeat", crashing);
+  await fleet.turn();
+  await fleet.workerOf(await fleet.instance(4)).mutate("instances.heartbeat", CRASHING);
   expect(await fleet.settle()).toMatchObject({ state: "stopped", reason: expect.stringContaining("after passing") });
+  expect(await fleet.ids("running")).toEqual([2, 3, 4]);
 
   await fleet.order("rollout", { revision: 1 });
   await fleet.settle();
   expect(fleet.images()).toEqual(all(3, OLD));
+});
+
+test("a canary whose container exits after passing stops it too, and its host is not blamed", async () => {
+  const fleet = await startRolling();
+  await fleet.order("rollout");
+  await fleet.turnUntil(({ passed }) => passed > 0);
+  fleet.vast.exit((await fleet.instance(4)).vastId);
+  expect(await fleet.settle({ boot: fleet.tick })).toMatchObject({ state: "stopped", passed: 1 });
+  expect([fleet.images(), await failuresOnRecord(fleet)]).toEqual([[OLD, OLD], []]);
+});
+
+test.each([
+  ["a smaller one that fits under the cap", { num_gpus: 8, dph_total: 2.4 }, /spend cap of \$3/],
+  ["one that is far dearer", { gpu_name: "H100 SXM", num_gpus: 8, dph_total: 12 }, /times as dear, from \$12/],
+])("a large worker is not traded for %s", async (_, offer, words) => {
+  const fleet = await startRolling({ size: 0, edit: {}, settings: { maxDph: 3 } });
+  await fleet.run({ offer: { num_gpus: 8, dph_total: 2.4 } });
+  fleet.vast.addOffer(offer);
+  await fleet.order("save", { image: NEW });
+  await fleet.order("rollout", { allowSlower: true });
+  await fleet.turn();
+  expect([(await fleet.rollout()).reason, fleet.images()]).toEqual([expect.stringMatching(words), [OLD]]);
 });
 
 test.each([

@@ -32,10 +32,11 @@ test("with slower replacements, the running rate never falls below the target", 
   expect([Math.min(...rates) >= 300, fleet.images()]).toEqual([true, all(4, NEW)]);
 });
 
-test("until a canary has passed, and after a stop, the scaler rents the old revision", async () => {
+test("until a canary has passed, even if the rollout is ended, the scaler rents the old revision", async () => {
   const fleet = await startScaling({ simulator: { quirks: { brokenImages: [NEW] } } });
   await fleet.order("rollout");
   expect(await fleet.settle({ each: fleet.plan, boot: fleet.tick })).toMatchObject({ state: "stopped" });
+  await fleet.order("cancelRollout");
   await fleet.api.mutate("instances.kill", { id: fleet.old[0].id });
   await fleet.turns(3, { each: fleet.plan });
   expect(fleet.images()).toEqual(all(3, OLD));

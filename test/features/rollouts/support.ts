@@ -3,6 +3,7 @@ import { startAutopilot } from "../autopilot/scaler/support";
 
 export const OLD = "example/render:1";
 export const NEW = "example/render:2";
+export const CRASHING = { script: 3, exits: { status: 1, endings: 5, crashes: 5, lines: "" } };
 
 /** `size` workers on the old image, and the workload saved with the new one. The test plays the workers. */
 export async function startRolling({ size = 3, edit = { image: NEW }, ...options } = {}) {

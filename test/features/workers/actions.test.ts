@@ -91,6 +91,26 @@ test("a container that never comes back from its reboot is ended after the loadi
   expect([(await fleet.instance(worker.id)).killCode, fleet.vast.rentals()]).toEqual(["exited", []]);
 });
 
+test("reboots that were ordered are no crash loop", async () => {
+  const { fleet, worker } = await scripted({ simulator: { quirks: { rebootSeconds: 30, rebootingStatus: "exited" } } });
+  for (let count = 0; count < 8; count++) {
+    await order(fleet, "reboot", worker);
+    await fleet.pass(60);
+    await worker.report("register", { bootId: `boot ${count}` });
+    await worker.report("running");
+  }
+  await fleet.pass(20);
+  expect(await fleet.instance(worker.id)).toMatchObject({ state: "running", warning: null });
+});
+
+test("an operator's restart does not use up the one that a failing health check gets", async () => {
+  const { fleet, worker } = await scripted({ workload: { commands: { run: "serve" }, health: { port: 80 } } });
+  await order(fleet, "restart", worker);
+  const [{ id: done }] = await commandsOf(worker);
+  await fleet.pass(80, () => commandsOf(worker, { done, health: "failing" }));
+  expect(await commandsOf(worker, { done, health: "failing" })).toMatchObject([{ name: "restart" }]);
+});
+
 test("a reboot is no excuse for a host that goes offline", async () => {
   const { fleet, worker } = await scripted();
   await order(fleet, "reboot", worker);

@@ -1,18 +1,19 @@
 import { createServer, request } from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { conditionOf } from "../../core/fleet/support";
-import { startFleet } from "../../support/fleet";
+import { startFleet, WORKLOAD } from "../../support/fleet";
 import { freePort } from "../../support/ports";
 import { canRunScript } from "./container";
 import { IDLE, rentWorker, TOOL_SETS } from "./scripted";
 
-const run = `echo $$ >>pids; ${IDLE}`;
+const run = `echo $VAST_MANAGER_URL >url; ${IDLE}`;
 
-/** Another address of the same manager. */
-async function proxyTo(url, port) {
+/** Another address of the same manager. It loses the replies that `loses` picks. */
+async function proxyTo(url, port, loses = (_request) => false) {
   const proxy = createServer((asked, reply) => {
     const onward = request(url + asked.url, { method: asked.method, headers: asked.headers }, (answer) => {
-      answer.pipe(reply.writeHead(answer.statusCode, answer.headers));
+      if (loses(asked)) reply.destroy();
+      else answer.pipe(reply.writeHead(answer.statusCode, answer.headers));
     });
     asked.pipe(onward.on("error", () => reply.destroy()));
   });
@@ -38,8 +39,8 @@ describe.skipIf(!canRunScript)("the worker script", () => {
 
     const [quoted, slow, flood] = await Promise.all([
       exec(`echo once >>ran; printf '%s\\n' "it's \\"é\\" $KEY"; echo 'to stderr' >&2; exit 3`),
-      exec("echo begun; sleep 60", { timeoutSeconds: 1 }),
-      exec("seq 100000"),
+      exec("echo begun; timeout 60 sleep 59", { timeoutSeconds: 1 }),
+      exec("seq 100000; head -c 99 /dev/zero"),
     ]);
 
     expect(quoted).toMatchObject({ exitCode: 3, output: `it's "é" [redacted]\nto stderr\n`, truncated: false });
@@ -53,14 +54,18 @@ describe.skipIf(!canRunScript)("the worker script", () => {
     expect([worker.container.read("ran"), (await worker.instance()).ready]).toEqual(["once\n", true]);
   });
 
-  test("starts its run again on an operator's order", async () => {
-    const fleet = await startFleet();
-    const { id, container, reaches } = await rentWorker(fleet, { run });
+  test("asks again for a job whose reply was lost, in place of running the old commands", async () => {
+    const port = await freePort();
+    const fleet = await startFleet({ env: { PUBLIC_URL: `http://127.0.0.1:${port}` } });
+    let jobs = 0;
+    await proxyTo(fleet.url, port, ({ url }) => url === "/worker/job" && ++jobs === 2);
+    const { container } = await rentWorker(fleet, { run: `echo first >>ran; ${IDLE}` });
     container.start();
-    await reaches("running");
-    await expect.poll(() => container.read("pids")).toMatch(/^\d+\n$/);
-    await fleet.api.mutate("instances.restart", { id });
-    await expect.poll(() => container.read("pids")).toMatch(/^\d+\n\d+\n$/);
+    await expect.poll(() => container.read("ran")).toBe("first\n");
+    await container.stop();
+    await fleet.api.mutate("workloads.save", { name: WORKLOAD, commands: { run: `echo second >>ran; ${IDLE}` } });
+    container.start();
+    await expect.poll(() => container.read("ran")).toBe("first\nsecond\n");
   });
 
   test("moves to a new address once that answers, and keeps it over a restart of its container", async () => {
@@ -82,6 +87,9 @@ describe.skipIf(!canRunScript)("the worker script", () => {
     await expect.poll(instance).toMatchObject({ managerUrl: newUrl });
     await fleet.tick();
     expect(await fleet.conditions()).toEqual([]);
+
+    await fleet.api.mutate("instances.restart", { id });
+    await expect.poll(() => container.read("url")).toBe(`${newUrl}\n`);
 
     closeOld();
     await container.stop();
