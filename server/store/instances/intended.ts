@@ -196,7 +196,10 @@ export const endRetryWaits = ({ db }: Store) =>
 /** After a restore, every call that was waiting counts as sent, so that its outcome is looked up first. */
 export async function markAllSent({ db, clock }: Store) {
   const [now, noOrder] = [clock.now(), freshOrder(null)];
-  await write(db, isLive, { command: null, interruption: null });
+  await write(db, or(isNotNull(instances.command), isNotNull(instances.interruption)), {
+    command: null,
+    interruption: null,
+  });
   return {
     deploys: await write(db, isUnsent, { createSentAt: now }),
     orders: await write(db, and(isLive, isNotNull(instances.pendingOrder)), { ...noOrder, orderSentAt: now }),

@@ -11,7 +11,7 @@ const FIRST = { setup: "echo fetched >>story", benchmark: "echo 100", run: runOf
 const storyOf = ({ container }) => container.read("story").trim().split("\n");
 
 async function startRunning(count) {
-  const fleet = await startFleet({ workload: { commands: FIRST }, settings: { graceSeconds: 1 }, tickMs: 1000 });
+  const fleet = await startFleet({ workload: { commands: FIRST }, settings: { graceSeconds: 1 }, tickMs: 5000 });
   const workers = [];
   while (workers.length < count) workers.push(await rentWorker(fleet, FIRST, { minRate: 10 }));
   for (const worker of workers) worker.container.start();
@@ -24,13 +24,14 @@ async function rollOut(fleet, commands, until, options = {}) {
   await fleet.api.mutate("workloads.save", { name, commands: { ...FIRST, ...commands } });
   await fleet.api.mutate("workloads.rollout", { name, ...options });
   async function look() {
-    await fleet.pass(1);
-    await fleet.runJob("rollouts");
     const [{ state, reason }] = (await fleet.api.query("workloads.rollouts")).rollouts;
+    // Scripts keep real time, so no deadline may run while one goes back to its old commands.
+    if (state === "running") await fleet.pass(5);
+    await fleet.runJob("rollouts");
     const { instances } = await fleet.api.query("instances.list");
     return { state, reason, settled: instances.every(({ trial, ready }) => !trial && ready) };
   }
-  await expect.poll(look, { interval: 100, timeout: 90_000 }).toMatchObject({ ...until, settled: true });
+  await expect.poll(look, { interval: 300, timeout: 90_000 }).toMatchObject({ ...until, settled: true });
 }
 
 describe.skipIf(!canRunScript)("a rollout of new commands", () => {
@@ -51,7 +52,7 @@ describe.skipIf(!canRunScript)("a rollout of new commands", () => {
     ["run crashes", { run: "exit 7" }, /status 7/],
   ])("puts the old ones back on the canary if its %s", async (_, commands, reason) => {
     const { fleet, workers } = await startRunning(2);
-    await rollOut(fleet, commands, { state: "stopped", reason: expect.stringMatching(reason) });
+    await rollOut(fleet, commands, { state: "stopped", reason: expect.stringMatching(reason) }, { watchMinutes: 60 });
     const [canary, other] = workers;
     expect(await canary.instance()).toMatchObject({ revision: 1, benchRate: 100 });
     // A slow benchmark still passes the gate, so the new run may have begun before the verdict.
@@ -70,7 +71,7 @@ describe.skipIf(!canRunScript)("a rollout of new commands", () => {
   test("reboots a worker whose script is the released one", async () => {
     const fleet = await startFleet({
       workload: { commands: FIRST },
-      tickMs: 1000,
+      tickMs: 5000,
       simulator: { quirks: { rebootSeconds: 2 } },
     });
     const { id, vastId } = await fleet.rent();

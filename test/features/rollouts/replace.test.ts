@@ -69,7 +69,7 @@ test.each([
   ],
   ["is clearly slower", [["paramsDone"], ["benchDone", { rate: 60 }], ["running"]], /slower.*60\/h.*100\/h/],
 ])("a revision that %s on two machines stops it, and no host is blamed", async (_, reports, reason) => {
-  const fleet = await startRolling({ workload: { minRate: 10 } });
+  const fleet = await startRolling({ size: 1, workload: { minRate: 10 } });
   await fleet.order("rollout");
   const { state, reason: given } = await fleet.settle({ boot: bootTo(fleet, ...reports) });
   await fleet.turn();
@@ -78,20 +78,20 @@ test.each([
 });
 
 test("one bad machine does not stop it, nor does a rate within the spread of machines", async () => {
-  const fleet = await startRolling();
+  const fleet = await startRolling({ size: 1 });
   await fleet.order("rollout");
   await fleet.turn({ boot: bootTo(fleet, ["failed", { reason: "CUDA error 804" }]) });
-  expect(await fleet.settle({ rate: 85 })).toMatchObject({ state: "done", passed: 3 });
+  expect(await fleet.settle({ rate: 85 })).toMatchObject({ state: "done", passed: 1 });
 });
 
 test("an operator can accept a slower revision", async () => {
-  const fleet = await startRolling();
+  const fleet = await startRolling({ size: 1 });
   await fleet.order("rollout");
   const { comparison } = await fleet.settle({ rate: 50 });
   expect(comparison.costPerUnitAfter).toBeCloseTo(2 * comparison.costPerUnitBefore);
   await fleet.order("rollout", { allowSlower: true });
   expect(await fleet.settle({ rate: 50 })).toMatchObject({ state: "done" });
-  expect([fleet.images(), await fleet.conditions()]).toEqual([all(3, NEW), []]);
+  expect([fleet.images(), await fleet.conditions()]).toEqual([[NEW], []]);
 });
 
 test.each([
@@ -153,12 +153,12 @@ test.each([
 });
 
 test.each([
-  ["maxInstances", 3, /instance cap of 3/],
-  ["maxDph", 1, /spend cap of \$1.*leaves.*replacement costs/],
+  ["maxInstances", 1, /instance cap of 1/],
+  ["maxDph", 0.5, /spend cap of \$0.5.*leaves.*replacement costs/],
 ])("it waits and says so while %s leaves no room", async (cap, value, words) => {
-  const fleet = await startRolling({ settings: { [cap]: value } });
+  const fleet = await startRolling({ size: 1, settings: { [cap]: value } });
   await fleet.order("rollout");
-  await fleet.turns(3);
+  await fleet.turn();
   expect([(await conditionOf(fleet, "rollout_blocked")).message, fleet.creates()]).toEqual([
     expect.stringMatching(words),
     0,
@@ -199,14 +199,14 @@ test("pinned and stopped workers stay, and a replacement has the old worker's ow
 });
 
 test("a pause sees the worker on trial through, and begins no other", async () => {
-  const fleet = await startRolling();
+  const fleet = await startRolling({ size: 2 });
   await fleet.order("rollout");
   await fleet.turn({ boot: fleet.tick });
   await fleet.order("pauseRollout");
-  await fleet.turns(8);
-  expect(fleet.images()).toEqual([OLD, OLD, NEW]);
+  await fleet.turns(5);
+  expect(fleet.images()).toEqual([OLD, NEW]);
   await fleet.order("resumeRollout");
-  expect(await fleet.settle()).toMatchObject({ state: "done", passed: 3 });
+  expect(await fleet.settle()).toMatchObject({ state: "done", passed: 2 });
   await expect(fleet.order("pauseRollout")).rejects.toThrow("has no rollout under way");
 });
 

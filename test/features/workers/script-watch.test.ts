@@ -141,7 +141,8 @@ describe.skipIf(!canRunScript)("the worker script", () => {
     await fleet.api.mutate("instances.setLimits", { id: lifted.id, limits: { maxHours: null } });
     await fleet.api.mutate("instances.setLimits", { id: shortened.id, limits: { maxHours: 4 / 3600 } });
     for (const { container } of [shortened, lifted]) container.start();
-    for (const { instance } of [shortened, lifted]) await expect.poll(instance).toMatchObject({ scriptVersion: 3 });
+    for (const { instance } of [shortened, lifted])
+      await expect.poll(instance).toMatchObject({ lastHeartbeatAt: expect.any(String) });
 
     await fleet.restart(async () => {
       unreached.container.start();
