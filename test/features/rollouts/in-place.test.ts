@@ -26,7 +26,7 @@ async function rollOut(fleet, commands, until, options = {}) {
   async function look() {
     const [{ state, reason }] = (await fleet.api.query("workloads.rollouts")).rollouts;
     // Scripts keep real time, so no deadline may run while one goes back to its old commands.
-    if (state === "running") await fleet.pass(5);
+    await fleet.pass(state === "running" ? 5 : 0.01);
     await fleet.runJob("rollouts");
     const { instances } = await fleet.api.query("instances.list");
     return { state, reason, settled: instances.every(({ trial, ready }) => !trial && ready) };
