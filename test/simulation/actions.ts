@@ -9,6 +9,7 @@ import { stop } from "../../server/core/fleet/stop";
 import { saveWorkload } from "../../server/core/workloads/save";
 import { cancelRollout, pauseRollout, resumeRollout, startRollout } from "../../server/features/rollouts/orders";
 import { ERROR_REPLIES } from "../../server/simulator";
+import { isLive, scanInstances } from "../../server/store/instances";
 import { instances } from "../../server/store/schema";
 import { EDITS } from "./changes";
 import { LAPSES, STYLES } from "./work";
@@ -53,7 +54,8 @@ function nextReport(world, rental, slow) {
 /** A tick in which the workers that a rollout waits for do their part. */
 export async function rollOn(world, slow = false) {
   await world.tick();
-  for (const { vastId, trial, state, stateCause } of await world.db.select().from(instances).orderBy(instances.id)) {
+  const rows = await scanInstances(world.db, ["vastId", "trial", "state", "stateCause"], isLive);
+  for (const { vastId, trial, state, stateCause } of rows) {
     const rental = world.ours().find(({ id }) => id === vastId);
     if (!rental || !world.isWorking(rental)) continue;
     if (state === "draining" && stateCause === null) await world.asWorker(rental, reports.drained);

@@ -59,8 +59,8 @@ export function missOfTheDead(row: Row, trial: Trial): NonNullable<Verdict> {
 }
 
 /** The monitor would have killed it for its silence, so no order in a heartbeat's reply will reach it. */
-export const isDeaf = ({ warningCode, lastHeartbeatAt }: Row) =>
-  warningCode === "silent" || (lastHeartbeatAt === null && JOB_VERDICTS.includes(warningCode));
+export const isDeaf = ({ state, warningCode, lastHeartbeatAt }: Row) =>
+  warningCode === "silent" || (lastHeartbeatAt === null && warningCode === `${state}_deadline`);
 
 function troubleOf(scene: Scene, row: Row): string | null {
   const { warning, warningCode, idleSince, state, stateSince, deadlines } = row;

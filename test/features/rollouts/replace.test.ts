@@ -98,13 +98,13 @@ test.each([
   ["is half", 1500],
   ["is never counted", 0],
 ])("a revision whose benchmark is as good, but whose output %s, is stopped", async (_, after) => {
-  const fleet = await startRolling({ size: 0, edit: {} });
+  const fleet = await startRolling({ size: 0, edit: {}, tickMs: 90_000 });
   fleet.old.push(await fleet.run({ rate: 3000 }));
   await fleet.order("save", { image: NEW });
   const counters = new Map();
   async function each() {
     for (const instance of await fleet.instances("running")) {
-      const completed = (counters.get(instance.id) ?? 0) + (instance.revision === 1 ? 3000 : after) / 180;
+      const completed = (counters.get(instance.id) ?? 0) + (instance.revision === 1 ? 3000 : after) / 40;
       counters.set(instance.id, completed);
       await fleet.workerOf(instance).mutate("instances.heartbeat", completed ? { completed } : {});
     }

@@ -15,7 +15,7 @@ export async function startRolling({ size = 3, edit = { image: NEW }, ...options
   const rollout = async () => (await api.query("workloads.rollouts")).rollouts[0];
   const seen = { fewestReady: size, mostLive: size };
 
-  /** One look of the rollouts' job, and 20 s in which new workers come up and drained ones end. */
+  /** One look of the rollouts' job, and a tick in which new workers come up and drained ones end. */
   async function turn({ rate = 100, boot = fleet.finishBoots, each = undefined } = {}) {
     await each?.();
     await fleet.runJob("rollouts");
@@ -24,7 +24,7 @@ export async function startRolling({ size = 3, edit = { image: NEW }, ...options
     seen.mostLive = Math.max(seen.mostLive, instances.filter(({ state }) => state !== "killed").length);
     await boot(rate);
     for (const instance of await fleet.instances("draining")) await workerOf(instance).mutate("instances.drained");
-    await fleet.pass(20);
+    await fleet.pass((options.tickMs ?? 20_000) / 1000);
   }
 
   async function turnUntil(isReached, how = {}) {
