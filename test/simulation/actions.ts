@@ -2,20 +2,15 @@ import fc from "fast-check";
 import { ban } from "../../server/core/fleet/ban";
 import { deploy } from "../../server/core/fleet/deploy";
 import { orderKill } from "../../server/core/fleet/kill";
-import { pin } from "../../server/core/fleet/pin";
 import * as reports from "../../server/core/fleet/reports";
 import { start } from "../../server/core/fleet/start";
 import { stop } from "../../server/core/fleet/stop";
-import { saveWorkload } from "../../server/core/workloads/save";
-import { cancelRollout, pauseRollout, resumeRollout, startRollout } from "../../server/features/rollouts/orders";
 import { ERROR_REPLIES } from "../../server/simulator";
-import { isLive, scanInstances } from "../../server/store/instances";
 import { instances } from "../../server/store/schema";
-import { EDITS } from "./changes";
 import { LAPSES, STYLES } from "./work";
-import { NEVER, OPERATOR } from "./world";
+import { OPERATOR } from "./world";
 
-const REPLIES = {
+export const REPLIES = {
   drop: "drop",
   badGateway: ERROR_REPLIES.badGateway,
   emptyBody: ERROR_REPLIES.emptyBody,
@@ -27,7 +22,7 @@ const UNCLEAR = ["drop", "badGateway", "emptyBody"];
 
 const pick = (items, index) => items[index % items.length];
 
-function onRow(act) {
+export function onRow(act) {
   return async (world, action) => {
     const row = pick(await world.db.select().from(instances).orderBy(instances.id), action.which);
     if (row) await act(world, row, action);
@@ -41,7 +36,7 @@ function onRental(act) {
   };
 }
 
-function nextReport(world, rental, slow) {
+export function nextReport(world, rental, slow) {
   return world.asWorker(rental, async (services, instance) => {
     if (instance.state === "registered") return reports.paramsDone(services, instance);
     if (instance.state === "bench_done") return reports.running(services, instance);
@@ -51,30 +46,11 @@ function nextReport(world, rental, slow) {
   });
 }
 
-/** A tick in which the workers that a rollout waits for do their part. */
-export async function rollOn(world, slow = false) {
-  await world.tick();
-  const rows = await scanInstances(world.db, ["vastId", "trial", "state", "stateCause"], isLive);
-  for (const { vastId, trial, state, stateCause } of rows) {
-    const rental = world.ours().find(({ id }) => id === vastId);
-    if (!rental || !world.isWorking(rental)) continue;
-    if (state === "draining" && stateCause === null) await world.asWorker(rental, reports.drained);
-    for (let sent = 0; trial && sent < 4; sent++) await nextReport(world, rental, slow && !trial.undoing);
-  }
-}
-
-const ROLLOUT_ORDERS = {
-  pause: (services) => pauseRollout(services, OPERATOR, "job"),
-  resume: (services) => resumeRollout(services, OPERATOR, "job"),
-  cancel: (services) => cancelRollout(services, OPERATOR, "job"),
-  rollBack: (services) => startRollout(services, OPERATOR, { name: "job", revision: 1 }),
-};
-
-const which = fc.nat(30);
-const oneOf = fc.constantFrom;
+export const which = fc.nat(30);
+export const oneOf = fc.constantFrom;
 
 /** Each action: how often it is drawn, its parameters, and what it does to the world. */
-const ACTIONS = {
+export const ACTIONS = {
   deploy: [
     8,
     { dph: oneOf(0.2, 0.45, 0.9), copies: oneOf(1, 1, 2), sameRequest: fc.boolean(), sendNow: fc.boolean() },
@@ -164,41 +140,6 @@ const ACTIONS = {
       if (reply && reply.state !== "stopped") world.gaveUp.add(rental.id);
     }),
   ],
-  edit: [
-    3,
-    { kind: oneOf(...Object.keys(EDITS)), surge: oneOf(null, 1, 1, 3), ticks: oneOf(0, 2, 5) },
-    async (world, { kind, surge, ticks }) => {
-      for (let count = 0; count < 3; count++) world.vast.addOffer({ dph_base: 0.2 });
-      await world.attempt(async (services) => {
-        await saveWorkload(services, OPERATOR, { name: "job", ...EDITS[kind](++world.edits) });
-        if (surge) await startRollout(services, OPERATOR, { name: "job", surge });
-      });
-      for (let tick = 0; surge && tick < ticks; tick++) await rollOn(world);
-    },
-  ],
-  rollOn: [
-    3,
-    { ticks: oneOf(1, 4), slow: oneOf(false, false, false, true), crashAfter: oneOf(null, 20, 45, 70, 95, 130) },
-    async (world, { ticks, slow, crashAfter }) => {
-      if (crashAfter) world.crashAfter(crashAfter, 30);
-      for (let tick = 0; tick < ticks; tick++) await rollOn(world, slow);
-    },
-  ],
-  steer: [
-    1,
-    { order: oneOf(...Object.keys(ROLLOUT_ORDERS)) },
-    (world, { order }) => world.attempt(ROLLOUT_ORDERS[order]),
-  ],
-  pin: [
-    1,
-    { which },
-    onRow((world, { id }) =>
-      world.attempt(async (services) => {
-        await pin(services, OPERATOR, id, true);
-        if (!world.pinnedAt.has(id)) world.pinnedAt.set(id, world.clock.now().getTime());
-      }),
-    ),
-  ],
   stop: [
     1,
     { which },
@@ -270,18 +211,7 @@ const ACTIONS = {
   fault: [
     5,
     {
-      operation: oneOf(
-        "create",
-        "create",
-        "destroy",
-        "bulkDestroy",
-        "list",
-        "show",
-        "setState",
-        "search",
-        "user",
-        "reboot",
-      ),
+      operation: oneOf("create", "create", "destroy", "bulkDestroy", "list", "show", "setState", "search", "user"),
       reply: oneOf(...Object.keys(REPLIES)),
       applied: fc.boolean(),
       times: oneOf(1, 2, 6),
@@ -319,43 +249,3 @@ const ACTIONS = {
     },
   ],
 };
-
-const anyAction = fc.oneof(
-  ...Object.entries(ACTIONS).map(([name, [weight, parameters]]) => ({
-    weight,
-    arbitrary: fc.record({ name: fc.constant(name), ...parameters }),
-  })),
-);
-
-const SETTING = {
-  caps: fc.record({ maxDph: oneOf(1, 2.5, 100), maxInstances: oneOf(3, 50) }),
-  bootSeconds: oneOf(NEVER, 140),
-  idleMinutes: oneOf(2, 2, null),
-  // The first script takes new commands only through a reboot.
-  script: oneOf(undefined, 3),
-  quirks: fc.record({
-    unlistedListings: oneOf(0, 1),
-    destroySeconds: oneOf(0, 30),
-    bulkDestroyPartial: fc.boolean(),
-    stoppedStatus: oneOf("exited", "stopped"),
-    goneError: oneOf("no_such_instance", "not_found"),
-  }),
-};
-
-export const anyStory = fc.record({ ...SETTING, actions: fc.array(anyAction, { maxLength: 50, size: "max" }) });
-
-const HEALTHY = { name: "launch", style: "counting", lapse: null, limits: {} };
-const drawn = (name) => fc.record({ name: fc.constant(name), ...ACTIONS[name][1] });
-
-/** Few of the stories above take a rollout far. These begin with one, and move it on after each action. */
-export const rolloutStory = fc.record({
-  ...SETTING,
-  caps: fc.record({ maxDph: oneOf(1, 100), maxInstances: oneOf(4, 50) }),
-  actions: fc
-    .tuple(drawn("edit"), fc.array(fc.tuple(anyAction, drawn("rollOn")), { minLength: 2, maxLength: 8 }))
-    .map(([edit, pairs]) => [HEALTHY, HEALTHY, HEALTHY, { ...edit, surge: edit.surge ?? 2 }, ...pairs.flat()]),
-});
-
-export async function perform(world, action) {
-  await ACTIONS[action.name][2](world, action);
-}

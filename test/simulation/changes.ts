@@ -3,15 +3,6 @@ import { listRevisions } from "../../server/core/workloads/revisions";
 
 export const BROKEN_IMAGE = "example/broken";
 
-/** What each kind of edit saves. `serial` makes it differ from all before it. */
-export const EDITS = {
-  image: (serial) => ({ image: `example/job:${serial}` }),
-  brokenImage: () => ({ image: BROKEN_IMAGE }),
-  secret: (serial) => ({ setEnv: { KEY: `secret-number-${serial}` } }),
-  run: (serial) => ({ commands: { run: `work ${serial}` } }),
-  setup: (serial) => ({ commands: { setup: `fetch ${serial}`, run: "work" } }),
-};
-
 export async function expectWholeRevisions(world, rows) {
   const revisions = await listRevisions(world.db, "job");
   for (const rental of world.ours()) {

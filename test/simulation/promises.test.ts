@@ -7,8 +7,9 @@ import { readEvents } from "../../server/store/events/read";
 import { instances } from "../../server/store/schema";
 import { BOOTING_STATES, canMove } from "../../server/store/shapes/states";
 import { emptyDatabase } from "../support/database";
-import { anyStory, perform, rollOn, rolloutStory } from "./actions";
+import { rollOn } from "./change-actions";
 import { BROKEN_IMAGE, expectRolloutsToKeepCapacity, expectWholeRevisions } from "./changes";
+import { anyStory, perform, rolloutStory } from "./stories";
 import { expectMoneyKept, wasDue } from "./work";
 import { createWorld, NEVER, OPERATOR, TICK_SECONDS } from "./world";
 
@@ -77,7 +78,7 @@ async function endFaults(world) {
   // A rollout would go on renting, and the fleet is judged at rest.
   await perform(world, { name: "steer", order: "cancel" });
   for (let tick = 0; tick < TICKS_TO_SETTLE; tick++) {
-    await rollOn(world);
+    await (world.edits > 0 ? rollOn(world) : world.tick());
     await world.attempt((services) => releaseHold(services, OPERATOR));
   }
 }

@@ -149,7 +149,7 @@ export async function createWorld(database, { caps, quirks, bootSeconds, idleMin
 
     async register(services, instance, rental) {
       await register(services, instance, `boot-${rental.boots}-${world.jobs.of(rental).done}`, script);
-      await jobFor(services, await getInstance(services.db, instance.id));
+      if (world.edits > 0) await jobFor(services, await getInstance(services.db, instance.id));
     },
 
     isWorking: (rental) => rental.status === "running" && !world.sick.has(rental.id),
@@ -166,7 +166,7 @@ export async function createWorld(database, { caps, quirks, bootSeconds, idleMin
       }
       await world.attempt(async (services, monitor) => {
         // Together, as in the running product, so that a sweep can overlap a create or a destroy.
-        await Promise.all([monitor.act(), monitor.tick(), advanceRollouts(services)]);
+        await Promise.all([monitor.act(), monitor.tick(), world.edits > 0 && advanceRollouts(services)]);
         await monitor.act();
         if (world.hasDollarLimits) await accrueCosts(services);
       });
