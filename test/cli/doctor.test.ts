@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { expect, test } from "vitest";
 import { closeServer, listen } from "../../server/api/http/listen";
+import { embeddedTest } from "../support/database";
 import { POSTGRES_URL } from "../support/postgres";
 import { runCli, spawnCli, startManagerProcess } from "../support/process";
 import { newInstallation, simulator } from "./support";
@@ -82,7 +83,7 @@ test("an empty account and a missing public URL fail", async () => {
   ]);
 });
 
-test("--rent asks, proves every step with no manager running, and records no secret", async () => {
+embeddedTest("--rent asks, proves every step with no manager running, and records no secret", async () => {
   const vast = await simulator({ workers: true, quirks: { stopSeconds: 0, twoFactor: true } });
   vast.addOffer({ dph_total: 0.1 });
   const env = await newInstallation(vast, { ...(await freeAddress()), VAST_TOTP_SECRET: vast.twoFactor.totpSecret });
@@ -101,7 +102,7 @@ test("--rent asks, proves every step with no manager running, and records no sec
   for (const secret of secrets) expect(readFileSync(file, "utf8")).not.toContain(secret);
 });
 
-test("--rent takes silence for no, and destroys on Ctrl+C, however often it is pressed", async () => {
+embeddedTest("--rent takes silence for no, and destroys on Ctrl+C, however often it is pressed", async () => {
   const vast = await simulator({ bootSeconds: 600, quirks: { destroySeconds: 1 } });
   vast.addOffer({ dph_total: 0.1 });
   const env = await newInstallation(vast, await freeAddress());

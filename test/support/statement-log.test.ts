@@ -12,9 +12,10 @@ test("races, tests of stored data and tests with two fleets are always repeated"
   const entries = [
     entry("plain", 1, ["a"]),
     entry("race", 9, ["a"], { races: true }),
+    entry("chance", 9, ["a"], { races: true, file: "/test/script-watch.test.ts" }),
     entry("stored", 9, ["a"], { file: "/test/store/a.test.ts" }),
     entry("two", 9, ["a"]),
     entry("two", 9, ["a"]),
   ];
-  expect([...needlessRepeats(entries)]).toEqual(["plain"]);
+  expect([...needlessRepeats(entries)]).toEqual(["chance", "plain"]);
 });

@@ -8,6 +8,9 @@ const STATEMENT_LOG = process.env.TEST_STATEMENT_LOG;
 /** These test stored values and formats, on which the drivers can differ within one statement. */
 const ALWAYS_REPEATED = /\/(store|backup)\//;
 
+/** Their transactions overlap by chance, since a real script or daemon keeps calling, or by sheer number. */
+const NO_TEST_OF_LOCKS = /\/(script[\w-]*|in-place|cuzk\/status|http\/limits)\.test/;
+
 /** The same for a list of any length. */
 const shapeOf = (text) => hash("md5", text.replace(/\$\d+(, \$\d+)*/g, "$").replace(/(\([^()]*\))(, \1)+/g, "$1"));
 
@@ -47,7 +50,8 @@ export function needlessRepeats(entries) {
   const needless = new Set();
   for (const entry of entries.toSorted((a, b) => b.queries - a.queries)) {
     const hasSeveralFleets = entries.some((other) => other !== entry && other.id === entry.id);
-    if (entry.races || hasSeveralFleets || ALWAYS_REPEATED.test(entry.file)) continue;
+    const races = entry.races && !NO_TEST_OF_LOCKS.test(entry.file);
+    if (races || hasSeveralFleets || ALWAYS_REPEATED.test(entry.file)) continue;
     if (entry.statements.some((statement) => senders.get(statement) === 1)) continue;
     count(entry, -1);
     needless.add(entry.id);
