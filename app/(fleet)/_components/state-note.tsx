@@ -13,7 +13,7 @@ function noteOf(instance: InstanceView, isAstray: boolean): { text: string; warn
   if (teardown === "pending") return { text: `Teardown pending · ${trouble ?? killReason}`, warns: true };
   if (trouble) return { text: trouble, warns: true };
   if (killReason) return { text: killReason };
-  if (isAstray) return { text: "Knows only the manager's old address", warns: true };
+  if (isAstray) return { text: "Calls an old address", warns: true };
   if (state === "running") return null;
   const done = BOOTING_STATES.includes(state) && progress !== null ? ` · ${formatPercent(progress)}` : "";
   return { text: STATE_LOOKS[state].meaning + done };

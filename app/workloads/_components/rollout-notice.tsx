@@ -41,7 +41,8 @@ export function RolloutNotice({ workload }: { workload: Workload }) {
             {plural(outdated.length, "outdated instance")}
           </Link>
           .{!canMove && " A rollout leaves pinned and stopped instances alone."}
-          {rollout?.fallback && ` The autopilot rents revision ${rollout.fallback} until it has passed a rollout.`}
+          {rollout?.fallback &&
+            ` Until it passes a rollout, whatever the autopilot rents runs revision ${rollout.fallback}.`}
         </Notice>
       )}
       {chosen && <RolloutDialog workload={workload} revision={chosen} onClose={() => setChosen(undefined)} />}

@@ -100,7 +100,9 @@ export function RolloutPanel({ workload, rollout }: { workload: Workload; rollou
             </div>
           )}
           <Measured rollout={rollout} unit={workload.unit} />
-          {fallback && state !== "running" && <p className="text-muted">The autopilot rents revision {fallback}.</p>}
+          {fallback && state !== "running" && (
+            <p className="text-muted">Whatever the autopilot rents runs revision {fallback}.</p>
+          )}
           {canOperate && isOpen(state) && <Orders workload={workload} rollout={rollout} />}
         </div>
       </Notice>
