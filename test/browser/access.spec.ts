@@ -23,7 +23,7 @@ test("signs in, returns to the page asked for, and signs out", async ({
   await page.keyboard.press("Enter");
   await expect(page.getByRole("heading", { name: `Instance #${id}` })).toBeVisible();
 
-  if (isMobile) await page.getByRole("button", { name: "More" }).click();
+  if (isMobile) await page.getByRole("button", { name: "More", exact: true }).click();
   await page.getByRole("button", { name: "Sign out" }).click();
   await expect(page).toHaveURL(/\/sign-in/);
   await page.goto("/");

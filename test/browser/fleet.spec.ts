@@ -89,7 +89,7 @@ test("lets go of the list after a row's menu, and orders only what passes the fi
   for (const { id } of [started, startedByOther, doomed]) await manager.api.instances.stop.mutate({ id });
   await page.goto("/?state=stopped");
   await page.getByRole("button", { name: `Actions for #${started.id}` }).click();
-  await page.getByRole("menuitem", { name: "Start" }).click();
+  await page.getByRole("menuitem", { name: "Start", exact: true }).click();
   await page.getByRole("button", { name: `Start instance #${started.id}` }).dblclick();
   await page.mouse.move(0, 0);
   await expect(row(page, started.id)).toBeHidden();
@@ -115,7 +115,7 @@ test("shows why an order was refused @desktop", async ({ page, fleet, manager, c
   await page.goto("/");
 
   await page.getByRole("button", { name: `Actions for #${id}` }).click();
-  await page.getByRole("menuitem", { name: "Start" }).click();
+  await page.getByRole("menuitem", { name: "Start", exact: true }).click();
   await page.getByRole("button", { name: `Start instance #${id}` }).click();
   await expect(page.getByRole("dialog").getByRole("alert")).toContainText(/cap|maxDph/);
   await expect(row(page, id)).toContainText("Stopped");

@@ -46,7 +46,7 @@ test("reaches every page from the bottom navigation @phone", async ({ page }) =>
   await page.goto("/");
   await expect(connection(page)).toHaveText("Live");
   await expect(page.getByRole("navigation").getByRole("link")).toHaveText(["Fleet", "Offers", "Autopilot", "Costs"]);
-  await page.getByRole("button", { name: "More" }).click();
+  await page.getByRole("button", { name: "More", exact: true }).click();
   await expect(page.getByRole("dialog").getByRole("link")).toHaveText([
     "Hosts",
     "Activity",

@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { rateLimit } from "../../../server/lib/rate-limit";
 import { vastSlots } from "../../../server/store/schema";
+import { embeddedTest } from "../../support/database";
 import { ADMIN_TOKEN, startFleet, WORKLOAD } from "../../support/fleet";
 
 async function post(fleet, path, body, token = ADMIN_TOKEN) {
@@ -79,7 +80,7 @@ test("a worker that floods is refused, and others are not", async () => {
   expect(await quiet.report("register")).toMatchObject({ state: "registered" });
 });
 
-test("a script can deploy 1,000 instances in a burst, on a few of Vast's searches", async () => {
+embeddedTest("a script can deploy 1,000 instances in a burst, on a few of Vast's searches", async () => {
   const fleet = await startFleet();
   const offers = Array.from({ length: 1_000 }, () => fleet.vast.addOffer({ dph_total: 0.5 }));
   // Vast's pace makes deploys wait for the search before theirs; here the first is held until all are waiting.

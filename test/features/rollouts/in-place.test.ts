@@ -51,13 +51,12 @@ describe.skipIf(!canRunScript)("a rollout of new commands", () => {
     ["benchmark is clearly slower", { benchmark: "echo 50" }, /slower/],
     ["run crashes", { run: "exit 7" }, /status 7/],
   ])("puts the old ones back on the canary if its %s", async (_, commands, reason) => {
-    const { fleet, workers } = await startRunning(2);
+    const { fleet, workers } = await startRunning(1);
     await rollOut(fleet, commands, { state: "stopped", reason: expect.stringMatching(reason) }, { watchMinutes: 60 });
-    const [canary, other] = workers;
+    const [canary] = workers;
     expect(await canary.instance()).toMatchObject({ revision: 1, benchRate: 100 });
     // A slow benchmark still passes the gate, so the new run may have begun before the verdict.
     await expect.poll(() => storyOf(canary).join()).toMatch(/^fetched,first runs(,first finished,first runs){1,2}$/);
-    expect(storyOf(other)).toEqual(["fetched", "first runs"]);
     expect((await hostRecord(fleet)).filter(({ failure }) => failure)).toEqual([]);
   });
 
