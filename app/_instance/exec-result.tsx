@@ -28,8 +28,7 @@ export function ExecResult({ instanceId, execId }: { instanceId: number; execId:
   const remark =
     error?.message ??
     data?.error ??
-    (data?.truncated && `Only the last ${formatBytes(EXEC_LIMITS.outputBytes)} are kept.`) ??
-    null;
+    (data?.truncated && `Only the last ${formatBytes(EXEC_LIMITS.outputBytes)} are kept.`);
   return (
     <section aria-label={`Output of #${instanceId}`} className="shrink-0 overflow-clip rounded-lg border">
       <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1 px-3 py-2">

@@ -9,9 +9,8 @@ import { Dialog } from "@/app/ui/dialog";
 import { Notice } from "@/app/ui/notice";
 import { NumberField } from "@/app/ui/number-field";
 import { QueryState } from "@/app/ui/query-state";
-import { isLeftAlone } from "@/server/core/fleet/outdated";
+import { commonestRevision, isLeftAlone } from "@/server/core/fleet/outdated";
 import type { InstanceView } from "@/server/core/fleet/view";
-import { groupBy } from "@/server/lib/group-by";
 import { sum } from "@/server/lib/sum";
 import { rolloutOptions, USUAL_ROLLOUT } from "@/server/store/shapes/rollout-options";
 import { Differences } from "./differences";
@@ -50,8 +49,7 @@ export function RolloutDialog({ workload, revision, onClose }: RolloutDialogProp
   // As it was when the revision was chosen, so that a save since then is not undone unseen.
   const [ifVersion] = useState(workload.version);
   const others = useLiveInstancesOf(name).filter((each) => each.revision !== null && each.revision !== revision);
-  const [commonest] = [...groupBy(others, (each) => each.revision)].sort(([, a], [, b]) => b.length - a.length);
-  const from = commonest?.[0] ?? workload.revision;
+  const from = commonestRevision(others) ?? workload.revision;
   const history = useRevisions(name, from);
   const form = useEdits(USUAL_ROLLOUT, rolloutOptions.shape, WORDS);
   const isRollback = revision < from;

@@ -73,13 +73,14 @@ export async function rehearseDeploy(services: Deploying, actor: Actor, request:
   return { dphTotal, dphStorage, downloadCost };
 }
 
-async function workloadFor(db: Db, actor: Actor, request: DeployRequest): Promise<Workload> {
-  const workload = await getWorkload(db, request.workload);
-  return isAutopilot(actor) ? asTrusted(db, workload) : workload;
+/** `workload` is at the revision that this actor rents. */
+async function workloadFor(db: Db, actor: Actor, request: DeployRequest) {
+  const current = await getWorkload(db, request.workload);
+  return { current, workload: isAutopilot(actor) ? await asTrusted(db, current) : current };
 }
 
 async function quoteFor(services: Deploying, actor: Actor, request: DeployRequest) {
-  const workload = await workloadFor(services.db, actor, request);
+  const { workload } = await workloadFor(services.db, actor, request);
   await requireMayRent(services, workload);
   await requireFreshCredit(services);
   const diskGb = request.diskGb ?? workload.diskGb;
@@ -100,7 +101,7 @@ async function vet(
   await requireUntaken(locked.db, request.offerId);
   if (!quote) throw new Refusal("NOT_FOUND", `Offer ${request.offerId} is no longer on the market`);
   const { offer } = quote;
-  const workload = await workloadFor(locked.db, actor, request);
+  const { current, workload } = await workloadFor(locked.db, actor, request);
   requireFit(offer, diskGb, bid);
   const automatic = actsAlone(actor);
   if (automatic) {
@@ -125,7 +126,7 @@ async function vet(
     state: "requested",
     requestId: request.requestId,
     workload: workload.name,
-    ...termsOf(await getWorkload(locked.db, workload.name)),
+    ...termsOf(current),
     revision: workload.revision,
     trial: request.trial,
     limits,

@@ -1,3 +1,4 @@
+import { groupBy } from "../../lib/group-by";
 import type { Instance } from "../../store/schema";
 
 export const REVISION_COLUMNS = ["state", "revision", "wantedRevision"] as const;
@@ -7,3 +8,9 @@ export const isOutdated = ({ state, revision, wantedRevision }: Pick<Instance, (
 
 /** By a rollout. An adopted rental needs no such rule: it has no revision, so it is never outdated. */
 export const isLeftAlone = ({ pinned, state }: Pick<Instance, "pinned" | "state">) => pinned || state === "stopped";
+
+/** The revision that most of them run. */
+export function commonestRevision(rows: readonly Pick<Instance, "revision">[]): number | null {
+  const [commonest] = [...groupBy(rows, (row) => row.revision)].sort(([, a], [, b]) => b.length - a.length);
+  return commonest?.[0] ?? null;
+}

@@ -13,3 +13,7 @@ export function canBeUndone(row: Tried & Pick<Instance, "revision">): boolean {
 
 /** Its failure says nothing of its host, or of the revision that the rest of the fleet runs. */
 export const isOnTrial = ({ trial }: Tried) => trial !== null && !(trial.role === "replacement" && trial.passed);
+
+/** It works or is on its way to, so there is something for a replacement to take over. */
+export const isInService = ({ state }: Pick<Instance, "state">) =>
+  state !== "killed" && state !== "stopped" && state !== "draining";

@@ -48,8 +48,7 @@ async function sendReboot(services: Uses<"vast">, row: Rented): Promise<void> {
   try {
     await services.vast.reboot(row.vastId);
   } catch (error) {
-    if (!isVastError(error)) throw error;
-    if (["refused", "queued", "no_credit", "no_such_instance"].includes(error.kind)) {
+    if (isVastError(error, "refused", "queued", "no_credit", "no_such_instance")) {
       return exclusively(services, async (locked) => {
         await endInterruption(locked.db, row.id);
         await appendEvent(locked, MONITOR, {
@@ -59,6 +58,7 @@ async function sendReboot(services: Uses<"vast">, row: Rented): Promise<void> {
         });
       });
     }
+    if (!isVastError(error)) throw error;
     if (error.kind !== "unclear") return void (await retryLater(services, row, error.message));
   }
   await markRebootSent(services, row.id);

@@ -1,7 +1,7 @@
 import { faultOf, isReady } from "../../core/fleet/faults";
 import { isLeftAlone, isOutdated } from "../../core/fleet/outdated";
 import { canReboot } from "../../core/fleet/rebootable";
-import { isOnTrial } from "../../core/fleet/trial";
+import { isInService, isOnTrial } from "../../core/fleet/trial";
 import { isRollback } from "../../core/workloads/rollout-state";
 import { distance } from "../../core/workloads/spec";
 import { instancesInWords, plural } from "../../lib/text";
@@ -26,8 +26,6 @@ export type Step =
   | { do: "stop"; reason: string; failed: Row[]; undo: [Row, Update][] }
   | { do: "finish"; reason: string }
   | { do: "wait"; obstacle: string | null };
-
-const isInService = ({ state }: Row) => state !== "killed" && state !== "stopped" && state !== "draining";
 
 /** Whether the scaler would fall short of its target without the old worker, and is going to make that up. */
 function awaitsCapacity({ situation }: Scene, row: Row, old: Row): boolean {

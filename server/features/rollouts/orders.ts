@@ -1,6 +1,6 @@
 import { and, eq } from "drizzle-orm";
 import { who } from "../../core/fleet/orders";
-import { isOutdated, REVISION_COLUMNS } from "../../core/fleet/outdated";
+import { commonestRevision, isOutdated, REVISION_COLUMNS } from "../../core/fleet/outdated";
 import { resumeWorkload } from "../../core/fleet/pause";
 import { updateOf } from "../../core/fleet/trial";
 import {
@@ -15,7 +15,6 @@ import { switchRevision } from "../../core/workloads/save";
 import { getWorkload } from "../../core/workloads/workloads";
 import { changedNames } from "../../lib/compare";
 import { Refusal } from "../../lib/errors";
-import { groupBy } from "../../lib/group-by";
 import { plural } from "../../lib/text";
 import { requireVersion } from "../../lib/versions";
 import { type Actor, actorName, clearCondition, type Db, exclusively, only, type Store } from "../../store";
@@ -41,8 +40,7 @@ async function readOutdated(db: Db, workload: string) {
     .filter(({ trial }) => trial?.role !== "replacement")
     .map((row) => ({ ...row, revision: updateOf(row)?.from ?? row.revision }))
     .filter(isOutdated);
-  const [commonest] = [...groupBy(outdated, (row) => row.revision)].sort(([, a], [, b]) => b.length - a.length);
-  return { count: outdated.length, revision: commonest?.[0] };
+  return { count: outdated.length, revision: commonestRevision(outdated) };
 }
 
 async function adjust(locked: Store, actor: Actor, rollout: Rollout, options: Options): Promise<void> {

@@ -96,7 +96,7 @@ function missOnOtherHardware({ rows, situation }: Scene, row: Row, trial: Trial)
 }
 
 export const hasCanary = (rollout: Rollout) => rollout.passed === 0 && !isRollback(rollout);
-export const judgesSpeed = (rollout: Rollout) => !rollout.allowSlower && !isRollback(rollout);
+const judgesSpeed = (rollout: Rollout) => !rollout.allowSlower && !isRollback(rollout);
 
 /** On a live worker that runs the new revision. Null while it is too early to say. Pure. */
 export function verdictOn(scene: Scene, rollout: Rollout, row: Row, trial: Trial): Verdict {

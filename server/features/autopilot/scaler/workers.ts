@@ -1,7 +1,7 @@
 import { FAULT_COLUMNS, faultOf, isReady } from "../../../core/fleet/faults";
 import { isKept, isSpared, KEPT_COLUMNS } from "../../../core/fleet/kept";
 import { isOutdated, REVISION_COLUMNS } from "../../../core/fleet/outdated";
-import { updateOf } from "../../../core/fleet/trial";
+import { isInService, updateOf } from "../../../core/fleet/trial";
 import { ANY_MACHINE, type Estimator } from "../../../core/market/estimate";
 import type { Instance } from "../../../store/schema";
 import { deliveredRate, type Worker } from "./capacity";
@@ -45,9 +45,7 @@ const isUseless = (row: Row) =>
 
 /** Until a rollout's new worker has passed, it and the one that it is to replace count as one: the old one. */
 export function withoutUnderstudies<Live extends Row>(rows: readonly Live[]): Live[] {
-  const inService = new Set(
-    rows.filter(({ state }) => state !== "draining" && state !== "stopped").map(({ id }) => id),
-  );
+  const inService = new Set(rows.filter(isInService).map(({ id }) => id));
   return rows.filter(({ trial }) => trial?.role !== "replacement" || trial.passed || !inService.has(trial.of));
 }
 
