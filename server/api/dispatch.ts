@@ -9,7 +9,7 @@ import { sendJson } from "./http/bodies";
 import type { Pages } from "./http/pages";
 import type { Route } from "./http/requests";
 import { appRouter } from "./routers";
-import { MAX_BODY_MIB } from "./routers/trpc";
+import { maxBodyMib } from "./routers/trpc";
 
 const API_PREFIX = "/api/trpc/";
 const MAX_BATCH = 100;
@@ -48,13 +48,14 @@ export function dispatch(
 function handleApi(services: Services, access: Access, request: IncomingMessage, response: ServerResponse, url: URL) {
   // `curl -d` labels JSON as a form. No other site can send this header, so the label is not needed to tell them apart.
   if (request.headers.authorization && request.method === "POST") request.headers["content-type"] = "application/json";
+  const path = url.pathname.slice(API_PREFIX.length);
   let caller: Promise<Caller> | undefined;
   return nodeHTTPRequestHandler({
     router: appRouter,
     req: request,
     res: response,
-    path: url.pathname.slice(API_PREFIX.length),
-    maxBodySize: MAX_BODY_MIB * 2 ** 20,
+    path,
+    maxBodySize: maxBodyMib(path) * 2 ** 20,
     maxBatchSize: MAX_BATCH,
     createContext: () => ({
       services,

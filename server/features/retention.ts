@@ -5,7 +5,7 @@ import { pruneMarket } from "../core/market/stored";
 import type { Feature, Job } from "../core/monitor/jobs";
 import { DAY, HOUR, later, MINUTE } from "../lib/clock";
 import { type Db, only, prunedThrough, readSettings, type Store } from "../store";
-import { badHosts, events, instances, passes } from "../store/schema";
+import { badHosts, batches, events, instances, passes, tasks } from "../store/schema";
 
 const BATCH = 1_000;
 
@@ -24,6 +24,10 @@ export async function prune({ db, clock }: Store): Promise<void> {
     instances.id,
     and(eq(instances.teardown, "confirmed"), lt(instances.stateSince, cutoff)),
   );
+  const isOld = lt(batches.endedAt, cutoff);
+  const oldBatches = db.select({ id: batches.id }).from(batches).where(isOld);
+  await deleteInBatches(db, tasks, tasks.id, inArray(tasks.batchId, oldBatches));
+  await db.delete(batches).where(isOld);
   await db.delete(passes).where(lt(passes.expiresAt, now));
   await db.delete(badHosts).where(lt(badHosts.expiresAt, now));
   await pruneMarket({ db, clock });

@@ -8,6 +8,20 @@ function wholeNumber(max: number) {
 }
 
 export const rowId = wholeNumber(2 ** 31 - 1);
+/** A task's log has a negative id. */
+export const logId = z
+  .union(
+    [
+      z.number(),
+      z
+        .string()
+        .trim()
+        .regex(/^-?\d+$/)
+        .transform(Number),
+    ],
+    "must be a whole number",
+  )
+  .pipe(z.int32().min(1 - 2 ** 31));
 export const byId = z.object({ id: rowId });
 /** An id of Vast's: an offer, a machine or an instance. */
 export const vastNumber = wholeNumber(Number.MAX_SAFE_INTEGER);
@@ -16,6 +30,18 @@ export const plainText = (max: number) =>
     .string()
     .max(max)
     .refine((text) => !/\0|\p{Surrogate}/u.test(text), "must not contain NUL or broken characters");
+
+/** One of these words, in any case. */
+export const choice = <Value extends string>(values: readonly Value[]) =>
+  z
+    .string()
+    .trim()
+    .toLowerCase()
+    .pipe(z.enum(values, `must be one of ${values.join(", ")}`));
+
+export const variableName = z
+  .string()
+  .regex(/^[A-Za-z_]\w{0,127}$/, "a variable's name is letters, digits and underscores, and starts with no digit");
 
 export const reasonText = plainText(500).trim();
 export const searchText = plainText(200).trim();

@@ -68,6 +68,12 @@ test.runIf(DIRECTORY)("records a release", async () => {
   await saveReport(fleet.services.db, draining.id, { error: "The SSH host key has changed from one to another" });
 
   await running.report("heartbeat", { script: 3 });
+  await api.mutate("workloads.copy", { name: WORKLOAD, to: "batch" });
+  await api.mutate("tasks.submit", {
+    workload: "batch",
+    tasks: [{ command: "ls", env: { A: "b" } }],
+    requestId: "one",
+  });
   await api.mutate("instances.exec", { id: running.id, command: "ls" });
   await api.mutate("workloads.save", { name: WORKLOAD, setEnv: { SCENE: "second" } });
   await api.mutate("workloads.rollout", { name: WORKLOAD });

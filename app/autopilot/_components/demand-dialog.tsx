@@ -11,7 +11,7 @@ import { staleSeconds } from "@/server/features/autopilot/demand/source-schema";
 import type { ScalerStatus } from "@/server/features/autopilot/scaler/status";
 import { SOURCE_DEFAULTS } from "@/server/store/shapes/demand-source";
 
-export const SOURCE_LABELS = { none: "None", push: "Pushed", curio: "Curio" };
+export const SOURCE_LABELS = { tasks: "Its tasks", none: "None", push: "Pushed", curio: "Curio" };
 const SOURCES = (["none", "push", "curio"] as const).map((value) => ({ value, label: SOURCE_LABELS[value] }));
 
 function pushExample(workload: string): string {

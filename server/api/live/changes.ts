@@ -2,10 +2,27 @@ import type { Namespace } from "socket.io";
 import { CHANGES_CHANNEL } from "../../store";
 import type { Serve } from "../http/handlers";
 
+/** Each message has every dashboard read again, and tasks change hundreds of times a second. */
+const QUIET_MS = 500;
+
 /** Passes announced changes on to the sockets, so that no page has to poll. */
 export const liveChanges: Serve = async ({ database }) => {
   let everyone: Namespace | undefined;
-  await database.listen(CHANGES_CHANNEL, (subject) => everyone?.emit("changed", subject));
+  /** The subjects that were sent just now, and whether each has changed again since. */
+  const resting = new Map<string, boolean>();
+
+  function pass(subject: string): void {
+    if (resting.has(subject)) return void resting.set(subject, true);
+    everyone?.emit("changed", subject);
+    resting.set(subject, false);
+    setTimeout(() => {
+      const hasChanged = resting.get(subject);
+      resting.delete(subject);
+      if (hasChanged) pass(subject);
+    }, QUIET_MS).unref();
+  }
+
+  await database.listen(CHANGES_CHANNEL, pass);
   return {
     onSocket(socket) {
       everyone = socket.nsp;

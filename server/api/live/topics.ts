@@ -1,6 +1,6 @@
 import type { Socket } from "socket.io";
 import type { Services } from "../../core/fleet/services";
-import { rowId } from "../../lib/inputs";
+import { logId } from "../../lib/inputs";
 import { singleFlight } from "../../lib/single-flight";
 import type { Handlers } from "../http/handlers";
 import type { TopicName } from "./protocol";
@@ -70,7 +70,7 @@ export function serveTopics<Memory>(
       const own = new Set<number>();
       socket.on(`${name}:watch`, (input: { id?: unknown } | null, reply: unknown) => {
         const answer = (result: object) => typeof reply === "function" && reply(result);
-        const id = rowId.safeParse(input?.id).data;
+        const id = logId.safeParse(input?.id).data;
         if (id === undefined) return answer({ error: "Send {id}, a whole number" });
         if (!own.has(id) && own.size >= MOST_PER_SOCKET) {
           return answer({ error: `A socket may watch ${MOST_PER_SOCKET} at once` });
@@ -79,7 +79,7 @@ export function serveTopics<Memory>(
         join(id, socket, () => answer({ ok: true }));
       });
       socket.on(`${name}:unwatch`, (input: { id?: unknown } | null) => {
-        const id = rowId.safeParse(input?.id).data;
+        const id = logId.safeParse(input?.id).data;
         if (id !== undefined && own.delete(id)) leave(id, socket);
       });
       socket.on("disconnect", () => {

@@ -15,6 +15,7 @@ import { logsRouter } from "./logs";
 import { offersRouter } from "./offers";
 import { scalerRouter } from "./scaler";
 import { settingsRouter } from "./settings";
+import { tasksRouter } from "./tasks";
 import { rootRouter } from "./trpc";
 import { vastRouter } from "./vast";
 import { workloadsRouter } from "./workloads";
@@ -37,6 +38,7 @@ export const appRouter = rootRouter({
   offers: offersRouter,
   scaler: scalerRouter,
   settings: settingsRouter,
+  tasks: tasksRouter,
   tokens: tokensRouter,
   vast: vastRouter,
   workloads: workloadsRouter,

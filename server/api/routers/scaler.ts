@@ -32,7 +32,7 @@ export const scalerRouter = router({
     })),
 
   configure: operatorProcedure
-    .meta({ readOnly: STATUS_FIELDS })
+    .meta({ readOnly: STATUS_FIELDS, laterReadOnly: ["backlog"] })
     .input(policySchema.partial().extend({ workload: workloadName }))
     .mutation(({ ctx, input: { workload, ...changes } }) =>
       configureScaler(ctx.services, ctx.actor, workload, changes),

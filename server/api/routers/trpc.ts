@@ -7,13 +7,14 @@ import { INTERNAL_FAILURE, Refusal } from "../../lib/errors";
 import { describeIssues } from "../../lib/inputs";
 import type { Actor } from "../../store";
 import { READERS, type Role } from "../../store/shapes/roles";
+import { TASK_LIMITS } from "../../store/shapes/tasks";
 import { isVastError } from "../../vast/errors";
 import { type Access, requireRole } from "../auth/access";
 import { type Caller, requireWorker } from "../auth/callers";
 import { checkFields, withoutEchoed, withWarnings } from "./fields";
 import { FIRST_RELEASE } from "./released";
 
-export const MAX_BODY_MIB = 2;
+export const maxBodyMib = (path: string | undefined) => (path === "tasks.submit" ? TASK_LIMITS.bodyMib : 2);
 
 export interface Context {
   services: Services;
@@ -33,10 +34,10 @@ const t = initTRPC
   .meta<Meta>()
   .create({
     isDev: false,
-    errorFormatter({ shape, error }) {
+    errorFormatter({ shape, error, path }) {
       if (error.code === "INTERNAL_SERVER_ERROR") return { ...shape, message: INTERNAL_FAILURE };
       if (error.code === "PAYLOAD_TOO_LARGE" && !(error.cause instanceof Refusal)) {
-        return { ...shape, message: `The request's body is over ${MAX_BODY_MIB} MiB` };
+        return { ...shape, message: `The request's body is over ${maxBodyMib(path)} MiB` };
       }
       return error.cause instanceof z.ZodError ? { ...shape, message: describeIssues(error.cause) } : shape;
     },
@@ -89,7 +90,7 @@ const translatingErrors = t.procedure.use(async ({ ctx, next, path }) => {
 /** Any caller with a valid token. */
 export const callerProcedure = translatingErrors.use(async ({ ctx, next, path }) => {
   const caller = await ctx.identify();
-  await ctx.countCall(caller, path === "instances.pushLogs" ? path : "");
+  await ctx.countCall(caller, path === "instances.pushLogs" || path === "instances.syncTasks" ? path : "");
   return next({ ctx: { caller } });
 });
 

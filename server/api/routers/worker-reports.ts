@@ -2,6 +2,7 @@ import { z } from "zod";
 import * as reports from "../../core/fleet/reports";
 import { rate } from "../../core/workloads/schema";
 import { deferIfUnreviewed } from "../../features/backup/review";
+import { hasTasksFor, syncTasks } from "../../features/tasks/sync";
 import { enrol } from "../../features/workers/enrolment/enrol";
 import { saveExecResult } from "../../features/workers/exec";
 import { takeHeartbeat } from "../../features/workers/heartbeat";
@@ -9,6 +10,7 @@ import { pushLogs, sourceName } from "../../features/workers/logs/push";
 import { plainText, rowId, vastNumber } from "../../lib/inputs";
 import { storable } from "../../lib/text";
 import { EXEC_LIMITS } from "../../store/shapes/execs";
+import { TASK_LIMITS } from "../../store/shapes/tasks";
 import { HEALTH_STATES } from "../../store/shapes/vitals";
 import { requireWorker } from "../auth/callers";
 import { callerProcedure, knownFields, workerProcedure } from "./trpc";
@@ -83,6 +85,18 @@ const execResult = z.object({
   base64: z.base64().max(2 * EXEC_LIMITS.outputBytes),
 });
 
+const heldTask = z
+  .object({
+    id: rowId,
+    attempt: rowId,
+    /** Of its output. */
+    offset: vastNumber.default(0),
+    base64: z.string().default(""),
+    ended: z.object({ exitCode: z.int32(), seconds: figure, timedOut: z.boolean().default(false) }).optional(),
+  })
+  .transform(({ base64, ...task }) => ({ ...task, output: Buffer.from(base64, "base64") }));
+const taskSync = z.object({ bootId: plainText(256), held: z.array(heldTask).max(2 * TASK_LIMITS.slots) });
+
 /** A worker, or a rental that holds an enrolment token. */
 const registrantProcedure = callerProcedure
   .use(({ ctx, next }) => {
@@ -107,7 +121,11 @@ export const workerReports = {
   running: workerProcedure
     .input(z.object({ script: scriptVersion, health, healthDetail: encodedText.optional() }).catch({}))
     .mutation(({ ctx, input }) => reports.running(ctx.services, ctx.instance, input.health)),
-  heartbeat: workerProcedure.input(beat).mutation(({ ctx, input }) => takeHeartbeat(ctx.services, ctx.instance, input)),
+  heartbeat: workerProcedure.input(beat).mutation(async ({ ctx: { services, instance }, input }) => ({
+    ...(await takeHeartbeat(services, instance, input)),
+    ...((await hasTasksFor(services, instance)) && { tasks: true }),
+  })),
+  syncTasks: workerProcedure.input(taskSync).mutation(({ ctx, input }) => syncTasks(ctx.services, ctx.instance, input)),
   pushLogs: workerProcedure.input(logPush).mutation(({ ctx, input: { source, text, base64 = "", offset } }) => {
     const data = text ?? Buffer.from(base64, "base64");
     return pushLogs(ctx.services, ctx.instance, { source, data, offset: offset ?? undefined });

@@ -19,6 +19,7 @@ import { snapshots } from "../../features/backup/snapshots";
 import { costLedger } from "../../features/costs/feature";
 import { retention } from "../../features/retention";
 import { rolloutDriver } from "../../features/rollouts/feature";
+import { taskQueue } from "../../features/tasks/feature";
 import { cuzkOverSsh } from "../../features/workers/cuzk/over-ssh";
 import { idleDrains } from "../../features/workers/legacy/drains";
 import { managerLog } from "../../features/workers/logs/manager-log";
@@ -33,6 +34,7 @@ export const FEATURES: Feature[] = [
   idleDrains(readDemand),
   retention,
   snapshots,
+  taskQueue,
   scaler,
   rolloutDriver,
   agent,

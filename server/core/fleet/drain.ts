@@ -24,11 +24,17 @@ export function drain(store: Uses<"hooks">, actor: Actor, id: number, reason?: s
 }
 
 /** A drain for a limit ends with that limit's kill code. */
-export function beginDrain(locked: Store, instance: Instance, actor: Actor, why: string, limit?: End["code"]) {
+export function beginDrain(
+  locked: Store,
+  instance: Instance,
+  actor: Actor,
+  why: string,
+  cause?: End["code"] | "no_work",
+) {
   return transition(locked, instance, {
     to: "draining",
     actor,
     reason: isDeafToDrain(instance) ? inSentences(why, DEAF) : why,
-    intended: { stateCause: limit ?? (failingSince(instance) && "no_work") },
+    intended: { stateCause: cause ?? (failingSince(instance) && "no_work") },
   });
 }

@@ -160,6 +160,15 @@ export function handoverHours({ deadlines }: Pick<WorkloadFacts, "deadlines">): 
   return Object.values(phases).reduce((sum, seconds) => sum + seconds) / 3600;
 }
 
+const fetchHoursOf = (dataGb: number, megabits?: number | null) =>
+  (dataGb * 8000) / (megabits || ASSUMED_MEGABITS) / 3600;
+
+/** On a link of that speed, or on a typical one. */
+export function bootHoursOf(workload: WorkloadFacts, megabits?: number | null): number {
+  const hasGate = Boolean(workload.minRate ?? workload.maxCostPerUnit);
+  return IMAGE_PULL_HOURS + fetchHoursOf(workload.dataGb, megabits) + (hasGate ? BENCHMARK_HOURS : 0);
+}
+
 export const downloadCostOf = ({ inetDownCost }: Pick<OfferFacts, "inetDownCost">, dataGb: number) =>
   dataGb * (inetDownCost ?? ASSUMED_COST_PER_GB);
 
@@ -194,7 +203,7 @@ export function createEstimator(results: readonly PastResult[], workload: Worklo
     const gate = benchmarkGate(workload, offer.dphTotal);
     const measured = slowLinks.get(offer.machineId);
     const inetDown = measured ? Math.min(measured, offer.inetDown || measured) : offer.inetDown;
-    const fetchHours = (dataGb * 8000) / (inetDown || ASSUMED_MEGABITS) / 3600;
+    const fetchHours = fetchHoursOf(dataGb, inetDown);
     const tooSlow = inetDown && fetchHours > fetchDeadlineHours;
     const { tried, failed } = attempts.get(offer.machineId) ?? { tried: 0, failed: 0 };
 
@@ -217,7 +226,7 @@ export function createEstimator(results: readonly PastResult[], workload: Worklo
     const failureChance = Math.min(MAX_FAILURE_CHANCE, 1 - succeeds);
 
     const downloadCost = downloadCostOf(offer, dataGb);
-    const bootHours = IMAGE_PULL_HOURS + fetchHours + (gate ? BENCHMARK_HOURS : 0);
+    const bootHours = bootHoursOf(workload, inetDown);
     const startupCost = (downloadCost + bootHours * offer.dphTotal) / (1 - failureChance);
 
     const hoursLeft = offer.endsAt ? (offer.endsAt - now.getTime()) / HOUR : Number.POSITIVE_INFINITY;

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { plainText } from "../../lib/inputs";
+import { variableName as anyVariableName, plainText } from "../../lib/inputs";
 import { versionFields } from "../../lib/versions";
 import { limitsInput } from "../../store/shapes/limits";
+import { TASK_LIMITS } from "../../store/shapes/tasks";
 
 /** Vast's limits on what a create may carry. */
 export const VAST_LIMITS = { image: 1024, onstart: 16_384, env: 32_768, ports: 64, smallestDiskGb: 8 };
@@ -30,13 +31,10 @@ export const diskGb = z.number().min(VAST_LIMITS.smallestDiskGb).max(100_000);
 export const rate = z.number().min(0).max(1e15);
 export const bid = z.number().min(0.001).max(128);
 
-const variableName = z
-  .string()
-  .regex(/^[A-Za-z_]\w{0,127}$/, "a variable's name is letters, digits and underscores, and starts with no digit")
-  .refine(
-    (name) => !/^(VAST_MANAGER_(URL|TOKEN|VAST_URL|SELF_STOP_SECONDS|END_AT)|MIN_RATE)$/.test(name),
-    "the manager sets this variable itself",
-  );
+const variableName = anyVariableName.refine(
+  (name) => !/^(VAST_MANAGER_(URL|TOKEN|VAST_URL|SELF_STOP_SECONDS|END_AT)|MIN_RATE)$/.test(name),
+  "the manager sets this variable itself",
+);
 const seconds = z
   .number()
   .min(1)
@@ -146,6 +144,8 @@ export const workloadInput = z.strictObject({
     .max(512)
     .regex(/^[!-~]+$/, "must be printable characters with no spaces")
     .nullish(),
+  /** Tasks at a time on one worker. */
+  taskSlots: z.number().int().min(1).max(TASK_LIMITS.slots).optional(),
   unit: plainText(32).trim().min(1).optional(),
   minRate: rate.nullish(),
   maxCostPerUnit: z.number().positive().max(1e6).nullish(),

@@ -3,7 +3,7 @@ import { Refusal } from "../../lib/errors";
 import { plural } from "../../lib/text";
 import { type Actor, appendEvent, clearCondition, type Db, exclusively, type Store } from "../../store";
 import { isLive, type Terms } from "../../store/instances";
-import { instances, type Workload, workloads } from "../../store/schema";
+import { batches, instances, type Workload, workloads } from "../../store/schema";
 import { NO_LIMITS } from "../../store/shapes/limits";
 import { DEFAULT_DEADLINES, type Deadlines } from "../../store/shapes/states";
 import { selfStopSeconds } from "./launch";
@@ -52,6 +52,12 @@ export function deleteWorkload(services: Store, actor: Actor, name: string): Pro
     if (live > 0) {
       throw new Refusal("CONFLICT", `${workload.name} still has ${plural(live, "live instance")}. Kill them first.`);
     }
+    const [open] = await locked.db
+      .select({ id: batches.id })
+      .from(batches)
+      .where(and(eq(batches.workload, workload.name), sql`${batches.queued} + ${batches.running} > 0`))
+      .limit(1);
+    if (open) throw new Refusal("CONFLICT", `${workload.name} still has tasks in batch ${open.id}. Cancel them first.`);
     await endRollout(locked, actor, workload.name, "cancelled", "The workload was deleted");
     await locked.db.delete(workloads).where(eq(workloads.name, workload.name));
     await clearCondition(locked, { kind: "workload_paused", workload: workload.name }, actor);

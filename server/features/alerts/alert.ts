@@ -2,7 +2,12 @@ import type { Services } from "../../core/fleet/services";
 import { storable } from "../../lib/text";
 import type { EventOf, FleetEvent } from "../../store";
 import type { AlertChannel } from "../../store/schema";
-import { CONDITION_KINDS, type ConditionKind } from "../../store/shapes/condition-kinds";
+import {
+  CONDITION_KINDS,
+  type ConditionKind,
+  MUTABLE_KINDS,
+  type MutableKind,
+} from "../../store/shapes/condition-kinds";
 import { stateLabel } from "../../store/shapes/event-labels";
 import type { KillCode } from "../../store/shapes/kill-codes";
 
@@ -23,7 +28,7 @@ export interface Alert {
   /** The event's place in the log. Null in a test. */
   seq: number | null;
   at: string;
-  kind: ConditionKind | "kill" | "test";
+  kind: MutableKind | "kill" | "test";
   /** The same in a condition's raising, reminders and clearing. */
   key: string;
   status: "raised" | "reminder" | "cleared" | "superseded" | "notice";
@@ -37,9 +42,10 @@ export interface Alert {
 
 type Context = Pick<Services, "config" | "redact" | "clock">;
 
-export type Alertable = EventOf<"condition" | "transition">;
+export type Alertable = EventOf<"condition" | "transition" | "batch">;
 
 export function isAlertable(event: FleetEvent): event is Alertable {
+  if (event.type === "batch") return event.action === "ended";
   return event.type === "condition" || (event.type === "transition" && event.to === "killed");
 }
 
@@ -63,11 +69,11 @@ export function alertsFor(context: Context, channel: AlertChannel, told: Alertab
     .map((event) => ({
       seq: event.seq,
       at: event.at,
-      ...(event.type === "condition" ? ofCondition(event, open) : ofKill(event)),
+      ...headOf(event, open),
       message: storable(context.redact(event.reason).replace(/[\s\p{Cc}]+/gu, " "), LONGEST_MESSAGE),
-      instanceId: event.instanceId ?? null,
+      instanceId: event.type === "batch" ? null : (event.instanceId ?? null),
       workload: event.workload ?? null,
-      link: linkTo(context, event.instanceId ? `/instances/${event.instanceId}` : "/"),
+      link: linkTo(context, pageOf(event)),
     }))
     .filter((alert) => alert.status !== "superseded" || channel.kind === "webhook");
 }
@@ -90,7 +96,24 @@ export function testAlert(context: Context): Alert {
 
 function wants({ muted, kills }: AlertChannel, event: Alertable): boolean {
   if (event.type === "condition") return !muted.includes(event.kind);
+  if (event.type === "batch") return !muted.includes("batch_ended");
   return kills === "all" || (kills === "failures" && !ASKED_FOR.includes(event.code));
+}
+
+function headOf(event: Alertable, open: ConditionKind[]) {
+  if (event.type === "condition") return ofCondition(event, open);
+  return event.type === "batch" ? ofBatch(event) : ofKill(event);
+}
+
+function pageOf(event: Alertable): string {
+  if (event.type === "batch") return `/tasks?batch=${event.batchId}`;
+  return event.instanceId ? `/instances/${event.instanceId}` : "/";
+}
+
+function ofBatch({ batchId, failed }: EventOf<"batch">) {
+  const { title, severity } = MUTABLE_KINDS.batch_ended;
+  const head = { kind: "batch_ended", key: `batch_ended:${batchId}`, status: "notice", title } as const;
+  return { ...head, severity: failed ? ("warning" as const) : severity };
 }
 
 function ofCondition({ kind, key, status }: EventOf<"condition">, open: ConditionKind[]) {

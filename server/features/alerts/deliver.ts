@@ -75,7 +75,7 @@ async function collect(services: Uses<"config" | "redact">, channel: AlertChanne
     const events = await readEvents(services.db, {
       after,
       before: through + 1,
-      types: channel.kills === "none" ? ["condition"] : ["condition", "transition"],
+      types: channel.kills === "none" ? ["condition", "batch"] : ["condition", "batch", "transition"],
       limit: EVENTS_PER_READ,
     });
     const page = events.filter(isAlertable);

@@ -1,15 +1,8 @@
 import { z } from "zod";
-import { byId, plainText } from "../../lib/inputs";
+import { byId, choice, plainText } from "../../lib/inputs";
 import { versionFields } from "../../lib/versions";
 import { CHANNEL_KINDS, KILL_ALERTS } from "../../store/shapes/channel-kinds";
-import { CONDITION_KINDS, type ConditionKind } from "../../store/shapes/condition-kinds";
-
-const choice = <Value extends string>(values: readonly Value[]) =>
-  z
-    .string()
-    .trim()
-    .toLowerCase()
-    .pipe(z.enum(values, `must be one of ${values.join(", ")}`));
+import { MUTABLE_KINDS, type MutableKind } from "../../store/shapes/condition-kinds";
 
 const url = plainText(2_000)
   .trim()
@@ -28,7 +21,7 @@ const fields = {
     .regex(/^[!-~]{16,512}$/, "must be 16 to 512 printable characters with no spaces")
     .nullable(),
   enabled: z.boolean(),
-  muted: z.array(choice(Object.keys(CONDITION_KINDS) as ConditionKind[])).max(100),
+  muted: z.array(choice(Object.keys(MUTABLE_KINDS) as MutableKind[])).max(100),
   kills: choice(KILL_ALERTS),
 };
 

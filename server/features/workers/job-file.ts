@@ -3,9 +3,8 @@ import { updateOf } from "../../core/fleet/trial";
 import { NO_GATE } from "../../core/workloads/benchmark-gate";
 import { isVastImage } from "../../core/workloads/image";
 import { selfStopSeconds } from "../../core/workloads/launch";
+import { quoted } from "../../lib/shell";
 import type { Instance, Workload } from "../../store/schema";
-
-const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** Shell assignments for the worker script. Commands travel this way, so Vast neither limits nor echoes them. */
 export function jobFile(instance: Instance, workload: Workload | undefined, vastUrl: string): string {

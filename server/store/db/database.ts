@@ -50,6 +50,9 @@ export function builtOnce<Statement extends object>(build: (db: Db) => Statement
   };
 }
 
+/** For `column = anyOf(ids)`. Unlike `inArray`, it is the same statement for a list of any length. */
+export const anyOf = (ids: Iterable<number>) => sql`any(${`{${[...ids]}}`}::text::integer[])`;
+
 /** For a statement that always returns a row. */
 export function only<Row>(rows: Row[]): Row {
   const [row] = rows;

@@ -1,7 +1,7 @@
 import { and, eq, inArray, sql } from "drizzle-orm";
 import { msBetween } from "../../lib/clock";
 import { batched } from "../db/batching";
-import { builtOnce, type Db, type Store } from "../db/database";
+import { anyOf, builtOnce, type Db, type Store } from "../db/database";
 import { appendEvent, exclusively, LOCK_EVENT_LOG } from "../events/append";
 import { type Instance, type Intended, instances, type Reported } from "../schema";
 import { MONITOR } from "../shapes/events";
@@ -64,6 +64,21 @@ function noteDegraded(store: Store, instance: Instance, degraded: boolean, { mea
     const changed = await write(locked.db, and(unmoved(instance), eq(instances.degraded, !degraded)), { degraded });
     if (changed.length > 0) await appendEvent(locked, MONITOR, { type: "note", instanceId: instance.id, reason });
   });
+}
+
+/** `succeeded` has an entry for each task that the worker has just ended. No dashboard shows these columns. */
+export async function saveTaskCounts({ db, clock }: Store, workers: { id: number; succeeded: boolean[] }[]) {
+  const rows = workers
+    .filter(({ succeeded }) => succeeded.length > 0)
+    .map(({ id, succeeded }) => ({ id, ended: succeeded.length, good: succeeded.filter(Boolean).length }));
+  if (rows.length === 0) return;
+  const now = sql`${clock.now().toISOString()}::timestamptz`;
+  await db.execute(sql`
+    update instances set tasks_succeeded = tasks_succeeded + good, task_ended_at = ${now},
+      task_succeeded_at = case when good > 0 then ${now} else task_succeeded_at end,
+      tasks_failed_in_row = case when good > 0 then 0 else tasks_failed_in_row + ended end
+    from jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb) as worker(id integer, ended integer, good integer)
+    where instances.id = ${anyOf(rows.map(({ id }) => id))} and instances.id = worker.id`);
 }
 
 // Every report starts with this query.

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { eq, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
 import { later, SECOND } from "../../lib/clock";
-import { type Db, only, rowsOf, type Store } from "../db/database";
+import { anyOf, type Db, only, rowsOf, type Store } from "../db/database";
 import { appendEvent, exclusively, TAKE_EVENT_LOG } from "../events/append";
 import { type Instance, type Intended, instances, type NewInstance, type Reported } from "../schema";
 import { type Actor, actorName, type NewEvent } from "../shapes/events";
@@ -50,7 +50,7 @@ export async function transitionAll(db: Db, moves: Move[]): Promise<({ runnerId:
         updated_at = clock_timestamp()
       from jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb)
         as move(place integer, id integer, version integer, patch jsonb, actor text, event jsonb)
-      where ${TAKE_EVENT_LOG} and instances.id = any(${`{${moves.map(({ instance }) => instance.id)}}`}::text::integer[])
+      where ${TAKE_EVENT_LOG} and instances.id = ${anyOf(moves.map(({ instance }) => instance.id))}
         and instances.id = move.id and instances.version = move.version
       returning place, instances.id, runner_id, state_since, actor, event
     ), logged as (

@@ -1,6 +1,6 @@
 import { boolean, integer, jsonb, pgTable, text } from "drizzle-orm/pg-core";
 import type { ChannelKind, KillAlerts } from "../shapes/channel-kinds";
-import type { ConditionKind } from "../shapes/condition-kinds";
+import type { MutableKind } from "../shapes/condition-kinds";
 import { time, wideInteger } from "./columns";
 
 export const alertChannels = pgTable("alert_channels", {
@@ -14,7 +14,7 @@ export const alertChannels = pgTable("alert_channels", {
   secret: text(),
   enabled: boolean().notNull().default(true),
   /** Those left out are listed, so that a kind added later is sent. */
-  muted: jsonb().$type<ConditionKind[]>().notNull().default([]),
+  muted: jsonb().$type<MutableKind[]>().notNull().default([]),
   kills: text().$type<KillAlerts>().notNull().default("none"),
 
   /** Every event up to this `seq` has been delivered, or was not for this channel. */

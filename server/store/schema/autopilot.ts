@@ -8,7 +8,7 @@ import { ofWorkload } from "./workloads";
 /** A workload's demand source and its latest reading. With no row, the target alone rules. */
 export const demand = pgTable("demand", {
   workload: ofWorkload().primaryKey(),
-  source: text().$type<"push" | "curio">().notNull(),
+  source: text().$type<"push" | "curio" | "tasks">().notNull(),
   /** Holds a password, so it is never read back. */
   curioUrl: text(),
   curioSchema: text().notNull().default(SOURCE_DEFAULTS.curioSchema),

@@ -12,4 +12,5 @@ export * from "./logs";
 export * from "./market";
 export * from "./rollouts";
 export * from "./system";
+export * from "./tasks";
 export * from "./workloads";

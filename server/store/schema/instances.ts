@@ -176,6 +176,10 @@ const reported = {
   usualGapMs: doublePrecision(),
   /** When it first reached `running`. */
   provenAt: time(),
+  tasksSucceeded: integer().notNull().default(0),
+  tasksFailedInRow: integer().notNull().default(0),
+  taskEndedAt: time(),
+  taskSucceededAt: time(),
 };
 
 export const instances = pgTable("instances", { ...life, ...shown, ...intended, ...reported }, (table) => [

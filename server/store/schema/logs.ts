@@ -1,6 +1,7 @@
 import { index, integer, jsonb, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
 import { time, wideInteger } from "./columns";
 import { instances } from "./instances";
+import { tasks } from "./tasks";
 
 /** How far a source that is sent with offsets has been read. */
 export interface Position {
@@ -27,12 +28,15 @@ export interface SourceState {
   position?: Position;
 }
 
-/** One row for each instance that has logged, under the instance's id, and one for the manager. */
+/** One row for each instance that has logged, under the instance's id, one for the manager, and one for each task that has. */
 export const logs = pgTable("logs", {
   id: integer().primaryKey(),
   instanceId: integer()
     .unique()
     .references(() => instances.id, { onDelete: "cascade" }),
+  taskId: integer()
+    .unique()
+    .references(() => tasks.id, { onDelete: "cascade" }),
   /** Counts writes. A write prepared from an older version is prepared again. */
   version: integer().notNull().default(0),
   /** Lines are numbered from 1 across all sources, in the order of their commits. */

@@ -40,6 +40,8 @@ export const workloads = pgTable("workloads", {
   /** Where, inside the container, the job's status can be read as JSON. */
   statusUrl: text(),
   enrolmentTokenHash: text().unique(),
+  /** Tasks at a time on one worker. */
+  taskSlots: integer().notNull().default(1),
   unit: text().notNull().default("units"),
   minRate: doublePrecision(),
   maxCostPerUnit: doublePrecision(),

@@ -39,6 +39,13 @@ export const CONDITION_KINDS = {
 } as const satisfies Record<string, { title: string; severity: "critical" | "warning" }>;
 export type ConditionKind = keyof typeof CONDITION_KINDS;
 
+/** All that an alert channel can mute. */
+export const MUTABLE_KINDS = {
+  ...CONDITION_KINDS,
+  batch_ended: { title: "A batch has ended", severity: "info" },
+} as const;
+export type MutableKind = keyof typeof MUTABLE_KINDS;
+
 /** For each kind of condition. Naming every instance of a large fleet would bury everything else. */
 export const INSTANCES_NAMED = 20;
 

@@ -59,6 +59,12 @@ export const LABEL_RULES: LabelRule[] = [
     refused: "Refused",
     waiting: "Autopilot is waiting",
   }),
+  ...by("batch", "action", {
+    submitted: "Tasks submitted",
+    cancelled: "Tasks cancelled",
+    retried: "Tasks retried",
+    ended: "Batch ended",
+  }),
   { type: "host", fields: {}, label: "Machine {machineId} {action}" },
   { type: "workload", fields: {}, label: "Workload {workload} {action}" },
   { type: "rollout", fields: {}, label: "Rollout of {workload} {action}" },

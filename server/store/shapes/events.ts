@@ -53,6 +53,13 @@ interface Payloads {
   demand: { workload: string; action: "configured" | "work" | "idle" | "unknown" };
   /** What the scaler does to an instance is a transition, with the scaler as its actor. */
   scaler: { workload: string; action: "configured" | "suggested" | "approved" | "rejected" | "refused" | "waiting" };
+  /** A single task's changes are in its own history. `failed` is the number of failed tasks at the end. */
+  batch: {
+    batchId: number;
+    workload: string;
+    action: "submitted" | "cancelled" | "retried" | "ended";
+    failed?: number;
+  };
   alert_channel: { channelId: number };
   restore: object;
   import: { badHosts: number; benchmarks: number; workers: number };

@@ -10,6 +10,8 @@ export const policySchema = z.strictObject({
   /** Workers kept even when idle. */
   minInstances: z.number().int().min(0).max(100_000),
   idleMinutes: z.number().min(0).max(10_080),
+  /** With tasks as the demand source, how long a worker is kept after its last, unless `idleMinutes` is shorter. */
+  taskIdleMinutes: z.number().min(0).max(10_080),
   /** This workload's own limits. The account's caps apply as well. */
   maxDph: z.number().min(0).max(1_000_000).nullable(),
   maxInstances: z.number().int().min(0).max(100_000).nullable(),
@@ -23,6 +25,7 @@ export const DEFAULT_POLICY: Policy = {
   targetRate: null,
   minInstances: 0,
   idleMinutes: 60,
+  taskIdleMinutes: 1,
   maxDph: null,
   maxInstances: null,
   maxSparePercent: 15,
@@ -33,6 +36,7 @@ export const POLICY_WORDS: FieldWords<Policy> = {
   targetRate: { label: "Target", unit: "/h" },
   minInstances: { label: "Fewest instances" },
   idleMinutes: { label: "Idle time", unit: "minutes" },
+  taskIdleMinutes: { label: "Idle time after a task", unit: "minutes" },
   maxDph: { label: "Spending limit", unit: "$/h" },
   maxInstances: { label: "Most instances" },
   maxSparePercent: { label: "Spare, at most", unit: "%" },

@@ -68,7 +68,9 @@ test("new procedures, and those that always did, refuse any unknown field", asyn
   const strict = [...Object.keys(procedures).filter((path) => !FIRST_RELEASE.has(path)), "settings.update"];
   expect(strict).toContain("instances.setLimits");
   for (const path of strict) {
-    const api = ["instances.execDone", "instances.checkAddress"].includes(path) ? worker : fleet.api;
+    const api = ["instances.execDone", "instances.checkAddress", "instances.syncTasks"].includes(path)
+      ? worker
+      : fleet.api;
     const call = procedures[path]._def.type === "query" ? api.query : api.mutate;
     await expect(call(path, { colour: "red" }), path).rejects.toMatchObject(refusal("colour: there is no such field"));
   }

@@ -4,6 +4,7 @@ import { changedNames } from "../../../lib/compare";
 import { Refusal } from "../../../lib/errors";
 import { type Actor, appendEvent, type Db, exclusively, notify, type Store } from "../../../store";
 import { type DemandRow, demand, instances } from "../../../store/schema";
+import { withTaskCounts } from "./backlog";
 import { type Demand, describeDemand, isStale } from "./status";
 
 /** Carries the name of a workload whose demand changed. Readings are too frequent for the event log. */
@@ -16,7 +17,7 @@ export interface Reading {
 
 export async function findDemandRow(db: Db, workload: string): Promise<DemandRow | undefined> {
   const [row] = await db.select().from(demand).where(eq(demand.workload, workload));
-  return row;
+  return row && withTaskCounts(db, row);
 }
 
 export function countRunningWorkers(db: Db, workload: string): Promise<number> {
@@ -50,7 +51,8 @@ export function reportDemand(store: Store, workload: string, reading: Reading): 
     await locked.db.insert(demand).values({ workload: name, source: "push" }).onConflictDoNothing();
     const row = await findDemandRow(locked.db, name);
     if (row?.source !== "push") {
-      throw new Refusal("CONFLICT", `The demand for ${name} is read from Curio. Set its source to push first.`);
+      const place = row?.source === "tasks" ? "its tasks" : "Curio";
+      throw new Refusal("CONFLICT", `The demand for ${name} is read from ${place}. Set its source to push first.`);
     }
     await saveReading(locked, row, reading);
     return readDemand(locked, name);
@@ -63,7 +65,12 @@ export interface SourceChange
   source: "none" | DemandRow["source"];
 }
 
-const SOURCE_WORDS = { none: "has no source", push: "is pushed", curio: "is read from Curio's database" };
+const SOURCE_WORDS = {
+  none: "has no source",
+  push: "is pushed",
+  curio: "is read from Curio's database",
+  tasks: "is its queue of tasks",
+};
 const NO_READING = { queued: null, running: null, reportedAt: null, idleSince: null, error: null };
 
 export function configureDemand(
@@ -74,6 +81,13 @@ export function configureDemand(
   return exclusively(store, async (locked) => {
     const { name } = await getWorkload(locked.db, workload);
     const stored = await findDemandRow(locked.db, name);
+    // With another source, the scaler would drain workers in the middle of a task.
+    if (stored?.source === "tasks" && source !== "tasks" && (stored.queued || stored.running)) {
+      throw new Refusal(
+        "CONFLICT",
+        `${name} has tasks that are queued or running. Wait for them, or cancel them first.`,
+      );
+    }
     if (source === "none") {
       if (!stored) return readDemand(locked, name);
       await locked.db.delete(demand).where(eq(demand.workload, name));

@@ -13,7 +13,7 @@ export const sourceSchema = z.strictObject({
     .string()
     .trim()
     .toLowerCase()
-    .pipe(z.enum(["none", "push", "curio"])),
+    .pipe(z.enum(["none", "push", "curio", "tasks"])),
   /** Leave it out to keep the stored one. */
   curioUrl: z
     .string(URL_SHAPE)

@@ -5,6 +5,7 @@ import type { DemandRow } from "../../../store/schema";
 export type DemandStatus = "none" | "unknown" | "idle" | "busy" | "queued" | "workers_dead";
 
 export function isStale(row: DemandRow | undefined, now: Date): boolean {
+  if (row?.source === "tasks") return false;
   return !row?.reportedAt || msBetween(row.reportedAt, now) > row.staleSeconds * SECOND;
 }
 

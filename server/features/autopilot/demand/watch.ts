@@ -1,16 +1,23 @@
-import { and, eq } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import { BILLED_COLUMNS, billedDph } from "../../../core/fleet/billing";
+import { isReady } from "../../../core/fleet/faults";
 import type { Uses } from "../../../core/fleet/services";
+import { MINUTE, msBetween } from "../../../lib/clock";
 import { messageOf } from "../../../lib/errors";
 import { sum } from "../../../lib/sum";
 import { perHour, plural, storable } from "../../../lib/text";
 import { appendEvent, type Condition, exclusively, MONITOR, type Store, syncConditions } from "../../../store";
 import { isLive, scanInstances } from "../../../store/instances";
-import { type DemandRow, demand, instances } from "../../../store/schema";
+import { type DemandRow, demand, instances, scalers } from "../../../store/schema";
+import { BOOTING_STATES } from "../../../store/shapes/states";
+import { TAKER_COLUMNS, takesTasks } from "./backlog";
 import { readCurioDemand } from "./curio";
 import { urlsByHost } from "./curio-url";
 import { findDemandRow, readDemand, saveReading } from "./demand";
 import type { Demand } from "./status";
+
+/** The first search of the market takes a few minutes. */
+const TIME_TO_RENT_MS = 5 * MINUTE;
 
 async function pollOne(
   services: Uses<"redact" | "signal">,
@@ -56,13 +63,34 @@ export async function announceDemand(store: Store): Promise<void> {
         await appendEvent(locked, MONITOR, { type: "demand", workload, action, reason });
       });
     }
-    if (current.workersDead && current.queued) {
+    if (current.source === "tasks") wanted.push(...(await tasksUntaken(store, workload, current)));
+    else if (current.workersDead && current.queued) {
       const queue = `${plural(current.queued, "task")} queued${current.stale ? " at the last report" : ""}`;
       wanted.push({ kind: "workers_dead", workload, message: `${workload} has ${queue} and no running worker.` });
     }
     if (current.status === "unknown") wanted.push(...(await silenceAtACost(store, workload, current)));
   }
   await syncConditions(store, ["workers_dead", "demand_silent"], wanted);
+}
+
+/** A fleet that starts from zero has no running worker for a while, and that is no alarm. */
+async function tasksUntaken({ db, clock }: Store, workload: string, reading: Demand): Promise<Condition[]> {
+  if (!reading.queued || reading.running) return [];
+  const isAuto =
+    (await db.$count(scalers, and(eq(scalers.workload, workload), sql`${scalers.policy}->>'mode' = 'auto'`))) > 0;
+  const waitedMs = msBetween(new Date(reading.reportedAt ?? 0), clock.now());
+  if (waitedMs < (isAuto ? TIME_TO_RENT_MS : MINUTE)) return [];
+  const live = await scanInstances(db, TAKER_COLUMNS, and(eq(instances.workload, workload), isLive));
+  const isStarting = (row: (typeof live)[number]) =>
+    BOOTING_STATES.includes(row.state) || (row.state === "running" && row.vitals?.health === "starting");
+  if (live.some((row) => takesTasks(row) || isStarting(row))) return [];
+  const advice = live.some(isReady)
+    ? "Its workers' script is too old for tasks: reboot them."
+    : isAuto
+      ? "The Autopilot page says what holds up a rental."
+      : "Deploy one, or set its autopilot to auto.";
+  const message = `${workload} has ${plural(reading.queued, "task")} queued and no worker that takes them. ${advice}`;
+  return [{ kind: "workers_dead", workload, message }];
 }
 
 /** The scaler removes nothing while demand is unknown, so whatever is rented stays. */

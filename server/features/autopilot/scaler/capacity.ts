@@ -27,6 +27,9 @@ export interface Worker extends GpuKind {
   useless?: boolean;
   /** The monitor suspects that it is dead, or it is not ready yet. */
   doubted?: boolean;
+  hasTask?: boolean;
+  /** It has a task, is about to take one, or has only just finished one. */
+  held?: boolean;
 }
 
 /** What the fleet has to deliver right now. */

@@ -30,16 +30,17 @@ async function situationForAction(locked: Store, workload: Workload): Promise<Si
 export async function guardRemoval(locked: Store, instance: Instance): Promise<void> {
   const workload = await findWorkload(locked.db, instance.workload ?? "");
   if (!workload) throw refuse(`Instance ${instance.id} has no workload, so only an operator can remove it.`);
-  const { workers, need, demand, removalsBlocked } = await situationForAction(locked, workload);
+  const { workers, need, demand, backlog, removalsBlocked } = await situationForAction(locked, workload);
   if (removalsBlocked) throw refuse(`${removalsBlocked}, so nothing is removed.`);
 
   const worker = workers.find(({ id }) => id === instance.id);
   if (!worker || !isActive(worker)) return;
+  if (worker.hasTask) throw refuse(`Instance ${instance.id} is in the middle of a task.`);
   const rest = remainingWithout(workers, worker);
   if (meets(rest, need)) return;
   const shortfall =
     rest.length < need.instances
-      ? `the fleet would fall below its minimum of ${plural(need.instances, "worker")}`
+      ? `the fleet would fall below ${backlog ? "the" : "its minimum of"} ${plural(need.instances, "worker")}${backlog ? " that it needs" : ""}`
       : `capacity would be ${ratePerHour(totalRate(rest))}, below the target of ${ratePerHour(need.rate)}`;
   const queue = demand.queued ? `, with ${plural(demand.queued, "task")} queued` : "";
   throw refuse(`Without instance ${instance.id}, ${shortfall}${queue}.`);
@@ -67,7 +68,7 @@ export async function guardAddition(locked: Uses<"config">, workload: Workload, 
   if (addition.replaces === undefined) {
     if (meets(dependable, goal)) {
       const covered = `running and booting workers make ${ratePerHour(totalRate(dependable))}, and ${ratePerHour(goal.rate)} is wanted`;
-      throw refuse(`No further worker is needed: ${covered}.`);
+      throw refuse(`No further worker is needed: ${situation.backlog?.why ?? `${covered}.`}`);
     }
   } else if (
     goal.rate === 0 ||

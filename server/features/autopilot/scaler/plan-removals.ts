@@ -56,6 +56,10 @@ function waitsBehindDearer(worker: Worker, workers: readonly Worker[], need: Nee
 }
 
 function explain(worker: Worker, rest: readonly Worker[], need: Need): string {
+  if (worker.hasTask === false) {
+    if (worker.useless) return "It takes no task.";
+    return `No task is left for it, so the fleet shrinks to ${plural(need.instances, "worker")}.`;
+  }
   if (need.rate === 0) return `No capacity is needed, so the fleet shrinks to ${plural(need.instances, "worker")}.`;
   const covered = `${ratePerHour(totalRate(rest))} remains for a target of ${ratePerHour(need.rate)}`;
   if (worker.useless) return `It does no work; ${covered}.`;
@@ -75,7 +79,7 @@ export function planRemovals(all: readonly Worker[], need: Need, spareRate: numb
   const actions: PlannedAction[] = [];
   const [booting, running] = [dearestFirst(kept.filter(isBooting)), dearestFirst(kept.filter(isRunning))];
   for (const worker of need.rate === 0 ? [...booting, ...running] : [...running, ...booting]) {
-    if (worker.pinned || !canSpare(worker, kept, need, spareRate)) continue;
+    if (worker.pinned || worker.held || !canSpare(worker, kept, need, spareRate)) continue;
     if (need.rate > 0 && waitsBehindDearer(worker, kept, need, spareRate)) continue;
     const reason = explain(worker, remainingWithout(kept, worker), need);
     actions.push({ kind: isRunning(worker) ? "drain" : "cancel", instanceId: worker.id, reason });

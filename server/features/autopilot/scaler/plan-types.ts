@@ -1,6 +1,7 @@
 import type { Budget } from "../../../core/fleet/budgets";
 import type { Estimate, OfferFacts } from "../../../core/market/estimate";
 import type { Need, Worker } from "./capacity";
+import type { CrewSize } from "./crew-size";
 
 export interface Candidate extends OfferFacts {
   offerId: number;
@@ -10,6 +11,8 @@ export interface Candidate extends OfferFacts {
 
 export interface PlanInput {
   need: Need;
+  /** Where the need comes from a queue of tasks. */
+  backlog?: Omit<CrewSize, "instances"> | null;
   workers: readonly Worker[];
   /** Offers that pass the workload's filter, on machines that may be rented. */
   candidates: readonly Candidate[];
@@ -19,6 +22,8 @@ export interface PlanInput {
   room: { dph: number; instances: number };
   /** Which of them that is: the name of the one on dollars, and what to say once the one on instances is reached. */
   bounds?: { dph: string; instances: string };
+  /** Of a typical offer, to set each offer's estimate against the boot that was measured. */
+  typicalBootHours?: number;
   budgets?: readonly Budget[];
   /** Capacity to keep beyond the need, against the next lost worker. */
   spareRate: number;

@@ -23,6 +23,8 @@ const MAX_RENTALS_PER_PLAN = 20;
 const WELCOME_OVERSHOOT = 0.1;
 /** A swap must save this share of the dear worker's cost per unit, after paying for the new one's boot. */
 const SWAP_SAVING = 0.1;
+/** A queue of tasks wants all that a worker makes, so the lowest cost per task wins. */
+const ANY_RATE = 1e15;
 export const MAX_BOOTING_FOR_SWAPS = 2;
 
 function rentalOf({ candidate, rate, costPerUnit, trial }: Choice, why: string): RentAction {
@@ -115,7 +117,8 @@ class Basket {
   }
 }
 
-function whyRent(workers: readonly Worker[], need: Need, replacing: boolean): string {
+function whyRent(workers: readonly Worker[], need: Need, replacing: boolean, { backlog }: PlanInput): string {
+  if (backlog) return `${backlog.why} The fleet is to have ${plural(need.instances, "worker")}.`;
   const have = `With workers on their way, the fleet makes ${ratePerHour(totalRate(workers))}`;
   if (totalRate(workers) < need.rate) {
     return `${have} of the ${ratePerHour(need.rate)} target${replacing ? ", leaving out those that are idle, degraded or near their contract's end" : ""}.`;
@@ -123,6 +126,12 @@ function whyRent(workers: readonly Worker[], need: Need, replacing: boolean): st
   return workers.length < need.instances
     ? `The fleet is below its minimum of ${plural(need.instances, "worker")}.`
     : `${have}, but workers keep getting lost, so one is kept spare.`;
+}
+
+/** Whether a task will still be queued once this offer's worker is up. */
+function bootsInTime({ candidate }: Choice, { backlog, typicalBootHours }: PlanInput): boolean {
+  if (!backlog?.lastStartSeconds || !typicalBootHours) return true;
+  return (backlog.bootSeconds * candidate.estimate.bootHours) / typicalBootHours < backlog.lastStartSeconds;
 }
 
 function whyShort(basket: Basket, input: PlanInput): string {
@@ -136,8 +145,11 @@ function whyShort(basket: Basket, input: PlanInput): string {
   const [short, ...others] = basket.affordable.map((choice) => basket.budgetShortOf(choice));
   if (short && others.every(Boolean))
     return `${short.name} leaves too little to start another rental and fetch its data.`;
+  if (!basket.affordable.some((choice) => bootsInTime(choice, input)))
+    return "The remaining offers would boot only after the last task has begun.";
   const trials = basket.workers.filter((worker) => worker.rateSource === "guess");
-  if (trials.length < MAX_TRIALS) return "The remaining offers are on machines where a worker is still booting.";
+  if (input.backlog || trials.length < MAX_TRIALS)
+    return "The remaining offers are on machines where a worker is still booting.";
   if (basket.actions.length > 0)
     return `Rates are unknown, so ${MAX_TRIALS} trials come first. More follow once they report.`;
   return trials.some(isBooting)
@@ -151,11 +163,13 @@ function fillGap(basket: Basket, input: PlanInput, need: Need, goal: Need): stri
   while (!meets(basket.dependable, goal) && basket.actions.length < MAX_RENTALS_PER_PLAN) {
     const gap = goal.rate - totalRate(basket.dependable);
     // When only the head count is short, any output is surplus, and the lowest price wins.
-    const wantedRate = gap > 0 ? gap + WELCOME_OVERSHOOT * need.rate : 0;
+    const forRate = gap > 0 ? gap + WELCOME_OVERSHOOT * need.rate : 0;
+    const wantedRate = input.backlog ? ANY_RATE : forRate;
     const forHeadCount = basket.dependable.length < goal.instances;
-    const choice = basket.choose(ranking(basket.workers, { targetRate: need.rate, wantedRate, urgent, forHeadCount }));
+    const rank = ranking(basket.workers, { targetRate: need.rate, wantedRate, urgent, forHeadCount });
+    const choice = basket.choose((each) => (bootsInTime(each, input) ? rank(each) : null));
     if (!choice) return meets(basket.dependable, need) ? null : whyShort(basket, input);
-    basket.rent(choice, whyRent(basket.dependable, need, basket.dependable.length < basket.workers.length));
+    basket.rent(choice, whyRent(basket.dependable, need, basket.dependable.length < basket.workers.length, input));
   }
   return null;
 }

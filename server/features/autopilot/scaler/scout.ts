@@ -68,7 +68,8 @@ export class Scout {
     const auto = policy.mode === "auto";
     const fleet = workers.filter(isDependable).map(({ id, rateSource }) => [id, rateSource === "guess"]);
     const errand = {
-      need: JSON.stringify([policy, situation.need, fleet, short]),
+      // What a queue of tasks asks for moves with every task, and is no reason to search again.
+      need: JSON.stringify([policy, situation.backlog ? null : situation.need, fleet, short]),
       short,
       pressing: short || (auto && openings.some(({ takers }) => takers.length > 0)),
     };

@@ -3,7 +3,7 @@ import { autopilotBlock } from "../../../core/fleet/autopilot-gate";
 import { BILLED_COLUMNS, billedDph } from "../../../core/fleet/billing";
 import { machinesTheImageFailedOn } from "../../../core/fleet/failures";
 import { machinesThatDidNoWork } from "../../../core/fleet/no-work";
-import { createEstimator, handoverHours } from "../../../core/market/estimate";
+import { bootHoursOf, createEstimator, handoverHours } from "../../../core/market/estimate";
 import { listHostResults } from "../../../core/market/host-results";
 import { findRollout } from "../../../core/workloads/rollout-state";
 import { DAY, HOUR, later, MINUTE, msBetween } from "../../../lib/clock";
@@ -17,9 +17,10 @@ import { describeDemand } from "../demand/status";
 import { readPolicy } from "./policy";
 import { LOSS_MEMORY_MS, spareRate } from "./spare";
 import { stanceOf } from "./stance";
+import { TASK_COLUMNS, taskStance } from "./task-stance";
 import { areMostUseless, liveResults, toWorkers, WORKER_COLUMNS, withoutUnderstudies } from "./workers";
 
-const COLUMNS = [...WORKER_COLUMNS, ...BILLED_COLUMNS, "offerId"] as const;
+const COLUMNS = [...WORKER_COLUMNS, ...BILLED_COLUMNS, ...TASK_COLUMNS, "offerId"] as const;
 const RESULTS_CONSIDERED = 2_000;
 const AVOID_DEGRADED_MS = DAY;
 /** For rentals that fell through without a mark on the machine's record. Without it they would repeat at once. */
@@ -55,14 +56,18 @@ export async function readSituation(store: Store, workload: Workload) {
   const rows = await scanInstances(db, COLUMNS, and(eq(instances.workload, workload.name), mayBill));
   const running = rows.filter((row) => row.state === "running").length;
   const demand = describeDemand(await findDemandRow(db, workload.name), running, clock.now());
-  const { need, grow, removalsBlocked, outputCounts } = stanceOf(policy, demand, clock.now());
+  const { grow, removalsBlocked, outputCounts, ...stance } = stanceOf(policy, demand, clock.now());
 
   const results = await listHostResults(db, { workload: workload.name, limit: RESULTS_CONSIDERED });
   const estimator = createEstimator([...results, ...liveResults(rows)], workload, clock.now());
   const live = withoutUnderstudies(rows.filter((row) => row.state !== "killed"));
   const rollingOut = (await findRollout(db, workload.name))?.state === "running";
   const handoverBy = later(clock.now(), handoverHours(workload) * HOUR);
-  const workers = toWorkers(live, estimator, outputCounts, handoverBy, rollingOut);
+  const seen = toWorkers(live, estimator, outputCounts, handoverBy, rollingOut);
+  const { workers, need, backlog, rentalsBlocked } =
+    demand.source === "tasks"
+      ? await taskStance(store, workload, policy, seen, live)
+      : { ...stance, workers: seen, backlog: null, rentalsBlocked: areMostUseless(live) ? MOST_DO_NO_WORK : null };
   const { lostAtMs, avoidedMachines } = await readRecentDeaths(store, workload.name);
   for (const machineId of await machinesTheImageFailedOn(store, workload)) avoidedMachines.add(machineId);
   for (const machineId of await machinesThatDidNoWork(store, workload)) avoidedMachines.add(machineId);
@@ -84,11 +89,13 @@ export async function readSituation(store: Store, workload: Workload) {
     busyMachines,
     takenOffers: new Set(rows.map((row) => row.offerId)),
     need,
+    backlog,
+    typicalBootHours: bootHoursOf(workload),
     outputCounts,
     rollingOut,
     grow: grow && !underfed,
     spareRate: spareRate(workers, lostAtMs, { targetRate: need.rate, maxSparePercent: policy.maxSparePercent }),
-    rentalsBlocked: areMostUseless(live) ? MOST_DO_NO_WORK : null,
+    rentalsBlocked,
     removalsBlocked: block ?? removalsBlocked,
     used: { dph: sum(rows, billedDph), instances: rows.length },
   };

@@ -25,7 +25,8 @@ export function stanceOf(policy: Policy, demand: Demand, now: Date): Stance {
   const since = (time: string | null) => (time ? msBetween(new Date(time), now) : Number.POSITIVE_INFINITY);
   const hasWork = demand.active || demand.demandQueued;
 
-  if (hasWoundDown(policy, demand, now)) {
+  // A queue of tasks asks for no rate. `taskStance` adds the workers that it does ask for.
+  if (demand.source === "tasks" || hasWoundDown(policy, demand, now)) {
     return { need: { rate: 0, instances: minInstances }, grow: false, removalsBlocked: null, outputCounts: false };
   }
 

@@ -9,7 +9,7 @@ import { listSuggestions } from "./suggestions";
 /** One workload's autopilot, for the dashboard and the agent. */
 export async function scalerStatus(store: Store, workload: Workload) {
   const situation = await readSituation(store, workload);
-  const { policy, demand, need, spareRate, used, workers } = situation;
+  const { policy, demand, need, backlog, spareRate, used, workers } = situation;
   const [stored] = await store.db.select().from(scalers).where(eq(scalers.workload, workload.name));
   const pending = (await listSuggestions(store.db, workload.name)).filter(({ status }) => status === "pending");
   return {
@@ -19,6 +19,10 @@ export async function scalerStatus(store: Store, workload: Workload) {
     demand,
     /** What the fleet has to deliver now: the target, or nothing once it has been idle for long enough. */
     need,
+    /** Only where tasks are the demand source. */
+    ...(backlog && {
+      backlog: { why: backlog.why, taskSeconds: backlog.taskSeconds, bootSeconds: backlog.bootSeconds },
+    }),
     spareRate,
     ...capacityOf(situation),
     runningWorkers: workers.filter(isRunning).length,

@@ -3,6 +3,7 @@ import type { Crew } from "../../../core/fleet/services";
 import type { Store } from "../../../store";
 import { demand, scalers } from "../../../store/schema";
 import { DEFAULT_POLICY, type Policy } from "../../../store/shapes/policy";
+import { withTaskCounts } from "../demand/backlog";
 import { type Demand, describeDemand } from "../demand/status";
 import { hasWoundDown } from "./stance";
 
@@ -25,12 +26,12 @@ export async function keptWarm({ db, clock }: Store, running: ReadonlyMap<string
     .from(scalers)
     .leftJoin(demand, eq(demand.workload, scalers.workload));
   const now = clock.now();
-  return new Map(
-    rows.flatMap(({ workload, policy, source }) => {
-      const crew = running.get(workload);
-      if (!crew || policy.mode === "off") return [];
-      const reading = describeDemand(source ?? undefined, crew.workers, now);
-      return [[workload, warmWorkers({ ...DEFAULT_POLICY, ...policy }, reading, crew, now)] as const];
-    }),
-  );
+  const warm = new Map<string, number>();
+  for (const { workload, policy, source } of rows) {
+    const crew = running.get(workload);
+    if (!crew || policy.mode === "off") continue;
+    const reading = describeDemand(source ? await withTaskCounts(db, source) : undefined, crew.workers, now);
+    warm.set(workload, warmWorkers({ ...DEFAULT_POLICY, ...policy }, reading, crew, now));
+  }
+  return warm;
 }

@@ -6,7 +6,7 @@ import type { Database, Store } from "../../../store";
 import { type Instance, type Log, logChunks, logs, type SourceState } from "../../../store/schema";
 import { advance } from "./intake";
 import { toChunks, toLines } from "./lines";
-import { MANAGER_LOG } from "./protocol";
+import { isTaskLog, MANAGER_LOG } from "./protocol";
 import { findLog } from "./read";
 import { isOverBound, trim } from "./trim";
 
@@ -25,7 +25,7 @@ type Owner = Pick<Instance, "id" | "bootId">;
 
 const queues = new WeakMap<Database, Map<number, Promise<unknown>>>();
 
-/** Stores output in an instance's log. Returns the offset that the source has reached. */
+/** Stores output in an instance's or a task's log. Returns the offset that the source has reached. */
 export function appendLog(services: Uses<"database" | "redact">, owner: Owner, output: Output): Promise<number | null> {
   const queue = queues.get(services.database) ?? new Map<number, Promise<unknown>>();
   queues.set(services.database, queue);
@@ -45,7 +45,7 @@ async function openLog({ db }: Store, id: number): Promise<Log> {
     if (log) return log;
     await db
       .insert(logs)
-      .values({ id, instanceId: id === MANAGER_LOG ? null : id })
+      .values({ id, instanceId: id > MANAGER_LOG ? id : null, taskId: isTaskLog(id) ? -id : null })
       .onConflictDoNothing();
   }
 }
@@ -55,7 +55,8 @@ async function write(services: Uses<"redact">, owner: Owner, output: Output): Pr
   const { source: name, offset } = output;
   const log = await openLog(services, owner.id);
   const known = log.sources.find((source) => source.name === name);
-  if (!known && log.sources.length >= MAX_SOURCES) {
+  // A task has a source for each attempt, and the manager names those.
+  if (!known && !isTaskLog(log.id) && log.sources.length >= MAX_SOURCES) {
     throw new Refusal("BAD_REQUEST", `An instance may have ${MAX_SOURCES} log sources, and "${name}" is one more`);
   }
   const data = typeof output.data === "string" ? Buffer.from(output.data) : output.data;
@@ -92,6 +93,6 @@ async function write(services: Uses<"redact">, owner: Owner, output: Output): Pr
   // Another replica wrote first.
   if ((await statement).length === 0) return write(services, owner, output);
 
-  if (isOverBound(sources)) await trim(db, log.id);
+  if (isOverBound(log.id, sources)) await trim(db, log.id);
   return source.position?.to ?? null;
 }

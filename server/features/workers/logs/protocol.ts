@@ -1,5 +1,8 @@
 /** The manager's own log has this id; an instance's log has the instance's. */
 export const MANAGER_LOG = 0;
+/** A task's has its id, negated. */
+export const taskLogId = (taskId: number) => -taskId;
+export const isTaskLog = (id: number) => id < MANAGER_LOG;
 export const CONTAINER_SOURCE = "container";
 
 export interface LogLine {

@@ -15,6 +15,9 @@ export const sourceName = z
 
 const volume = rateLimit("KiB of logs from this worker", 64 * 1024, 10);
 
+/** Throws a Refusal once a worker has sent too much. */
+export const countVolume = ({ uuid }: Instance, bytes: number) => volume.spend(uuid, Math.ceil(bytes / 1024));
+
 /** A worker's own output, within its limits. A killed instance's changes nothing. */
 export async function pushLogs(services: Uses<"database" | "redact">, instance: Instance, output: Output) {
   const { state } = instance;
@@ -23,6 +26,6 @@ export async function pushLogs(services: Uses<"database" | "redact">, instance: 
   if (bytes > MAX_PUSH_BYTES) {
     throw new Refusal("PAYLOAD_TOO_LARGE", `A push may hold ${MAX_PUSH_BYTES} bytes of logs, and this has ${bytes}`);
   }
-  await volume.spend(instance.uuid, Math.ceil(bytes / 1024));
+  await countVolume(instance, bytes);
   return { state, offset: await appendLog(services, instance, output) };
 }

@@ -15,8 +15,15 @@ const MOST_TIMES_BENCHMARK = 3;
 /** A rate is forgotten when the heartbeats have carried no counter for this long. */
 const FORGOTTEN_AFTER_MS = HOUR;
 
-/** The columns that a heartbeat's `completed` changes. */
+/** The columns that a heartbeat's `completed` changes. A worker that sends none is measured by its tasks. */
 export async function measure(store: Store, instance: Instance, completed: number | undefined): Promise<Measurement> {
+  if (completed !== undefined || instance.taskEndedAt === null) return measureCounter(store, instance, completed);
+  // Tasks differ in length, so neither a long one nor a benchmark shows that the worker has slowed. Each has its timeout.
+  const measured = await measureCounter(store, { ...instance, benchRate: null }, instance.tasksSucceeded);
+  return { ...measured, usualGapMs: null };
+}
+
+async function measureCounter(store: Store, instance: Instance, completed: number | undefined): Promise<Measurement> {
   const { state, output: before, version } = instance;
   if (state !== "running" && state !== "draining") return {};
   const now = store.clock.now();

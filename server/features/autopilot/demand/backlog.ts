@@ -1,0 +1,92 @@
+import { and, asc, desc, eq, gte, isNotNull, isNull, max, or, sql } from "drizzle-orm";
+import { FAULT_COLUMNS, isReady } from "../../../core/fleet/faults";
+import { bootHoursOf } from "../../../core/market/estimate";
+import { msBetween, SECOND } from "../../../lib/clock";
+import { median } from "../../../lib/median";
+import { sum } from "../../../lib/sum";
+import { type Db, only, type Store } from "../../../store";
+import { batches, type DemandRow, type Instance, instances, tasks, type Workload } from "../../../store/schema";
+import { scriptCan } from "../../../store/shapes/abilities";
+
+const BOOTS_CONSIDERED = 20;
+
+export const TAKER_COLUMNS = [...FAULT_COLUMNS, "scriptVersion"] as const;
+
+export const takesTasks = (row: Pick<Instance, (typeof TAKER_COLUMNS)[number]>) =>
+  isReady(row) && scriptCan(row, "tasks");
+
+/** Why a new rental of this workload would take no task, or null. */
+export function whyNoTakers({ name, onstart }: Workload): string | null {
+  if (!onstart || onstart.includes("worker.sh")) return null;
+  return `Only the worker script takes tasks, and the onstart of ${name} does not run worker.sh. Clear it, or name worker.sh in a comment there if the image runs it.`;
+}
+
+const isOpenFor = (workload: string) => and(eq(batches.workload, workload), isNull(batches.endedAt));
+
+/** The queue's own figures, and when they last changed. */
+export async function countTasks(db: Db, workload: string) {
+  const total = (column: typeof batches.queued | typeof batches.running) =>
+    sql`coalesce(sum(${column}), 0)`.mapWith(Number);
+  const lastEnd = db
+    .select({ at: max(batches.endedAt) })
+    .from(batches)
+    .where(eq(batches.workload, workload));
+  const changedAt = sql<Date | null>`coalesce(max(${batches.changedAt}), (${lastEnd}))`.mapWith(batches.changedAt);
+  return only(
+    await db
+      .select({ queued: total(batches.queued), running: total(batches.running), changedAt })
+      .from(batches)
+      .where(isOpenFor(workload)),
+  );
+}
+
+/** Nothing reports the queue's figures, so they are never out of date. */
+export async function withTaskCounts(db: Db, row: DemandRow): Promise<DemandRow> {
+  if (row.source !== "tasks") return row;
+  const { queued, running, changedAt } = await countTasks(db, row.workload);
+  return { ...row, queued, running, reportedAt: changedAt, idleSince: queued + running > 0 ? null : changedAt };
+}
+
+/** From the order to the first task. Until one has been measured, an estimate. */
+async function readBootSeconds(db: Db, workload: Workload): Promise<number> {
+  const { createdAt, provenAt } = instances;
+  const boots = await db
+    .select({ createdAt, provenAt })
+    .from(instances)
+    .where(and(eq(instances.workload, workload.name), eq(instances.origin, "deployed"), isNotNull(provenAt)))
+    .orderBy(desc(instances.id))
+    .limit(BOOTS_CONSIDERED);
+  const measured = median(boots.flatMap((boot) => (boot.provenAt ? msBetween(boot.createdAt, boot.provenAt) : [])));
+  return measured === null ? bootHoursOf(workload) * 3600 : Math.max(1, measured / SECOND);
+}
+
+/** Earlier batches may have run other commands, so only those that overlap an open one say how long a task takes. */
+async function readRuns(db: Db, workload: string, since: Date) {
+  const { runs, runSeconds, succeeded } = batches;
+  const rows = await db
+    .select({ runs, runSeconds, succeeded })
+    .from(batches)
+    .where(and(eq(batches.workload, workload), or(isNull(batches.endedAt), gte(batches.endedAt, since))));
+  const total = (name: "runs" | "runSeconds" | "succeeded") => sum(rows, (row) => row[name]);
+  return { runs: total("runs"), runSeconds: total("runSeconds"), succeeded: total("succeeded") };
+}
+
+/** All that is known of the work that a workload has left. */
+export async function readBacklog({ db, clock }: Store, workload: Workload) {
+  const now = clock.now();
+  const open = await db.select().from(batches).where(isOpenFor(workload.name)).orderBy(asc(batches.id));
+  const running = await db
+    .select({ batchId: tasks.batchId, instanceId: tasks.instanceId, startedAt: tasks.startedAt })
+    .from(tasks)
+    .innerJoin(batches, eq(batches.id, tasks.batchId))
+    .where(and(sql`${tasks.state} = 'running'`, eq(batches.workload, workload.name)));
+  return {
+    open,
+    queued: sum(open, (batch) => batch.queued),
+    running: running.map((task) => ({ ...task, elapsed: Math.max(0, msBetween(task.startedAt ?? now, now) / SECOND) })),
+    runs: await readRuns(db, workload.name, open[0]?.createdAt ?? now),
+    slots: workload.taskSlots,
+    bootSeconds: await readBootSeconds(db, workload),
+  };
+}
+export type Backlog = Awaited<ReturnType<typeof readBacklog>>;

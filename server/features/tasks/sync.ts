@@ -1,0 +1,73 @@
+import { and, eq, gt, isNull, or } from "drizzle-orm";
+import type { Uses } from "../../core/fleet/services";
+import { Refusal } from "../../lib/errors";
+import { exported } from "../../lib/shell";
+import { batched, builtOnce, type Store } from "../../store";
+import { batches, type Instance, tasks } from "../../store/schema";
+import { scriptCan } from "../../store/shapes/abilities";
+import { appendLog } from "../workers/logs/append";
+import { taskLogId } from "../workers/logs/protocol";
+import { countVolume } from "../workers/logs/push";
+import { exchange, type Held, isAttempt } from "./exchange";
+import { readRunning } from "./moves";
+
+type Reported = Held & { offset: number; output: Buffer };
+
+const base64 = (text: string) => Buffer.from(text).toString("base64");
+
+/** Before the results, so that a task which shows as ended has its whole log. */
+async function saveOutput(services: Uses<"database" | "redact">, instance: Instance, held: Reported[]): Promise<void> {
+  const talking = held.filter(({ output }) => output.length > 0);
+  if (talking.length === 0) return;
+  const given = await readRunning(services.db, eq(tasks.instanceId, instance.id));
+  for (const each of talking.filter((each) => given.some((task) => isAttempt(task, each)))) {
+    const { id, attempt, offset, output: data } = each;
+    try {
+      await countVolume(instance, data.length);
+    } catch (error) {
+      // The log then shows a gap. A flood of output must not hold back the results.
+      if (error instanceof Refusal) continue;
+      throw error;
+    }
+    await appendLog(services, { id: taskLogId(id), bootId: null }, { source: `attempt ${attempt}`, data, offset });
+  }
+}
+
+/** A worker's whole exchange about tasks, in the shape that its script reads. */
+export async function syncTasks(
+  services: Uses<"database" | "redact">,
+  instance: Instance,
+  { bootId, held }: { bootId: string; held: Reported[] },
+) {
+  await saveOutput(services, instance, held);
+  const { state, start, stop } = await exchange(services, { instanceId: instance.id, bootId, held });
+  return {
+    state,
+    stop: stop.map(({ id, attempt }) => `${id}.${attempt}`),
+    start: start.map(({ id, attempts: attempt, timeoutSeconds: seconds, command, env }) => ({
+      ...{ id, attempt, seconds },
+      command: base64(command),
+      env: base64(exported({ ...env, TASK_ID: String(id), TASK_ATTEMPT: String(attempt) })),
+    })),
+  };
+}
+
+const busyWorkloads = builtOnce((db) =>
+  db
+    .selectDistinct({ name: batches.workload })
+    .from(batches)
+    .where(and(isNull(batches.endedAt), or(gt(batches.queued, 0), gt(batches.running, 0))))
+    .prepare("workloads_with_tasks"),
+);
+
+const isBusy = batched(async (db, names: string[]) => {
+  const busy = await busyWorkloads(db).execute();
+  return names.map((asked) => busy.some(({ name }) => name === asked));
+});
+
+/** Whether a heartbeat's reply asks the worker to sync. Running tasks count, since it may not have received its own. */
+export async function hasTasksFor({ db }: Store, instance: Instance): Promise<boolean> {
+  const { state, workload } = instance;
+  const isWorking = state === "running" || state === "draining";
+  return isWorking && workload !== null && scriptCan(instance, "tasks") && isBusy(db, workload);
+}
