@@ -1,5 +1,5 @@
 #!/bin/sh
-# vast-manager worker: runs a workload's setup, benchmark and run commands, and reports to the manager.
+# vast-manager worker: runs a workload's setup, benchmark and run commands and its tasks, and reports to the manager.
 #
 # `work` runs the commands in the background and leaves facts in files. It never waits for the manager. The main loop
 # tells the manager whatever it has not heard yet, so an outage, a restart and a restored backup are all the same case.
@@ -7,9 +7,10 @@
 : "${VAST_MANAGER_URL:?is not set}" "${VAST_MANAGER_TOKEN:?is not set}"
 
 # The manager asks a script only for what its version can do.
-VERSION=3
+VERSION=4
 TICK=${VAST_MANAGER_TICK:-1}
 TICKS_PER_HEARTBEAT=5
+TICKS_PER_SYNC=3
 LONGEST_BACKOFF_TICKS=60
 STEADY_SECONDS=60
 LONG_RUN_SECONDS=600
@@ -55,6 +56,8 @@ away='' want_status='' body='' obeyed='' obeyed_before='' told='' move_at='' wai
 . "${0%/*}/worker/rental.sh"
 # shellcheck source=public/worker/logs.sh
 . "${0%/*}/worker/logs.sh"
+# shellcheck source=public/worker/tasks.sh
+. "${0%/*}/worker/tasks.sh"
 
 start_work() {
   # shellcheck source=/dev/null

@@ -13,9 +13,13 @@ ship_chunk() {
   body="{\"source\":\"$1\",\"offset\":$offset,\"base64\":\"$(encoded <"$boot/chunk")\"}"
   post pushLogs || return
   put "$home/sent/$1" $((offset + size))
-  # Frees the disk behind what was sent long ago. Unlike truncation, it moves no offset and races no writer.
-  spare=$((offset - 64 * CHUNK_BYTES))
-  [ "$spare" -le 0 ] || fallocate -p -o 0 -l "$spare" "$log" 2>/dev/null || true
+  free_log "$log" "$offset"
+}
+
+# free_log FILE OFFSET frees the disk behind what was sent long ago. Unlike truncation, it moves no offset and races no writer.
+free_log() {
+  spare=$(($2 - 64 * CHUNK_BYTES))
+  [ "$spare" -le 0 ] || fallocate -p -o 0 -l "$spare" "$1" 2>/dev/null || true
 }
 
 # ship_logs SECONDS [flushing] takes the logs in turn, so that a flood in one starves neither the others nor heartbeats.

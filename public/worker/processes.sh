@@ -13,6 +13,12 @@ live_process() {
 group_lives() { grep -qsE "\) [^Z] [0-9]+ $1 " /proc/[0-9]*/stat; }
 in_session() { grep -lsE "\) [^Z] [0-9]+ [0-9]+ $1 " /proc/[0-9]*/stat | cut -d/ -f3; }
 
+# kill_session ID [SIGNAL]: the whole session, since a command such as `timeout` makes a process group of its own.
+kill_session() {
+  [ -n "${2:-}" ] || kill -KILL "-$1"
+  for id in $(in_session "$1"); do kill -s "${2:-KILL}" "$id"; done
+}
+
 draining() { [ -f "$boot/drain" ]; }
 
 # Ends a process group. In a drain it may take its time; otherwise it has ten ticks.
@@ -32,10 +38,11 @@ in_background() {
 }
 
 stop_work() {
-  for task in work watch_gpus watch_health; do
+  for task in work watch_gpus watch_health run_tasks; do
     if id=$(live_process "$task.id"); then kill "$id"; fi
   done
   if id=$(live_process command.id); then kill -TERM "-$id" 2>/dev/null || kill "$id"; fi
+  stop_tasks
 }
 
 # script_of NAME TEXT saves a command as $boot/NAME, and sets the $shell that runs it.
@@ -50,9 +57,7 @@ probe() {
     "$(command -v setsid || echo env)" timeout -s KILL "$@" </dev/null 2>&1 &
     wait $!
     ended=$?
-    # The whole session, since a command such as `timeout` makes a process group of its own.
-    kill -KILL "-$!"
-    for id in $(in_session $!); do kill -KILL "$id"; done
+    kill_session $!
     printf '\n%s' "$ended"
   } 2>/dev/null | tr -d '\000' | tail -c "$keep_bytes")
   outcome=${answer##*"$NEWLINE"} answer=${answer%"$NEWLINE"*}

@@ -65,6 +65,8 @@ restart_run() {
 
 # Succeeds once the work has ended. Only the command's own process is signalled, so that it can let its children finish.
 drain() {
+  # Tasks may need what `run` serves.
+  ! live_process run_tasks.id >/dev/null || return 1
   draining || say "Draining"
   : >"$boot/drain"
   if id=$(live_process command.id) && [ "$id" != "$signalled" ]; then

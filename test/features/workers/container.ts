@@ -19,6 +19,11 @@ function killGroup(id) {
   }
 }
 
+function idFiles(boot) {
+  const tasks = existsSync(join(boot, "tasks")) ? readdirSync(join(boot, "tasks")) : [];
+  return [join(boot, "command.id"), ...tasks.map((name) => join(boot, "tasks", name, "id"))];
+}
+
 /** Stands in for a rental's container: its `onstart` under dash, with its variables and a disk that outlives a restart. */
 export function containerOf(rental, variables = {}) {
   const disk = mkdtempSync(join(tmpdir(), "vast-container-"));
@@ -39,10 +44,10 @@ export function containerOf(rental, variables = {}) {
   let output = "";
   const started = [];
 
-  /** Each command leads a group of its own, which the script records. */
+  /** Each command and task leads a group of its own, which the script records. */
   function commandGroups() {
     const base = join(disk, ".vast-manager");
-    const files = existsSync(base) ? readdirSync(base).map((name) => join(base, name, "boot", "command.id")) : [];
+    const files = existsSync(base) ? readdirSync(base).flatMap((name) => idFiles(join(base, name, "boot"))) : [];
     return files.filter(existsSync).flatMap((file) => {
       const [id, startTime] = readFileSync(file, "utf8").split(/\s/);
       const stat = existsSync(`/proc/${id}/stat`) ? readFileSync(`/proc/${id}/stat`, "utf8") : "";
