@@ -11,7 +11,8 @@ export async function hangWorkers({ clock, signal }: Uses<"signal">, simulator: 
   for (;;) {
     const working = simulator
       .rentals()
-      .filter(({ activity, env, status }) => activity === "work" && status === "running" && env.VAST_MANAGER_TOKEN);
+      .filter(({ activity, env, status }) => activity === "work" && status === "running" && env.VAST_MANAGER_TOKEN)
+      .filter(({ hasParameters }) => hasParameters);
     const victim = working.at(-1);
     if (victim) simulator.hang(victim.id);
     await clock.sleep(BETWEEN_HANGS_MS, signal);

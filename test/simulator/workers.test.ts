@@ -55,7 +55,7 @@ it("starts up, works at its true rate, gives its status when asked, and drains",
   expect(reports()).toEqual(START_UP);
   expect(inputs("register")[0].label).toBe(`C.${id}`);
   expect(inputs("benchDone")).toEqual([{ rate: 48 }]);
-  expect(inputs("heartbeat").at(-1)).toEqual({ completed: expect.any(Number), script: 3 });
+  expect(inputs("heartbeat").at(-1)).toEqual({ completed: expect.any(Number), script: 4 });
 
   manager.reply = { state: "running", wantStatus: true };
   await beats(30);

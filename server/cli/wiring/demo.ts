@@ -1,3 +1,4 @@
+import { submitBatches } from "../../demo/batch";
 import { hangWorkers } from "../../demo/hang";
 import { demandLogins } from "../../demo/login";
 import { rollOutNewImage } from "../../demo/rollout";
@@ -39,7 +40,7 @@ export async function startDemo(options: ManagerOptions): Promise<Manager> {
     });
     await seedDemo(manager.services, simulator);
     const { log, signal } = manager.services;
-    for (const stage of [demandLogins, hangWorkers, rollOutNewImage]) {
+    for (const stage of [demandLogins, hangWorkers, rollOutNewImage, submitBatches]) {
       stage(manager.services, simulator).catch(
         (err) => signal.aborted || log.warn({ err }, "A part of the demo has ended"),
       );

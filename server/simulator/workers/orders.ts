@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Rental } from "../model/rental";
 
 /** The version of the worker script whose commands a simulated worker obeys. */
-export const SCRIPT_VERSION = 3;
+export const SCRIPT_VERSION = 4;
 
 export const commandSchema = z.object({ id: z.number(), name: z.string(), base64: z.string().optional() });
 export type Command = z.infer<typeof commandSchema>;

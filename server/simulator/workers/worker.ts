@@ -9,12 +9,16 @@ import { logPhase, logWork, PARAMETERS_GB, type Phase } from "./cuzk-logs";
 import { cuzkStatus, type Prover } from "./cuzk-status";
 import type { LogFiles } from "./log-files";
 import { answerExec, type Command, commandSchema, SCRIPT_VERSION } from "./orders";
+import { TaskSlots, taskOrders } from "./tasks";
 
 export type WorkerTiming = Pick<SimulatorOptions, "pace" | "phaseSeconds" | "heartbeatSeconds">;
 
 const REQUEST_TIMEOUT_MS = 15 * SECOND;
 const INPUT_GB_PER_PROOF = 0.05;
-const replyData = z.object({ state: z.string(), wantStatus: z.boolean(), commands: z.array(commandSchema) }).partial();
+const replyData = z
+  .object({ state: z.string(), wantStatus: z.boolean(), commands: z.array(commandSchema), tasks: z.boolean() })
+  .extend(taskOrders.shape)
+  .partial();
 const replySchema = z.object({ result: z.object({ data: replyData }) });
 
 /** One boot of a CuZK worker. It reports to the manager over HTTP, in real time. */
@@ -27,6 +31,11 @@ export class Worker {
   private obeyed: number | undefined;
   private updating = false;
   private starts = 0;
+  private bootId = "";
+  /** Its job has a setup and no `run`, so it proves nothing and waits for tasks. */
+  private onlyTasks = false;
+  private tasksWait = false;
+  private readonly slots = new TaskSlots();
 
   constructor(
     private readonly account: Account,
@@ -51,7 +60,7 @@ export class Worker {
     try {
       do {
         await this.startUp();
-        await this.work();
+        await (this.onlyTasks ? this.workOnTasks() : this.work());
       } while (!this.draining);
       await this.report("drained");
     } catch (error) {
@@ -63,10 +72,15 @@ export class Worker {
     const { rental } = this;
     rental.activity = "idle";
     this.updating = false;
-    const bootId = `${rental.id}-boot-${this.boot}-${this.starts++}`;
-    await this.report("register", { label: `C.${rental.id}`, bootId, script: SCRIPT_VERSION });
+    this.bootId = `${rental.id}-boot-${this.boot}-${this.starts++}`;
+    await this.report("register", { label: `C.${rental.id}`, bootId: this.bootId, script: SCRIPT_VERSION });
     // It runs none of the commands, but the manager takes this as the moment at which they reach it.
-    await this.request("/worker/job").catch(() => {});
+    const job = await this.request("/worker/job").catch(() => undefined);
+    this.onlyTasks = /^setup='[^']/m.test(job?.text ?? "") && /^benchmark=''\nrun=''$/m.test(job?.text ?? "");
+    if (this.onlyTasks) {
+      await this.report("paramsDone");
+      return this.report("running");
+    }
     if (!rental.hasParameters) await this.pass("fetch");
     rental.hasParameters = true;
     await this.report("paramsDone");
@@ -126,14 +140,34 @@ export class Worker {
       if (last) this.logs.write("curio", "harmonytask: cordoned, last task finished");
       this.account.transfer(rental, { down: proofs * INPUT_GB_PER_PROOF });
       await this.heartbeat({ completed: prover.completed, ...(this.wantStatus && { status: cuzkStatus(prover) }) });
+      await this.syncTasks();
+      last &&= this.slots.count === 0;
       if (!last) await this.pause();
     }
+  }
+
+  private async workOnTasks(): Promise<void> {
+    for (;;) {
+      await this.heartbeat({});
+      await this.syncTasks();
+      this.rental.activity = this.slots.count > 0 ? "work" : "idle";
+      if ((this.draining || this.updating) && this.slots.count === 0) return;
+      await this.pause(this.slots.msToNextEnd());
+    }
+  }
+
+  private async syncTasks(): Promise<void> {
+    if (!this.tasksWait && this.slots.count === 0) return;
+    const held = this.slots.report();
+    const reply = await this.send("syncTasks", { bootId: this.bootId, held });
+    if (typeof reply === "object") this.slots.follow(held, reply);
   }
 
   private async heartbeat(input: object): Promise<void> {
     const reply = await this.send("heartbeat", { ...input, script: SCRIPT_VERSION, done: this.obeyed });
     if (typeof reply === "object") {
       this.wantStatus = reply.wantStatus ?? false;
+      this.tasksWait = reply.tasks ?? false;
       for (const command of reply.commands ?? []) await this.obey(command);
     }
     if (reply !== "away") await this.shipLogs();
