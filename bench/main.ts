@@ -5,9 +5,10 @@ import { bareTransactionsPerSecond, monitorPassMs } from "./in-process";
 import { logIntake } from "./logs";
 import { type DatabaseKind, startRig } from "./rig";
 import { exitDelay, idleKilobytesPerMinute, pushDelay, reportsPerSecond, soak } from "./server";
+import { claimsPerSecond } from "./tasks";
 
 const FLEET = 1_000;
-const MEASURES = ["reports", "push", "traffic", "exit", "logs", "pass", "soak", "browser"];
+const MEASURES = ["reports", "push", "traffic", "exit", "logs", "pass", "soak", "browser", "tasks"];
 
 const { database, only, soakMinutes } = program
   .description("Measures the built manager on loopback. PostgreSQL is the server at TEST_DATABASE_URL.")
@@ -41,6 +42,9 @@ async function measureRunningManager(kind: DatabaseKind) {
       const stopAgain = rig.keepHeartbeats();
       return benchBrowser(rig.manager).finally(stopAgain);
     });
+    await measure("tasks", "claims a second", () =>
+      claimsPerSecond(rig, only.includes("reports") ? "second" : "first"),
+    );
   } finally {
     await rig.close();
   }

@@ -43,12 +43,12 @@ export async function startRig(kind: DatabaseKind, size: number) {
 
   // fetch would take as much CPU as the server that it is measuring.
   const agent = new Agent({ keepAlive: true });
-  function report(worker: Worker, name: string, input: object = {}): Promise<void> {
+  function report(worker: Worker, name: string, input: object = {}): Promise<string> {
     const headers = { authorization: `Bearer ${worker.token}`, "content-type": "application/json" };
     return new Promise((resolve, reject) => {
       request(`${manager.url}/api/trpc/instances.${name}`, { method: "POST", agent, headers }, async (response) => {
         const body = await text(response);
-        if (response.statusCode === 200) resolve();
+        if (response.statusCode === 200) resolve(body);
         else reject(new Error(`${name} answered ${response.statusCode}: ${body}`));
       })
         .on("error", reject)
@@ -57,7 +57,7 @@ export async function startRig(kind: DatabaseKind, size: number) {
   }
 
   /** Every worker heartbeats each 30 s, evenly spread, until the returned function is called. */
-  function keepHeartbeats(alsoSend?: (worker: Worker) => Promise<void>) {
+  function keepHeartbeats(alsoSend?: (worker: Worker) => Promise<unknown>) {
     const startedAt = Date.now();
     let turn = 0;
     const timer = setInterval(() => {
