@@ -1,4 +1,4 @@
-import { eq } from "drizzle-orm";
+import { eq, inArray } from "drizzle-orm";
 import { inventoryRecord } from "../../core/fleet/account";
 import { HOUR, later } from "../../lib/clock";
 import { plural } from "../../lib/text";
@@ -13,7 +13,7 @@ import {
   updateSettings,
 } from "../../store";
 import { markAllSent, reprieveLimited } from "../../store/instances";
-import { conditions, execs, passes, records, unmanaged } from "../../store/schema";
+import { conditions, execs, passes, records, tasks, unmanaged } from "../../store/schema";
 import { skipWaitingAlerts } from "../alerts/channels";
 import { disarmAutopilot } from "../autopilot/disarm";
 import { pauseAllRollouts } from "../rollouts/orders";
@@ -42,6 +42,12 @@ export async function disarm(store: Store, backedUpAt: Date): Promise<string[]> 
   }
   const paused = await pauseAllRollouts(store, SYSTEM);
   if (paused > 0) notes.push(`${plural(paused, "rollout")} paused: resume any that you still want.`);
+  const unfinished = await db.$count(tasks, inArray(tasks.state, ["queued", "running"]));
+  if (unfinished > 0) {
+    notes.push(
+      `${plural(unfinished, "task")} will run, being unfinished in the backup: cancel any that are done by now.`,
+    );
+  }
   await db.update(execs).set({ command: null });
   await db.delete(records).where(eq(records.key, inventoryRecord.key));
   await db.delete(unmanaged);

@@ -2,12 +2,14 @@ import { sql } from "drizzle-orm";
 import { type Clock, msBetween, SECOND } from "../../lib/clock";
 import { messageOf, SetupError } from "../../lib/errors";
 import { type Database, type Db, LOCKS } from "../../store";
+import { TASK_LIMITS } from "../../store/shapes/tasks";
 import { disarm } from "./disarm";
 import { type Contents, fromNewerVersion, readBackup } from "./format";
 import { FREE_SEQUENCES, readMigrations, readSequences, TABLES } from "./tables";
 
 const EVENT_SEQUENCE = "events_seq_seq";
 /** Vast allows one rental in about 5 seconds. */
+const TASK_SEQUENCE = "tasks_id_seq";
 const IDS_PER_SECOND = 0.25;
 const EVENTS_PER_SECOND = 10_000;
 const CLOCK_ALLOWANCE_MS = 400 * SECOND;
@@ -82,7 +84,9 @@ async function insert(db: Db, table: string, columns: string[], batch: string): 
 async function advanceSequences(db: Db, backup: Contents, drawn: Record<string, number>, now: Date): Promise<void> {
   const ageSeconds = (Math.max(0, msBetween(new Date(backup.createdAt), now)) + CLOCK_ALLOWANCE_MS) / SECOND;
   for (const [name, last] of Object.entries(backup.sequences)) {
-    const skipped = Math.ceil(ageSeconds * (name === EVENT_SEQUENCE ? EVENTS_PER_SECOND : IDS_PER_SECOND));
+    const paced = Math.ceil(ageSeconds * (name === EVENT_SEQUENCE ? EVENTS_PER_SECOND : IDS_PER_SECOND));
+    // Tasks come all at once, and name their files by their ids.
+    const skipped = paced + (name === TASK_SEQUENCE ? TASK_LIMITS.unfinished : 0);
     await db.execute(sql`select setval(quote_ident(${name}), ${Math.max(last + skipped, drawn[name] ?? 0)}::bigint)`);
   }
 }

@@ -27,6 +27,7 @@ export async function chargeBatches(store: Uses<"hooks">, open: Batch[]): Promis
     if (running === 0) shares.push({ id: own[0].id, spent: added });
     else for (const batch of own) shares.push({ id: batch.id, spent: (added * batch.running) / running });
   }
+  if (marks.every(([workload, total]) => before.get(workload) === total)) return;
   await exclusively(store, async ({ db }) => {
     await db.execute(sql`
       update batches set spent = greatest(0, batches.spent + share.spent)

@@ -25,23 +25,23 @@ export async function estimateBatches(store: Store, wanted: Batch[]) {
     const slots = slotsOf(crew, backlog, pooled, clock.now());
     const dph = sum(crew, (worker) => worker.dphTotal);
 
-    // The queue is worked through in order, so a batch waits for all before it. Work is counted in tasks of the pooled length.
-    let ahead = 0;
+    const runningIn = groupBy(backlog.running, (task) => task.batchId);
+
+    // A batch waits for all before it. Their work is counted in tasks of the pooled length.
+    let starts = 0;
     for (const batch of backlog.open) {
-      const running = backlog.running.filter(({ batchId }) => batchId === batch.id);
+      const running = runningIn.get(batch.id) ?? [];
       const seconds = (batch.runs > 0 && taskSecondsOf(batch, running)) || pooled;
-      const own = (batch.queued * seconds) / pooled;
-      const [begins, lastStarts] = [ahead, ahead + own].map((count) => secondsToStart(slots, pooled, count));
-      ahead += own;
+      starts += (batch.queued * seconds) / pooled;
+      if (!open.some(({ id }) => id === batch.id)) continue;
+      const lastStart = batch.queued > 0 ? secondsToStart(slots, pooled, starts) : 0;
       const left = running.map(({ elapsed }) => secondsLeft(elapsed, seconds));
-      const ends = left.reduce((a, b) => Math.max(a, b), batch.queued > 0 ? (lastStarts ?? 0) + seconds : 0);
-      // While it is the only batch, the whole fleet bills for it, idle slots and boots included.
+      const endsIn = left.reduce((a, b) => Math.max(a, b), batch.queued > 0 ? lastStart + seconds : 0);
       const work = (batch.queued * seconds + sum(left, (each) => each)) / slots.length;
-      const billed = backlog.open.length === 1 ? Math.max(work, lastStarts ?? 0, begins ?? 0) : work;
-      estimates.set(batch.id, {
-        endAt: later(clock.now(), ends * SECOND),
-        cost: spentOn(batch) + (dph * billed) / 3600,
-      });
+      // The only batch pays for the fleet's boots too.
+      const billed = backlog.open.length === 1 ? Math.max(work, lastStart) : work;
+      const cost = spentOn(batch) + (dph * billed) / 3600;
+      estimates.set(batch.id, { endAt: later(clock.now(), endsIn * SECOND), cost });
     }
   }
   return estimates;

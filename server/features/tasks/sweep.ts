@@ -4,7 +4,7 @@ import { groupBy } from "../../lib/group-by";
 import { plural } from "../../lib/text";
 import { anyOf, appendEvent, exclusively, MONITOR, type Store } from "../../store";
 import { scanInstances } from "../../store/instances";
-import { type Instance, instances } from "../../store/schema";
+import { type Instance, instances, tasks } from "../../store/schema";
 import type { KillCode } from "../../store/shapes/kill-codes";
 import { type Ending, readRunning, type Status, saveEndings, tally } from "./moves";
 import { endAttempt, type Outcome } from "./outcomes";
@@ -15,7 +15,7 @@ const REPORT_GRACE_MS = 20 * SECOND;
 const RECONNECT_MS = MINUTE;
 const NO_TASKS_DOING: readonly (KillCode | null)[] = ["outbid", "expired", "over_cap", "bad_host", "account_moved"];
 
-const COLUMNS = ["id", "state", "bootId", "machineId", "killCode", "killReason", "lastHeartbeatAt"] as const;
+const COLUMNS = ["id", "state", "bootId", "bid", "machineId", "killCode", "killReason", "lastHeartbeatAt"] as const;
 type Holder = Pick<Instance, (typeof COLUMNS)[number]>;
 
 function lossOf(task: Status, worker: Holder | undefined): Outcome | null {
@@ -27,13 +27,19 @@ function lossOf(task: Status, worker: Holder | undefined): Outcome | null {
   if (!worker) return lost("is gone", true);
   if (worker.state === "killed") return lost(`ended: ${worker.killReason}`, NO_TASKS_DOING.includes(worker.killCode));
   if (worker.state === "stopped" || worker.state === "loading") return lost("was stopped", true);
-  return worker.bootId === task.bootId ? null : lost("restarted", false);
+  // An interruptible rental comes back by itself after it was outbid for a moment.
+  return worker.bootId === task.bootId ? null : lost("restarted", worker.bid !== null);
 }
 
 /** `watchedSince` is the time from which the manager has been up without a break. */
 async function findEndings({ db, clock }: Store, watchedSince: Date): Promise<Ending[]> {
   const now = clock.now();
-  const running = await readRunning(db);
+  // Only narrows down what is read.
+  const mayBeOver = sql`(not exists (
+      select from ${instances} as worker where worker.id = ${tasks.instanceId}
+        and worker.state in ('running', 'draining') and worker.boot_id = ${tasks.bootId}
+    ) or ${tasks.startedAt} + ${tasks.timeoutSeconds} * interval '1 second' < ${now.toISOString()}::timestamptz)`;
+  const running = await readRunning(db, mayBeOver);
   if (running.length === 0) return [];
   const holders = sql`${instances.id} = ${anyOf(new Set(running.flatMap(({ instanceId }) => instanceId ?? [])))}`;
   const workers = new Map<number | null, Holder>(

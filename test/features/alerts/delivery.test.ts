@@ -188,3 +188,17 @@ describe("messages", () => {
     });
   });
 });
+
+test("the end of a batch is told once, with a link to it, unless it is muted", async () => {
+  const fleet = await startAlertingFleet();
+  const [channel, deaf] = [await fleet.listen(), await fleet.listen("webhook", { muted: ["batch_ended"] })];
+  await fleet.api.mutate("tasks.submit", { workload: "render", tasks: [{ command: "true" }] });
+  await fleet.api.mutate("tasks.cancel", { batchId: 1 });
+  await fleet.runJob("tasks");
+  await fleet.runJob("tasks");
+  await fleet.flush();
+  expect(channel.alerts()).toMatchObject([
+    { kind: "batch_ended", message: expect.stringContaining("1 cancelled"), link: `${fleet.url}/tasks?batch=1` },
+  ]);
+  expect(deaf.alerts()).toEqual([]);
+});

@@ -53,9 +53,8 @@ export function crewSize(
 
   const waiting = `${plural(queued, "task")} ${queued === 1 ? "is" : "are"} queued`;
   const running = crew.filter(({ state }) => state === "running");
-  const free =
-    running.length * work.slots -
-    work.running.filter((task) => running.some(({ id }) => id === task.instanceId)).length;
+  const runningIds = new Set<number | null>(running.map(({ id }) => id));
+  const free = running.length * work.slots - work.running.filter(({ instanceId }) => runningIds.has(instanceId)).length;
   // A boot that has been paid for in part goes on for as long as a task is left for it.
   const staying = Math.max(
     1,
