@@ -1,6 +1,12 @@
-import { existsSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { spawn } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { startFleet, WORKLOAD } from "../../support/fleet";
+import { freePort } from "../../support/ports";
+import { tempDirectory } from "../../support/process";
+import { lacksProgram } from "../../support/programs";
 import { canRunScript, pathOf } from "../workers/container";
 import { IDLE, rentWorker, waitFor } from "../workers/scripted";
 
@@ -76,4 +82,25 @@ describe.runIf(canRunScript)("the worker script", () => {
     ]);
     expect(worker.container.read("signalled")).toBe("");
   });
+});
+
+test.skipIf(!canRunScript || lacksProgram("rclone"))("the manual's task reads from and writes to S3", async () => {
+  const example = (language) =>
+    new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "s").exec(readFileSync("docs/tasks.md", "utf8"))[1];
+  const [root, port] = [tempDirectory(), await freePort()];
+  const env = { ...JSON.parse(example("json")), RCLONE_CONFIG_STORE_ENDPOINT: `http://127.0.0.1:${port}` };
+  mkdirSync(join(root, "jobs", "in"), { recursive: true });
+  writeFileSync(join(root, "jobs", "in", "a b.txt"), "the input");
+  const key = `${env.RCLONE_CONFIG_STORE_ACCESS_KEY_ID},${env.RCLONE_CONFIG_STORE_SECRET_ACCESS_KEY}`;
+  const options = { env: { PATH: process.env.PATH, HOME: tempDirectory() }, stdio: "ignore" };
+  const server = spawn("rclone", ["serve", "s3", root, "--addr", `127.0.0.1:${port}`, "--auth-key", key], options);
+  onTestFinished(() => void server.kill("SIGKILL"));
+  const { submit, ends } = await startWorker({}, { env });
+  await expect.poll(() => fetch(env.RCLONE_CONFIG_STORE_ENDPOINT)).toBeDefined();
+
+  await submit(["a b.txt", "missing.txt"].map((FILE) => ({ command: example("bash"), env: { FILE } })));
+  await ends(1, "succeeded");
+  await ends(2, "failed");
+  expect(readdirSync(join(root, "jobs", "out"))).toEqual(["a b.txt.gz"]);
+  expect(gunzipSync(readFileSync(join(root, "jobs", "out", "a b.txt.gz"))).toString()).toBe("the input");
 });
