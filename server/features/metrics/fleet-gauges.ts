@@ -1,3 +1,4 @@
+import { isNull } from "drizzle-orm";
 import { Gauge, Registry } from "prom-client";
 import { readInventory } from "../../core/fleet/account";
 import { BILLED_COLUMNS, billedDph } from "../../core/fleet/billing";
@@ -10,7 +11,7 @@ import { groupBy } from "../../lib/group-by";
 import { sum } from "../../lib/sum";
 import { openConditions, readSettings } from "../../store";
 import { isLive, isTearingDown, scanInstances } from "../../store/instances";
-import { instances } from "../../store/schema";
+import { batches, instances } from "../../store/schema";
 import { CONDITION_KINDS } from "../../store/shapes/condition-kinds";
 import { STATES } from "../../store/shapes/states";
 import { listChannels } from "../alerts/channels";
@@ -49,6 +50,12 @@ export async function readFleetGauges(services: Uses<"installationId">): Promise
   gauge("instances_ready", "Running instances that pass their health check", live.filter(isReady).length);
   gauge("idle_dollars_per_hour", "What idle instances bill", sum(idle, billedDph));
   gauge("teardowns_pending", "Killed instances that may still bill", await db.$count(instances, isTearingDown));
+
+  const openBatches = await db.select().from(batches).where(isNull(batches.endedAt));
+  const unfinished = [...groupBy(openBatches, (batch) => batch.workload)].flatMap(([workload, own]) =>
+    (["queued", "running"] as const).map((state): Sample => [{ workload, state }, sum(own, (batch) => batch[state])]),
+  );
+  gauge("tasks", "Unfinished tasks", unfinished);
 
   const outlook = await costOutlook(services);
   const { maxDph, maxInstances } = await readSettings(db);

@@ -29,7 +29,9 @@ test("they show the fleet by state, its spend and its rate, and drop what is gon
   await fleet.rent(offer);
   fleet.clock.advance(HOUR);
   await fleet.runJob("accrue costs");
+  await fleet.api.mutate("tasks.submit", { workload: "render", tasks: [{ command: "a" }, { command: "b" }] });
   expect(await scrape(fleet)).toMatchObject({
+    'tasks{workload="render",state="queued"}': 2,
     'instances{state="running"}': 2,
     'instances{state="loading"}': 1,
     'instances{state="stopped"}': 0,
