@@ -1,3 +1,4 @@
+import { quoted, Unreadable } from "@/app/_lib/delimited";
 import {
   ALIGNED,
   DELIMITERS,
@@ -5,11 +6,9 @@ import {
   GROUPED,
   ID,
   oneIdOrTwo,
-  quoted,
   type Reading,
   type Row,
   splitRows,
-  Unreadable,
   unclosedQuote,
 } from "./list-rows";
 import { idColumn, readColumn, type Table } from "./list-table";

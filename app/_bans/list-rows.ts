@@ -1,4 +1,4 @@
-import Papa from "papaparse";
+import { quoted, splitDelimited, Unreadable } from "@/app/_lib/delimited";
 
 /** `cells` is empty if the row opens a quote that is never closed. */
 export type Row = { place: string; cells: string[] };
@@ -13,8 +13,6 @@ export interface Reading {
   choices?: [value: string, label: string][];
 }
 
-export class Unreadable extends Error {}
-
 /** Also as the Offers page shows it (m1234), and as a spreadsheet saves it (1234.0). */
 export const ID = /^(?:m:?|#)?(\d{1,15})(?:[.,]0{1,2})?$/i;
 export const GROUPED = /^[1-9]\d{0,2}([,.'’\u00a0\u202f ]\d{3})+$/;
@@ -23,7 +21,6 @@ export const GROUPED = /^[1-9]\d{0,2}([,.'’\u00a0\u202f ]\d{3})+$/;
 export const ALIGNED = "\x1f";
 export const DELIMITERS = ["\t", ";", "|", ",", ALIGNED];
 
-export const quoted = (text: string) => `“${text.length > 60 ? `${text.slice(0, 60)}…` : text}”`;
 export const filled = (row: Row) => row.cells.filter(Boolean);
 
 export const oneIdOrTwo = (place: string, text: string) =>
@@ -36,15 +33,10 @@ export function splitRows(text: string, delimiter: string): (Row & { line: strin
       ? text.replace(/^ +/gm, "").replace(/ {2,}/g, ALIGNED)
       : // People type a space before a quoted cell.
         text.replace(new RegExp(`([${delimiter}]) +"`, "g"), '$1"');
-  const { data, errors } = Papa.parse<string[]>(source, { delimiter, newline: "\n" });
-  const broken = new Set(errors.filter(({ code }) => code === "MissingQuotes").map(({ row }) => row));
-  let lineNumber = 1;
-  return data.map((cells, index) => {
-    const place = `Line ${lineNumber}`;
-    lineNumber += cells.join("").split("\n").length;
-    const flat = broken.has(index) ? [] : cells.map((cell) => cell.replaceAll("\n", " "));
+  return splitDelimited(source, delimiter).map(({ line, cells, badQuote }) => {
+    const flat = badQuote === "unclosed" ? [] : cells.map((cell) => cell.replaceAll("\n", " "));
     return {
-      place,
+      place: `Line ${line}`,
       cells: flat.map((cell) => cell.trim()),
       line: flat.join(delimiter).replaceAll(ALIGNED, "  ").trim(),
     };

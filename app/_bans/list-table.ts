@@ -1,3 +1,4 @@
+import { quoted } from "@/app/_lib/delimited";
 import {
   ALIGNED,
   DELIMITERS,
@@ -5,7 +6,6 @@ import {
   GROUPED,
   ID,
   oneIdOrTwo,
-  quoted,
   type Reading,
   type Row,
   splitRows,

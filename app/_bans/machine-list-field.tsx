@@ -1,18 +1,16 @@
-import { Upload } from "lucide-react";
-import { useRef, useState } from "react";
-import { formatBytes, plural } from "@/app/_lib/format";
-import { Button } from "@/app/ui/button";
+import { useState } from "react";
+import { plural } from "@/app/_lib/format";
 import { Field } from "@/app/ui/field";
 import { Notice } from "@/app/ui/notice";
 import { Select } from "@/app/ui/select";
 import { Textarea } from "@/app/ui/textarea";
+import { UploadButton } from "@/app/ui/upload-button";
 import { MAX_LIST_BYTES, type Machine, readMachineList } from "./machine-list";
 
 const SKIPPED_SHOWN = 50;
 
 /** An upload lands in the text box, where it can be read and mended before anything is banned. */
 export default function MachineListField({ onRead }: { onRead: (machines: Machine[]) => void }) {
-  const picker = useRef<HTMLInputElement>(null);
   const [fileError, setFileError] = useState<string>();
   const [{ text, chosen, list }, setReading] = useState({ text: "", chosen: "", list: readMachineList("") });
   const { machines, skipped, column, choices } = list;
@@ -23,12 +21,6 @@ export default function MachineListField({ onRead }: { onRead: (machines: Machin
     setFileError(undefined);
     setReading({ text, chosen, list });
     onRead(list.machines);
-  }
-
-  async function upload(file: File | undefined) {
-    if (!file) return;
-    if (file.size > MAX_LIST_BYTES) setFileError(`${file.name} is over ${formatBytes(MAX_LIST_BYTES)}.`);
-    else await file.text().then(change, () => setFileError(`${file.name} could not be read.`));
   }
 
   const found = `${plural(machines.length, "machine")} found${column ? ` in the column “${column}”` : ""}.`;
@@ -53,18 +45,12 @@ export default function MachineListField({ onRead }: { onRead: (machines: Machin
           <Select value={chosen} options={[["", "Choose one"], ...choices]} onChange={(value) => change(text, value)} />
         </Field>
       )}
-      <Button icon={Upload} onClick={() => picker.current?.click()} className="md:self-start">
-        Upload a file
-      </Button>
-      <input
-        ref={picker}
-        hidden
-        type="file"
+      <UploadButton
         accept=".csv,.tsv,.txt,.json,text/*"
-        onChange={(event) => {
-          void upload(event.target.files?.[0]);
-          event.target.value = "";
-        }}
+        maxBytes={MAX_LIST_BYTES}
+        onText={(text) => change(text)}
+        onError={setFileError}
+        className="md:self-start"
       />
       {skipped.length > 0 && (
         <Notice tone="warn" title={`Skipped ${plural(skipped.length, "entry", "entries")}:`}>

@@ -1,6 +1,7 @@
+import { plainLines, quoted, Unreadable } from "@/app/_lib/delimited";
 import { MAX_BANS_AT_ONCE } from "@/server/core/market/limits";
 import { readLines } from "./list-lines";
-import { ID, quoted, type Reading, Unreadable } from "./list-rows";
+import { ID, type Reading } from "./list-rows";
 import { readNamedTable } from "./list-table";
 
 export const MAX_LIST_BYTES = 1024 * 1024;
@@ -36,7 +37,7 @@ function readJson(text: string): Reading | undefined {
 function read(input: string, chosen: string): Reading {
   if (input.length > MAX_LIST_BYTES) throw new Unreadable("The list is over 1 MiB.");
   if (input.includes("\0")) throw new Unreadable("This is not UTF-8 text. Save it as CSV UTF-8, or paste the ids.");
-  const text = input.replaceAll("\ufeff", "").replace(/\r\n?/g, "\n");
+  const text = plainLines(input);
   return readJson(text) ?? readNamedTable(text) ?? readLines(text, chosen);
 }
 
