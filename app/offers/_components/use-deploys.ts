@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from "react";
 import { toast } from "sonner";
 import { call } from "@/app/_lib/call";
 import { useInstances } from "@/app/_lib/live";
+import { newRequestId } from "@/app/_lib/request-id";
 import { API_URL } from "@/app/_lib/trpc";
 import type { AppRouter } from "@/server/api/routers";
 import { type DeployOrder, type Outcome, sendDeploys } from "./send-deploys";
@@ -12,8 +13,7 @@ const batching = createTRPCClient<AppRouter>({ links: [httpBatchLink({ url: API_
 
 /** One dialog's deploys. An order keeps its request id when it is sent again. */
 export function useDeploys(onGone: (offerId: number) => void) {
-  // `crypto.randomUUID` is missing on pages served over plain HTTP.
-  const [batch] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  const [batch] = useState(newRequestId);
   const [outcomes, setOutcomes] = useState<ReadonlyMap<number, Outcome>>(new Map());
   const [running, setRunning] = useState(0);
   const instances = useInstances();
@@ -36,7 +36,7 @@ export function useDeploys(onGone: (offerId: number) => void) {
 
   async function send(orders: Omit<DeployOrder, "requestId">[]) {
     setRunning((count) => count + 1);
-    const named = orders.map((order) => ({ ...order, requestId: `dashboard-${batch}-${order.offerId}` }));
+    const named = orders.map((order) => ({ ...order, requestId: `${batch}-${order.offerId}` }));
     await sendDeploys(batching, named, record);
     setRunning((count) => count - 1);
   }

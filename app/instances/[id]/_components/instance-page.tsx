@@ -1,11 +1,11 @@
 "use client";
-import { ChevronLeft, SearchX } from "lucide-react";
+import { SearchX } from "lucide-react";
 import { lastFleetPath } from "@/app/_instance/fleet-path";
 import { gpuLabel } from "@/app/_instance/instance";
 import { InstanceBadge } from "@/app/_instance/state-badge";
 import { StateTimer } from "@/app/_instance/state-timer";
 import { errorCode } from "@/app/_lib/trpc";
-import { ButtonLink } from "@/app/ui/button";
+import { BackLink } from "@/app/ui/back-link";
 import { Card } from "@/app/ui/card";
 import { EmptyState } from "@/app/ui/empty-state";
 import { PageHeader } from "@/app/ui/page-header";
@@ -26,15 +26,7 @@ import { type LiveInstance, useInstance } from "./use-instance";
 export function InstancePage({ id }: { id: number | null }) {
   return (
     <>
-      <ButtonLink
-        href={lastFleetPath()}
-        size="sm"
-        variant="ghost"
-        icon={ChevronLeft}
-        className="-my-3 -ml-3 self-start md:-mt-1 md:-ml-2.5"
-      >
-        Fleet
-      </ButtonLink>
+      <BackLink href={lastFleetPath()}>Fleet</BackLink>
       {id === null ? <Missing /> : <Lookup id={id} />}
     </>
   );
