@@ -1,10 +1,10 @@
 const USUAL_SECONDS = 15;
-/** Procedures that wait on Vast, an alert channel or a model. The first match counts. */
+/** Procedures that wait on Vast, an alert channel or a model, or that move a whole batch. The first match counts. */
 const SLOW: [path: RegExp, seconds: number][] = [
   [/\/agent\.diagnose/, 600],
-  [/\/offers\.(search|best)/, 180],
+  [/\/(offers\.(search|best)|tasks\.submit)/, 180],
   [
-    /\/(offers\.review|deploy\.|vast\.|scaler\.approve|instances\.(start|\w+PriceIncrease)|logs\.fetchContainerLog|alerts\.test)/,
+    /\/(offers\.review|deploy\.|vast\.|scaler\.approve|instances\.(start|\w+PriceIncrease)|logs\.fetchContainerLog|alerts\.test|tasks\.(cancel|retry))/,
     45,
   ],
 ];

@@ -58,6 +58,10 @@ export function formatDuration(seconds: Maybe): string {
   return pair(86_400, "d", 3600, "h");
 }
 
+/** A task may take less than a second. */
+export const formatTaskTime = (seconds: Maybe) =>
+  seconds != null && seconds < 10 ? `${formatNumber(seconds, 1)}s` : formatDuration(seconds);
+
 export function formatBytes(bytes: Maybe): string {
   if (bytes == null || !Number.isFinite(bytes)) return NONE;
   const units = ["B", "KiB", "MiB", "GiB", "TiB"];

@@ -1,4 +1,4 @@
-import { Activity, Bot, Boxes, HardDrive, Receipt, Server, Settings, Store, Users } from "lucide-react";
+import { Activity, Bot, Boxes, HardDrive, ListChecks, Receipt, Server, Settings, Store, Users } from "lucide-react";
 
 /** In the order of the navigation. `key` follows "g" as a shortcut. */
 export const PAGES = [
@@ -6,6 +6,7 @@ export const PAGES = [
   { href: "/offers", label: "Offers", icon: Store, key: "o" },
   { href: "/autopilot", label: "Autopilot", icon: Bot, key: "u" },
   { href: "/costs", label: "Costs", icon: Receipt, key: "c" },
+  { href: "/tasks", label: "Tasks", icon: ListChecks, key: "t" },
   { href: "/hosts", label: "Hosts", icon: HardDrive, key: "h" },
   { href: "/activity", label: "Activity", icon: Activity, key: "a" },
   { href: "/workloads", label: "Workloads", icon: Boxes, key: "w" },

@@ -5,13 +5,22 @@ import type { DialogProps } from "./dialog-window";
 
 type ConfirmDialogProps = Omit<DialogProps, "footer" | "submit"> & {
   confirmLabel: string;
+  /** For an action that is itself called Cancel. */
+  cancelLabel?: string;
   danger?: boolean;
   disabled?: boolean;
   /** The dialog closes once this resolves. If it rejects, the dialog stays open for another try. */
   onConfirm: () => unknown;
 };
 
-export function ConfirmDialog({ confirmLabel, danger, disabled, onConfirm, ...props }: ConfirmDialogProps) {
+export function ConfirmDialog({
+  confirmLabel,
+  cancelLabel,
+  danger,
+  disabled,
+  onConfirm,
+  ...props
+}: ConfirmDialogProps) {
   const [busy, setBusy] = useState(false);
 
   async function confirm() {
@@ -26,5 +35,7 @@ export function ConfirmDialog({ confirmLabel, danger, disabled, onConfirm, ...pr
     }
   }
 
-  return <Dialog {...props} submit={{ label: confirmLabel, run: confirm, loading: busy, danger, disabled }} />;
+  return (
+    <Dialog {...props} submit={{ label: confirmLabel, cancelLabel, run: confirm, loading: busy, danger, disabled }} />
+  );
 }

@@ -48,6 +48,7 @@ test("reaches every page from the bottom navigation @phone", async ({ page }) =>
   await expect(page.getByRole("navigation").getByRole("link")).toHaveText(["Fleet", "Offers", "Autopilot", "Costs"]);
   await page.getByRole("button", { name: "More", exact: true }).click();
   await expect(page.getByRole("dialog").getByRole("link")).toHaveText([
+    "Tasks",
     "Hosts",
     "Activity",
     "Workloads",

@@ -12,6 +12,8 @@ export interface Layout {
   headerLine: number;
 }
 
+type Candidate = Layout & { top: DelimitedRow[]; merit: number[] };
+
 const filledCount = ({ cells }: DelimitedRow) => cells.filter(Boolean).length;
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
 
@@ -29,7 +31,7 @@ function headerByShape(rows: DelimitedRow[]): DelimitedRow | undefined {
   return top.find((row, index) => !isTitle(row, index)) ?? rows[0];
 }
 
-function tryWith(sample: string, separator: Separator, wanted: Set<string>, headerLine?: number) {
+function tryWith(sample: string, separator: Separator, wanted: Set<string>, headerLine?: number): Candidate {
   const rows = filledRows(sample, separator).slice(0, SAMPLE_ROWS);
   const top = rows.slice(0, MOST_TITLE_ROWS);
   const namesIn = (row?: DelimitedRow) =>
@@ -46,7 +48,7 @@ function tryWith(sample: string, separator: Separator, wanted: Set<string>, head
   return { separator, headerLine: headerLine ?? header?.line ?? 0, top, merit };
 }
 
-function byMerit(a: { merit: number[] }, b: { merit: number[] }): number {
+function byMerit(a: Candidate, b: Candidate): number {
   const at = a.merit.findIndex((value, index) => value !== b.merit[index]);
   return (b.merit[at] ?? 0) - (a.merit[at] ?? 0);
 }
@@ -56,12 +58,13 @@ function byMerit(a: { merit: number[] }, b: { merit: number[] }): number {
  * the shape cannot, such as whether a lone first cell is a title or the name of the only column. `top` holds the rows
  * that could be the header.
  */
-export function findLayout(text: string, used: string[], chosen: Partial<Layout> = {}) {
+export function findLayout(text: string, used: string[], chosen: Partial<Layout> = {}): Omit<Candidate, "merit"> {
   const sample = text.slice(0, SAMPLE_LENGTH);
   const wanted = new Set(used.map(simplified));
   const tryOne = (separator: Separator) => tryWith(sample, separator, wanted, chosen.headerLine);
   const known = chosen.separator ?? declaredSeparator(text);
-  const tried = (known ? [known] : (Object.keys(SEPARATORS) as Separator[])).map(tryOne);
+  const separators: Separator[] = known ? [known] : (Object.keys(SEPARATORS) as Separator[]);
+  const tried = separators.map(tryOne);
   const { separator, headerLine, top } = tried.reduce((best, next) => (byMerit(next, best) < 0 ? next : best));
   return { separator, headerLine, top };
 }
