@@ -31,7 +31,7 @@ export default function AutopilotPage() {
     <>
       <PageHeader
         title="Autopilot"
-        description="Holds a target rate on the cheapest machines that can deliver it."
+        description="Holds a target rate, or works through tasks, on the cheapest machines that can."
         actions={
           all.length > 0 && (
             <Select
@@ -86,7 +86,7 @@ function WorkloadAutopilot({ workload, onChange }: { workload: string; onChange:
           <div className="grid gap-4 lg:grid-cols-[minmax(0,1fr)_22rem]">
             <div className="flex min-w-0 flex-col gap-4">
               <Plan status={status} />
-              <HistoryChart workload={workload} unit={status.unit} />
+              <HistoryChart workload={workload} unit={status.unit} forTasks={status.backlog !== null} />
             </div>
             <PolicyForm status={status} onSaved={onChange} />
           </div>

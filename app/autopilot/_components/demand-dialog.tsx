@@ -11,8 +11,8 @@ import { staleSeconds } from "@/server/features/autopilot/demand/source-schema";
 import type { ScalerStatus } from "@/server/features/autopilot/scaler/status";
 import { SOURCE_DEFAULTS } from "@/server/store/shapes/demand-source";
 
-export const SOURCE_LABELS = { tasks: "Its tasks", none: "None", push: "Pushed", curio: "Curio" };
-const SOURCES = (["none", "push", "curio"] as const).map((value) => ({ value, label: SOURCE_LABELS[value] }));
+export const SOURCE_LABELS = { none: "None", push: "Pushed", curio: "Curio", tasks: "Tasks" };
+const SOURCES = (["none", "tasks", "push", "curio"] as const).map((value) => ({ value, label: SOURCE_LABELS[value] }));
 
 function pushExample(workload: string): string {
   return `curl ${location.origin}/api/trpc/demand.report \\
@@ -46,6 +46,11 @@ export function DemandDialog({ status: { workload, demand }, onClose }: { status
     >
       <Segmented label="Source" options={SOURCES} {...form.bind("source")} />
       {source === "none" && <p className="text-muted">The target is held at all times, and the fleet never idles.</p>}
+      {source === "tasks" && (
+        <p className="text-muted">
+          The fleet is sized from the queued tasks and the time that they take. No target is needed.
+        </p>
+      )}
       {source === "push" && (
         <>
           <p className="text-muted">Report the queue every minute or so, with a token of the demand role:</p>
@@ -68,7 +73,7 @@ export function DemandDialog({ status: { workload, demand }, onClose }: { status
           <TextField label={LABELS.taskNames} {...form.bind("tasks")} />
         </>
       )}
-      {source !== "none" && (
+      {(source === "push" || source === "curio") && (
         <NumberField
           label="Stale after (seconds)"
           hint="An older reading is unknown, and then nothing is removed."

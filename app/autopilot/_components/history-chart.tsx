@@ -2,12 +2,12 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useRefreshOnChange } from "@/app/_lib/events";
 import { formatNumber, formatRate } from "@/app/_lib/format";
-import { trpc } from "@/app/_lib/trpc";
+import { type Outputs, trpc } from "@/app/_lib/trpc";
 import { QueryState } from "@/app/ui/query-state";
 import { Section } from "@/app/ui/section";
 import { Segmented } from "@/app/ui/segmented";
 import { Skeleton } from "@/app/ui/skeleton";
-import { TimeChart } from "@/app/ui/time-chart";
+import { type Series, TimeChart } from "@/app/ui/time-chart";
 
 const RANGES = [
   { value: "1", label: "1 hour" },
@@ -16,44 +16,47 @@ const RANGES = [
 ];
 const SAMPLE_MS = 15_000;
 
-export function HistoryChart({ workload, unit }: { workload: string; unit: string }) {
+type Point = Outputs["scaler"]["history"]["points"][number];
+const QUEUED: Series<Point> = {
+  label: "Queued",
+  value: (point) => point.queued,
+  tone: "warn",
+  shape: "line",
+  format: (queued) => formatNumber(queued),
+};
+
+export function HistoryChart({ workload, unit, forTasks }: { workload: string; unit: string; forTasks: boolean }) {
   const [hours, setHours] = useState("1");
   const query = useQuery(
     trpc.scaler.history.queryOptions({ workload, hours: Number(hours) }, { placeholderData: keepPreviousData }),
   );
   useRefreshOnChange("scaler", trpc.scaler.history.queryFilter(), SAMPLE_MS);
   const asRate = { format: (rate: number) => formatRate(rate, unit), formatTick: formatNumber };
+  const rates: Series<Point>[] = [
+    { label: "Capacity", value: (point) => point.capacity, tone: "ok", ...asRate },
+    {
+      label: "With booting workers",
+      value: (point) => point.capacity + point.booting,
+      tone: "info",
+      shape: "line",
+      ...asRate,
+    },
+    { label: "Target", value: (point) => point.target, tone: "neutral", shape: "line", ...asRate },
+  ];
+  const title = forTasks ? "Queued tasks" : "Target, capacity and queue";
   return (
     <Section
-      title="Target, capacity and queue"
+      title={title}
       className="grow"
       actions={<Segmented label="Time range" value={hours} options={RANGES} onChange={setHours} />}
     >
       <QueryState query={query} skeleton={<Skeleton className="h-72" />}>
         {({ points }) => (
           <TimeChart
-            label="Target, capacity and queue over time"
+            label={`${title} over time`}
             height={270}
             points={points}
-            series={[
-              { label: "Capacity", value: (point) => point.capacity, tone: "ok", ...asRate },
-              {
-                label: "With booting workers",
-                value: (point) => point.capacity + point.booting,
-                tone: "info",
-                shape: "line",
-                ...asRate,
-              },
-              { label: "Target", value: (point) => point.target, tone: "neutral", shape: "line", ...asRate },
-              {
-                label: "Queued",
-                value: (point) => point.queued,
-                tone: "warn",
-                shape: "line",
-                axis: "right",
-                format: (queued) => formatNumber(queued),
-              },
-            ]}
+            series={forTasks ? [QUEUED] : [...rates, { ...QUEUED, axis: "right" }]}
           />
         )}
       </QueryState>

@@ -1,4 +1,15 @@
-import { formatDph, formatMoney, formatNumber, NONE, plural } from "@/app/_lib/format";
+import {
+  capitalize,
+  formatDph,
+  formatDuration,
+  formatMoney,
+  formatNumber,
+  formatTaskTime,
+  NONE,
+  plural,
+} from "@/app/_lib/format";
+import { tasksPath } from "@/app/_lib/paths";
+import { ButtonLink } from "@/app/ui/button";
 import { Meter } from "@/app/ui/meter";
 import { Notice } from "@/app/ui/notice";
 import { RelativeTime } from "@/app/ui/relative-time";
@@ -26,15 +37,60 @@ function DemandHint({ demand }: Pick<ScalerStatus, "demand">) {
   return `${formatNumber(demand.queued)} queued · ${formatNumber(demand.running)} running`;
 }
 
-export function Overview({ status }: { status: ScalerStatus }) {
-  const { demand, need, capacity, targetRate, maxDph, spareRate } = status;
+function RateStats({ status }: { status: ScalerStatus }) {
+  const { need, capacity, targetRate, spareRate } = status;
   const unit = `${status.unit}/h`;
-  const { label, tone } = DEMAND_LOOKS[demand.status];
   function targetHint() {
     if (targetRate === null) return "Not set";
     if (need.rate < targetRate) return "Suspended while idle";
     return spareRate > 0 ? `Plus ${rateFigure(spareRate)} spare, after lost workers` : "Held while there is demand";
   }
+  return (
+    <>
+      <Stat label="Target" value={rateFigure(targetRate)} unit={targetRate !== null && unit} hint={targetHint()} />
+      <Stat
+        label="Capacity"
+        value={rateFigure(capacity)}
+        unit={unit}
+        hint={plural(status.runningWorkers, "running worker")}
+      >
+        {need.rate > 0 && (
+          <Meter
+            label="Capacity against the target"
+            value={capacity}
+            max={need.rate}
+            tone={capacity >= need.rate ? "ok" : "warn"}
+          />
+        )}
+      </Stat>
+      <Stat
+        label="On its way"
+        value={status.booting > 0 ? rateFigure(status.booting) : NONE}
+        unit={status.booting > 0 && unit}
+        hint={plural(status.bootingWorkers, "booting worker")}
+      />
+    </>
+  );
+}
+
+/** Tasks ask for a number of workers, not for a rate. */
+function TaskStats({ status: { need, backlog, runningWorkers, bootingWorkers } }: { status: ScalerStatus }) {
+  return (
+    <>
+      <Stat label="Workers wanted" value={formatNumber(need.instances)} hint="Before the limits" />
+      <Stat label="Running" value={formatNumber(runningWorkers)} hint={plural(bootingWorkers, "booting worker")} />
+      <Stat
+        label="Task time"
+        value={formatTaskTime(backlog?.taskSeconds)}
+        hint={`A boot takes ${formatDuration(backlog?.bootSeconds)}`}
+      />
+    </>
+  );
+}
+
+export function Overview({ status }: { status: ScalerStatus }) {
+  const { demand, backlog, maxDph } = status;
+  const { label, tone } = DEMAND_LOOKS[demand.status];
   return (
     <>
       {demand.workersDead && demand.queued !== null && (
@@ -44,28 +100,7 @@ export function Overview({ status }: { status: ScalerStatus }) {
       )}
       {demand.error && <Notice tone="warn">{demand.error}</Notice>}
       <StatGroup>
-        <Stat label="Target" value={rateFigure(targetRate)} unit={targetRate !== null && unit} hint={targetHint()} />
-        <Stat
-          label="Capacity"
-          value={rateFigure(capacity)}
-          unit={unit}
-          hint={plural(status.runningWorkers, "running worker")}
-        >
-          {need.rate > 0 && (
-            <Meter
-              label="Capacity against the target"
-              value={capacity}
-              max={need.rate}
-              tone={capacity >= need.rate ? "ok" : "warn"}
-            />
-          )}
-        </Stat>
-        <Stat
-          label="On its way"
-          value={status.booting > 0 ? rateFigure(status.booting) : NONE}
-          unit={status.booting > 0 && unit}
-          hint={plural(status.bootingWorkers, "booting worker")}
-        />
+        {backlog ? <TaskStats status={status} /> : <RateStats status={status} />}
         <Stat label="Demand" value={label} tone={tone} hint={<DemandHint demand={demand} />} />
         <Stat
           label="Spend"
@@ -76,6 +111,17 @@ export function Overview({ status }: { status: ScalerStatus }) {
           {maxDph !== null && <Meter label="Spend against the limit" value={status.dph} max={maxDph} />}
         </Stat>
       </StatGroup>
+      {backlog && (
+        <Notice
+          actions={
+            <ButtonLink size="sm" href={tasksPath(status.workload)}>
+              Batches
+            </ButtonLink>
+          }
+        >
+          {capitalize(backlog.why)}
+        </Notice>
+      )}
     </>
   );
 }

@@ -32,10 +32,12 @@ function ActionRow({ action, byAgent, children }: { action: Action; byAgent?: bo
   );
 }
 
-function whyEmpty({ mode, plan, need, demand, bootingWorkers }: ScalerStatus): string {
+function whyEmpty({ mode, plan, need, demand, bootingWorkers, backlog }: ScalerStatus): string {
+  if (mode === "off" && backlog) return "The autopilot is off, so it rents no worker for tasks, and ends none.";
   if (mode === "off") return "The autopilot is off. Set a target, then choose Suggest to see what it would do.";
   if (!plan) return "Planning…";
   if (bootingWorkers > 0) return "Nothing to do until the booting workers are ready.";
+  if (backlog && !plan.obstacle && plan.actions.length === 0) return "Nothing to change.";
   if (demand.status === "idle")
     return need.rate > 0 ? "There is no work. The fleet shrinks if that lasts." : "There is no work.";
   if (plan.obstacle) return "Nothing can be done for now.";

@@ -25,6 +25,7 @@ export function PolicyForm({ status, onSaved }: { status: ScalerStatus; onSaved:
   const { workload } = status;
   const targetRate = { ...POLICY_WORDS.targetRate, unit: `${status.unit}/h` };
   const form = useEdits<Policy>(status, policySchema.shape, { ...POLICY_WORDS, targetRate });
+  const forTasks = status.backlog !== null;
   useLeaveGuard(form.dirty);
   const [editingSource, setEditingSource] = useState(false);
 
@@ -39,23 +40,42 @@ export function PolicyForm({ status, onSaved }: { status: ScalerStatus; onSaved:
   );
 
   return (
-    <Section title="Target and limits">
+    <Section title={forTasks ? "Limits" : "Target and limits"}>
       <Form onSubmit={() => save.mutate({ workload, ...form.changes }, { onSuccess: form.reset })}>
         <fieldset disabled={!canOperate} className="grid grid-cols-2 gap-3">
           <div className="col-span-2">
             <Segmented label="Mode" options={MODES} {...form.bind("mode")} disabled={!canOperate} className="w-full" />
             <p className="mt-1.5 text-muted text-xs">{MODES.find(({ value }) => value === form.values.mode)?.hint}</p>
           </div>
-          <NumberField label={`Target (${status.unit}/h)`} placeholder="None" {...form.bindNumber("targetRate")} />
+          <NumberField
+            label={forTasks ? "Pace, at most (tasks/h)" : `Target (${status.unit}/h)`}
+            placeholder={forTasks ? "No limit" : "None"}
+            {...form.bindNumber("targetRate")}
+          />
           <NumberField label="Spending limit ($/h)" placeholder="Account's cap" {...form.bindNumber("maxDph")} />
           <NumberField label="Fewest instances" {...form.bindNumber("minInstances")} />
           <NumberField label="Most instances" placeholder="Account's cap" {...form.bindNumber("maxInstances")} />
-          <NumberField label="Idle time (minutes)" hint="Before it shrinks" {...form.bindNumber("idleMinutes")} />
-          <NumberField
-            label="Spare, at most (%)"
-            hint="Kept if workers keep dying"
-            {...form.bindNumber("maxSparePercent")}
-          />
+          {forTasks ? (
+            <NumberField
+              label="Idle time (minutes)"
+              hint={
+                status.idleMinutes < form.values.taskIdleMinutes
+                  ? `The general idle time, ${status.idleMinutes}, is shorter and applies`
+                  : "Before a worker with no task goes"
+              }
+              className="col-span-2"
+              {...form.bindNumber("taskIdleMinutes")}
+            />
+          ) : (
+            <>
+              <NumberField label="Idle time (minutes)" hint="Before it shrinks" {...form.bindNumber("idleMinutes")} />
+              <NumberField
+                label="Spare, at most (%)"
+                hint="Kept if workers keep dying"
+                {...form.bindNumber("maxSparePercent")}
+              />
+            </>
+          )}
           {canOperate && (
             <div className="col-span-2 flex justify-end gap-2 max-md:*:grow">
               {form.dirty && <Button onClick={form.reset}>Discard</Button>}
