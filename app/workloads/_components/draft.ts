@@ -27,7 +27,16 @@ export interface Variable {
 }
 
 export const PHASES = Object.keys(DEFAULT_DEADLINES) as (keyof Deadlines)[];
-const NUMBERS = ["diskGb", "dataGb", "minRate", "maxCostPerUnit", "bid", "selfStopMinutes", "budget"] as const;
+const NUMBERS = [
+  "diskGb",
+  "dataGb",
+  "minRate",
+  "maxCostPerUnit",
+  "bid",
+  "selfStopMinutes",
+  "budget",
+  "taskSlots",
+] as const;
 const HEALTH_NUMBERS = ["port", "intervalSeconds", "failures"] as const;
 const MINUTES = z.number().min(0.01).max(43_200);
 
@@ -147,6 +156,7 @@ export function readDraft(draft: Draft): { input: SaveInput; errors: Errors } {
     bid: optional("bid"),
     selfStopMinutes: optional("selfStopMinutes"),
     budget: optional("budget"),
+    taskSlots: optional("taskSlots") ?? 1,
     limits: Object.fromEntries(limits),
     health: Object.values(check).some(Boolean) ? { ...check, ...timing } : null,
     launch: draft.launch,

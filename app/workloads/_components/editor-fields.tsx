@@ -124,6 +124,14 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
         </Section>
       )}
       <Section
+        title="Tasks"
+        description="Commands submitted on the Tasks page or by API. A workload for tasks needs no run command and no benchmark."
+      >
+        <div className="grid gap-x-6 gap-y-4 sm:grid-cols-3">
+          {number("taskSlots", "On one worker. Each sees its own $TASK_SLOT, from 0.", "1")}
+        </div>
+      </Section>
+      <Section
         title="Health check"
         description="Run in the container by the worker script. A worker is ready only while it passes. A failing one has its run restarted, and is killed if that does not help."
       >

@@ -20,6 +20,7 @@ export const LABELS = {
   "commands.setup": "Setup command",
   "commands.benchmark": "Benchmark command",
   "commands.run": "Run command",
+  taskSlots: "Tasks at a time",
   onstart: "Start-up script",
   "health.port": "HTTP port",
   "health.path": "Path",

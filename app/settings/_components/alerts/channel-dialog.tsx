@@ -14,7 +14,7 @@ import { Segmented } from "@/app/ui/segmented";
 import { Select } from "@/app/ui/select";
 import type { ChannelView } from "@/server/features/alerts/channels";
 import { CHANNEL_KINDS, type ChannelKind, KILL_ALERTS } from "@/server/store/shapes/channel-kinds";
-import { CONDITION_KINDS, type ConditionKind } from "@/server/store/shapes/condition-kinds";
+import { MUTABLE_KINDS, type MutableKind } from "@/server/store/shapes/condition-kinds";
 import { KILL_LABELS, KIND_TEXTS } from "./channel-kinds";
 
 const KEPT = "Saved. Leave empty to keep it";
@@ -23,12 +23,12 @@ const UNCHECKED_TEXT = { autoComplete: "off", autoCapitalize: "none", spellCheck
 const randomSecret = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(24)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
-const CONDITIONS = Object.keys(CONDITION_KINDS) as ConditionKind[];
+const CONDITIONS = Object.keys(MUTABLE_KINDS) as MutableKind[];
 const LABELS: Record<string, string> = { name: "Name", kills: "Kills to report" };
 
 /** A null `secret` removes the one that is saved. Each condition is a field, so that two people's choices merge. */
 type Draft = Pick<ChannelView, "kind" | "name" | "kills"> & { url: string; secret: string | null } & Muted;
-type Muted = Partial<Record<ConditionKind, boolean>>;
+type Muted = Partial<Record<MutableKind, boolean>>;
 const BLANK: Draft = { kind: "slack", name: "", kills: "none", url: "", secret: "" };
 
 /** Adds a channel, or edits `channel`. */
@@ -129,7 +129,7 @@ export function ChannelDialog({ channel, onClose }: { channel?: ChannelView; onC
   );
 }
 
-function ConditionChoices({ muted, onChange }: { muted: ConditionKind[]; onChange: (change: Muted) => void }) {
+function ConditionChoices({ muted, onChange }: { muted: MutableKind[]; onChange: (change: Muted) => void }) {
   return (
     <details>
       <summary className="cursor-pointer font-medium text-xs max-md:py-3.5">
@@ -140,7 +140,7 @@ function ConditionChoices({ muted, onChange }: { muted: ConditionKind[]; onChang
         {CONDITIONS.map((kind) => (
           <Checkbox
             key={kind}
-            label={CONDITION_KINDS[kind].title}
+            label={MUTABLE_KINDS[kind].title}
             checked={!muted.includes(kind)}
             onChange={(wanted) => onChange({ [kind]: !wanted })}
           />
