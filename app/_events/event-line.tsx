@@ -7,13 +7,16 @@ import {
   Inbox,
   Info,
   KeyRound,
+  ListChecks,
   type LucideIcon,
   Rocket,
   Settings,
   TriangleAlert,
 } from "lucide-react";
+import Link from "next/link";
 import { InstanceLink } from "@/app/_instance/instance-link";
 import { stateLook } from "@/app/_instance/state-badge";
+import { batchPath } from "@/app/_lib/paths";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { TONE_TEXT, type Tone } from "@/app/ui/tone";
 import { CONDITION_KINDS } from "@/server/store/shapes/condition-kinds";
@@ -40,6 +43,8 @@ function markOf(event: FleetEvent): Mark {
       return mark(Rocket, event.action === "stopped" || event.action === "waiting");
     case "demand":
       return mark(Inbox, event.action === "unknown");
+    case "batch":
+      return mark(ListChecks, Boolean(event.failed));
     case "scaler":
       return mark(Bot, event.action === "refused" || event.action === "waiting");
     case "settings":
@@ -56,6 +61,16 @@ export const eventLook = (event: FleetEvent) => ({ ...markOf(event), label: even
 /** "operator:ada" is shown as "ada". */
 export const actorLabel = (actor: string) => actor.replace(/^operator:/, "");
 
+/** An event's heading, which for a batch leads to it. */
+export function EventHeading({ event, label }: { event: FleetEvent; label: string }) {
+  if (event.type !== "batch") return label;
+  return (
+    <Link href={batchPath(event.batchId)} prefetch={false} className="link">
+      {label}
+    </Link>
+  );
+}
+
 /** One event as an `<li>`. `compact` cuts its reason to a line. */
 export function EventLine({ event, compact }: { event: FleetEvent; compact?: boolean }) {
   const { label, icon: Icon, tone } = eventLook(event);
@@ -67,7 +82,7 @@ export function EventLine({ event, compact }: { event: FleetEvent; compact?: boo
         <div className="flex items-baseline gap-1.5">
           {instanceId && <InstanceLink id={instanceId} className="font-medium after:absolute after:inset-0" />}
           <span className={clsx("normal-nums", compact ? "truncate" : "wrap-anywhere", !instanceId && "font-medium")}>
-            {label}
+            <EventHeading event={event} label={label} />
           </span>
           <span className="ml-auto flex shrink-0 gap-1 pl-2 text-muted text-xs">
             <span className="max-w-24 truncate">{actorLabel(event.actor)}</span>·

@@ -8,6 +8,7 @@ export const EVENT_KINDS: Partial<Record<EventType, string>> = {
   host: "Bans",
   workload: "Workloads",
   rollout: "Rollouts",
+  batch: "Batches of tasks",
   demand: "Demand",
   scaler: "Scaler",
   alert_channel: "Alert channels",

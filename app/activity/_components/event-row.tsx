@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { actorLabel, eventLook } from "@/app/_events/event-line";
+import { actorLabel, EventHeading, eventLook } from "@/app/_events/event-line";
 import { InstanceLink } from "@/app/_instance/instance-link";
 import { formatTimeOfDay } from "@/app/_lib/format";
 import { TONE_TEXT } from "@/app/ui/tone";
@@ -17,7 +17,7 @@ export function EventRow({ event }: { event: FleetEvent }) {
       <span>{instanceId && <InstanceLink id={instanceId} />}</span>
       <p className="flex gap-2 font-medium">
         <Icon className={clsx("mt-0.75 size-3.5", TONE_TEXT[tone])} />
-        {label}
+        <EventHeading event={event} label={label} />
       </p>
       <p>{event.reason}</p>
       <p className="text-right text-muted">{actorLabel(event.actor)}</p>

@@ -19,6 +19,7 @@ import { InstanceLimits, LimitNotice } from "./instance-limits";
 import { InstanceLogs } from "./instance-logs";
 import { InstanceNotices } from "./instance-notices";
 import { InstanceStats } from "./instance-stats";
+import { InstanceTasks } from "./instance-tasks";
 import { RevisionNotices } from "./revision-notices";
 import { Timeline } from "./timeline";
 import { type LiveInstance, useInstance } from "./use-instance";
@@ -85,6 +86,7 @@ function Instance({ instance }: { instance: LiveInstance }) {
           <CuzkPanel instance={instance} />
         </div>
         <div className="flex min-w-0 flex-col gap-3 md:gap-4">
+          <InstanceTasks instanceId={instance.id} />
           <InstanceLimits instance={instance} />
           <Timeline instanceId={instance.id} />
           <InstanceFacts instance={instance} />
