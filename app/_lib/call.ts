@@ -1,8 +1,10 @@
 const USUAL_SECONDS = 15;
+/** A large batch of tasks takes time to send and to store. */
+const SLOWEST_BYTES_A_SECOND = 100_000;
 /** Procedures that wait on Vast, an alert channel or a model, or that move a whole batch. The first match counts. */
 const SLOW: [path: RegExp, seconds: number][] = [
   [/\/agent\.diagnose/, 600],
-  [/\/(offers\.(search|best)|tasks\.submit)/, 180],
+  [/\/offers\.(search|best)/, 180],
   [
     /\/(offers\.review|deploy\.|vast\.|scaler\.approve|instances\.(start|\w+PriceIncrease)|logs\.fetchContainerLog|alerts\.test|tasks\.(cancel|retry))/,
     45,
@@ -12,8 +14,9 @@ const SLOW: [path: RegExp, seconds: number][] = [
 /** `fetch` for the manager's JSON. It never waits for ever, and says what is known when no whole answer comes. */
 export async function call(url: RequestInfo | URL, init?: RequestInit): Promise<Response> {
   const seconds = SLOW.find(([path]) => path.test(String(url)))?.[1] ?? USUAL_SECONDS;
+  const sending = typeof init?.body === "string" ? Math.floor(init.body.length / SLOWEST_BYTES_A_SECOND) : 0;
   const patience = new AbortController();
-  const timer = setTimeout(() => patience.abort(), seconds * 1000);
+  const timer = setTimeout(() => patience.abort(), (seconds + sending) * 1000);
   init?.signal?.addEventListener("abort", () => patience.abort());
   try {
     const reply = await fetch(url, { ...init, signal: patience.signal });

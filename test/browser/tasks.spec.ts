@@ -65,7 +65,7 @@ test("follows a batch live, and retries and cancels its tasks @desktop", async (
   await button(page, "Cancel 119 tasks").click();
   await button(page, "Retry…").click();
   await button(page, "Retry 1 task").click();
-  await expect(page.getByRole("tablist")).toContainText(/Queued 1.*Failed 0.*Cancelled 119/);
+  await expect(page.getByRole("tablist")).toContainText(/Failed 0.*Queued 1.*Cancelled 119/);
 
   const viewer = await openBrowser(await viewerToken(manager));
   await viewer.goto(`/tasks?batch=${batchId}`);

@@ -117,8 +117,7 @@ export function BatchList() {
       <Card>
         <QueryState query={query}>
           {({ batches, more }) => (
-            <>
-              <Pager pages={pages} next={more ? batches.at(-1)?.id : undefined} loading={query.isPlaceholderData} />
+            <Pager pages={pages} next={more ? batches.at(-1)?.id : undefined} loading={query.isPlaceholderData}>
               <DataTable
                 label="Batches"
                 columns={COLUMNS}
@@ -131,7 +130,7 @@ export function BatchList() {
                   </EmptyState>
                 }
               />
-            </>
+            </Pager>
           )}
         </QueryState>
       </Card>

@@ -89,7 +89,7 @@ function BatchStats({ batch }: { batch: Batch }) {
         label="Progress"
         // Rounded down, so that 100% means all.
         value={formatPercent(Math.floor((ended * 100) / total) / 100)}
-        hint={`${formatNumber(ended)} of ${formatNumber(total)} ended`}
+        hint={`${formatNumber(ended)} of ${formatNumber(total)} ended${batch.counts.failed > 0 ? `, ${formatNumber(batch.counts.failed)} failed` : ""}`}
         className="max-md:basis-full"
       >
         <BatchBar batch={batch} />
@@ -117,7 +117,7 @@ function BatchStats({ batch }: { batch: Batch }) {
         <Stat
           label="Estimated total"
           value={formatCost(estimatedCost)}
-          hint={estimatedCost === null ? unknown : "At today's pace and prices"}
+          hint={estimatedCost === null ? unknown : "At the present pace and prices"}
         />
       )}
     </StatGroup>

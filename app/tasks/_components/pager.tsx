@@ -1,6 +1,6 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { parseAsInteger, useQueryState } from "nuqs";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { Button } from "@/app/ui/button";
 
 /** Pages by id, so that the last page is as quick as the first. The address keeps the place, for Back and a reload. */
@@ -27,25 +27,43 @@ type PagerProps = {
   next: number | undefined;
   /** The rows in view are still those of the page before. */
   loading: boolean;
-  children?: ReactNode;
+  tools?: ReactNode;
+  children: ReactNode;
 };
 
-export function Pager({ pages, next, loading, children }: PagerProps) {
-  if (pages.cursor === undefined && next === undefined) return null;
+/** Goes around a page of rows. */
+export function Pager({ pages, next, loading, tools, children }: PagerProps) {
+  const top = useRef<HTMLDivElement>(null);
+  function forward() {
+    if (next !== undefined && !loading) pages.forward(next);
+    top.current?.scrollIntoView({ block: "nearest" });
+  }
   return (
-    <div className="flex flex-wrap items-center gap-2 border-b px-4 py-2">
+    <>
+      {(pages.cursor !== undefined || next !== undefined) && (
+        <div ref={top} className="flex flex-wrap items-center gap-2 border-b px-4 py-2">
+          {tools}
+          <div className="ml-auto flex gap-2 max-md:w-full max-md:*:grow">
+            <Button size="sm" disabled={pages.cursor === undefined} onClick={() => pages.go(null)}>
+              First
+            </Button>
+            <Button size="sm" icon={ChevronLeft} disabled={!pages.hasPrevious} onClick={pages.back}>
+              Previous
+            </Button>
+            <Button size="sm" disabled={next === undefined} onClick={forward}>
+              Next <ChevronRight />
+            </Button>
+          </div>
+        </div>
+      )}
       {children}
-      <div className="ml-auto flex gap-2 max-md:w-full max-md:*:grow">
-        <Button size="sm" disabled={pages.cursor === undefined} onClick={() => pages.go(null)}>
-          First
-        </Button>
-        <Button size="sm" icon={ChevronLeft} disabled={!pages.hasPrevious} onClick={pages.back}>
-          Previous
-        </Button>
-        <Button size="sm" disabled={next === undefined} onClick={() => next && !loading && pages.forward(next)}>
-          Next <ChevronRight />
-        </Button>
-      </div>
-    </div>
+      {next !== undefined && (
+        <div className="flex justify-center border-t p-2">
+          <Button size="sm" onClick={forward}>
+            Next page
+          </Button>
+        </div>
+      )}
+    </>
   );
 }

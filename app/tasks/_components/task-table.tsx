@@ -1,4 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import clsx from "clsx";
 import Link from "next/link";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import { InstanceLink } from "@/app/_instance/instance-link";
@@ -11,7 +12,6 @@ import { EmptyState } from "@/app/ui/empty-state";
 import { QueryState } from "@/app/ui/query-state";
 import { Elapsed } from "@/app/ui/relative-time";
 import { Tabs } from "@/app/ui/tabs";
-import { TASK_STATES } from "@/server/store/shapes/tasks";
 import { type Batch, formatCost } from "./batch";
 import { GoToRow } from "./go-to-row";
 import { Pager, usePages } from "./pager";
@@ -19,14 +19,22 @@ import { useTaskOrder } from "./task-order";
 import { type Task, TaskBadge } from "./task-state";
 
 const PAGE_SIZE = 50;
-const FILTERS = ["all", ...TASK_STATES] as const;
+/** A phone shows the first three without scrolling. */
+const FILTERS = ["all", "running", "failed", "queued", "succeeded", "cancelled"] as const;
 
 export const taskTime = ({ state, startedAt, seconds }: Pick<Task, "state" | "startedAt" | "seconds">) =>
   state === "running" && startedAt ? <Elapsed since={startedAt} /> : formatTaskTime(seconds);
 
 /** Tasks from a template share their command, so the variables come first. */
-const summaryOf = ({ command, env }: Task) =>
-  [...Object.entries(env ?? {}).map(([name, value]) => `${name}=${value}`), command].join("  ");
+function Summary({ task: { command, env } }: { task: Task }) {
+  const variables = Object.entries(env ?? {}).map(([name, value]) => `${name}=${value} `);
+  return (
+    <p className="truncate font-mono text-xs">
+      {variables.join("")}
+      <span className={clsx(variables.length > 0 && "text-muted")}>{command}</span>
+    </p>
+  );
+}
 
 const figure = (header: string, cell: Column<Task>["cell"]): Column<Task> => ({
   key: header,
@@ -56,7 +64,7 @@ const DETAILS: Column<Task> = {
   className: "w-full min-w-48 max-w-0",
   cell: (task) => (
     <>
-      {task.command !== null && <p className="truncate font-mono text-xs">{summaryOf(task)}</p>}
+      {task.command !== null && <Summary task={task} />}
       {task.reason && (
         <p title={task.reason} className="text-muted text-xs md:truncate">
           {task.reason}
@@ -108,6 +116,11 @@ export function TaskTable({ batch, instanceId }: { batch?: Batch; instanceId?: n
     ),
   }));
 
+  function showFrom(id: number) {
+    void setFilter("all");
+    pages.go(id - 1 || null);
+  }
+
   return (
     <Card>
       <Tabs
@@ -122,10 +135,12 @@ export function TaskTable({ batch, instanceId }: { batch?: Batch; instanceId?: n
       />
       <QueryState query={query}>
         {({ tasks, more }) => (
-          <>
-            <Pager pages={pages} next={more ? tasks.at(-1)?.id : undefined} loading={query.isPlaceholderData}>
-              {batch && <GoToRow batch={batch} onFound={(id) => pages.forward(id - 1)} />}
-            </Pager>
+          <Pager
+            pages={pages}
+            next={more ? tasks.at(-1)?.id : undefined}
+            loading={query.isPlaceholderData}
+            tools={batch && <GoToRow batch={batch} onFound={showFrom} />}
+          >
             <DataTable
               label="Tasks"
               columns={columns}
@@ -134,7 +149,7 @@ export function TaskTable({ batch, instanceId }: { batch?: Batch; instanceId?: n
               rowClassName={() => query.isPlaceholderData && "opacity-60"}
               empty={<EmptyState title={`No ${pages.cursor ? "more " : ""}${state ?? ""} tasks`} />}
             />
-          </>
+          </Pager>
         )}
       </QueryState>
       {order.dialog}

@@ -129,6 +129,9 @@ export function BatchForm({ workloads, batch }: { workloads: Workload[]; batch?:
               </Notice>
             )}
           </div>
+          {draft.warnings.length > 0 && (
+            <p className="text-warn">See the {plural(draft.warnings.length, "warning")} in the preview.</p>
+          )}
           <Button type="submit" variant="primary" loading={submit.isSending} disabled={!isReady}>
             {submit.isInDoubt
               ? "Send again"
