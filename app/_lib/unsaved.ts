@@ -10,7 +10,7 @@ const address = () => location.pathname + location.search;
 const mayLeave = () => !guarded || confirm("Leave without saving your changes?");
 
 function askOnLink(event: MouseEvent) {
-  const leaving = (event.target as Element).closest("a[href^='/']") && !event.ctrlKey && !event.metaKey;
+  const leaving = (event.target as Element).closest("a[href^='/']:not([target])") && !event.ctrlKey && !event.metaKey;
   if (!leaving || mayLeave()) return;
   event.preventDefault();
   event.stopPropagation();

@@ -84,7 +84,7 @@ const FIGURES = [
   figure("Exit code", ({ exitCode }) => exitCode ?? NONE),
   figure("Instance", ({ instanceId }) => (instanceId === null ? NONE : <InstanceLink id={instanceId} />)),
   figure("Time", taskTime),
-  figure("Cost", ({ cost }) => formatCost(cost)),
+  figure("Cost", ({ attempts, cost }) => (attempts > 0 ? formatCost(cost) : NONE)),
 ];
 
 /** The tasks of a batch, or those of an instance. */
