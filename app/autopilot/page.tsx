@@ -86,7 +86,7 @@ function WorkloadAutopilot({ workload, onChange }: { workload: string; onChange:
           <div className="grid gap-4 lg:grid-cols-[minmax(0,1fr)_22rem]">
             <div className="flex min-w-0 flex-col gap-4">
               <Plan status={status} />
-              <HistoryChart workload={workload} unit={status.unit} forTasks={status.backlog !== null} />
+              <HistoryChart workload={workload} unit={status.unit} forTasks={status.demand.source === "tasks"} />
             </div>
             <PolicyForm status={status} onSaved={onChange} />
           </div>

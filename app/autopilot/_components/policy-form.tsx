@@ -25,7 +25,7 @@ export function PolicyForm({ status, onSaved }: { status: ScalerStatus; onSaved:
   const { workload } = status;
   const targetRate = { ...POLICY_WORDS.targetRate, unit: `${status.unit}/h` };
   const form = useEdits<Policy>(status, policySchema.shape, { ...POLICY_WORDS, targetRate });
-  const forTasks = status.backlog !== null;
+  const forTasks = status.demand.source === "tasks";
   useLeaveGuard(form.dirty);
   const [editingSource, setEditingSource] = useState(false);
 
