@@ -123,6 +123,13 @@ describe("a template", () => {
     ["run", "names no column"],
   ])("warns of %s", (template, words) => expect(warnings(template)).toEqual([expect.stringContaining(words)]));
 
+  it("names what a spreadsheet left in place of a value", () => {
+    expect(templateWarnings('run "$id"', read("id\n#REF!\n1.23E+17"), [])).toEqual([
+      "Line 2: $id is the spreadsheet's error #REF!.",
+      "Line 3: $id is 1.23E+17, which a spreadsheet may have rounded.",
+    ]);
+  });
+
   it("doubts a header that looks like a value", () => {
     expect(templateWarnings("", read("a.png\nb.png"), [])).toEqual([expect.stringContaining("“a.png” is taken as")]);
   });

@@ -41,6 +41,8 @@ export function templateWarnings(template: string, { columns, rows }: Table, giv
       warnings.add(`${linesInWords(split)}: $${name} has a space or a wildcard. Write "$${name}" to keep it whole.`);
     const empty = hasDefault ? [] : where(/^$/);
     if (empty.length > 0) warnings.add(`${linesInWords(empty)}: $${name} is empty.`);
+    const errors = where(/^#(N\/A|[A-Z/0]+[!?])$/);
+    if (errors[0]) warnings.add(`${linesInWords(errors)}: $${name} is the spreadsheet's error ${errors[0].env[name]}.`);
     const commas = where(/^-?\d+,\d+$/);
     if (commas[0])
       warnings.add(`${linesInWords(commas)}: $${name} is passed with its comma, as ${commas[0].env[name]}.`);
