@@ -8,7 +8,11 @@ export const MAX_BYTES = TASK_LIMITS.bodyMib * 2 ** 20;
 /** Left for the rest of the call. */
 const ENVELOPE_BYTES = 4096;
 
-export const toInput = (tasks: DraftTask[]) => tasks.map(({ command, env }) => ({ command, env }));
+/** A template is sent once, and not with every row. */
+export function toInput(tasks: DraftTask[]) {
+  const template = tasks[0]?.env && tasks[0].command;
+  return { command: template, tasks: tasks.map(({ command, env }) => (template ? { env } : { command, env })) };
+}
 
 /** The manager's limits, checked here so that a refusal can name the line. */
 export function requireWithinLimits(tasks: DraftTask[], alreadyInBatch: number): void {
@@ -29,7 +33,7 @@ export function requireWithinLimits(tasks: DraftTask[], alreadyInBatch: number):
   const { size } = new Blob([JSON.stringify(toInput(tasks))]);
   if (size + ENVELOPE_BYTES <= MAX_BYTES) return;
   throw new Unreadable(
-    `With their commands these tasks come to ${formatBytes(size)}, and ${TASK_LIMITS.bodyMib} MiB can be sent at once. ` +
+    `These tasks come to ${formatBytes(size)}, and ${TASK_LIMITS.bodyMib} MiB can be sent at once. ` +
       "Submit a part, and then add the rest to its batch.",
   );
 }

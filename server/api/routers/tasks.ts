@@ -6,7 +6,7 @@ import { submitTasks } from "../../features/tasks/submit";
 import { taskLogId } from "../../features/workers/logs/protocol";
 import { readLog } from "../../features/workers/logs/read";
 import { byId, choice, plainText, rowId } from "../../lib/inputs";
-import { TASK_LIMITS, TASK_STATES, taskInput } from "../../store/shapes/tasks";
+import { commandText, TASK_LIMITS, TASK_STATES, taskInput } from "../../store/shapes/tasks";
 import { logQuery } from "./logs";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 
@@ -16,6 +16,7 @@ const submission = z.object({
     .array(taskInput)
     .min(1, "must hold at least one task")
     .max(TASK_LIMITS.perBatch, `a batch holds at most ${TASK_LIMITS.perBatch} tasks`),
+  command: commandText.optional(),
   name: plainText(100).trim().optional(),
   batchId: rowId.optional(),
   maxAttempts: z.number().int().min(1).max(TASK_LIMITS.attempts).optional(),

@@ -1,4 +1,4 @@
-import { and, asc, between, eq, isNull, sql } from "drizzle-orm";
+import { and, between, eq, isNull, sql } from "drizzle-orm";
 import { who } from "../../core/fleet/orders";
 import { getWorkload } from "../../core/workloads/workloads";
 import { Refusal } from "../../lib/errors";
@@ -12,12 +12,14 @@ import { readPolicy } from "../autopilot/scaler/policy";
 import { batchName, getBatch, totalOf } from "./batches";
 import { tally } from "./moves";
 
-/** After so many new rows, a plan that was made for a short queue would read the whole table at each claim. */
+/** At this size, and each time that a batch doubles, a plan that was made for a shorter queue could read it all for each claim. */
 const WORTH_NEW_STATISTICS = 1_000;
 
 export interface Submission {
   workload: string;
   tasks: TaskInput[];
+  /** For the tasks that have none of their own. */
+  command?: string;
   name?: string;
   batchId?: number;
   maxAttempts?: number;
@@ -26,6 +28,16 @@ export interface Submission {
 }
 
 type Places = Omit<typeof submissions.$inferSelect, "requestId">;
+
+function requireCommands({ tasks: given, command }: Submission): void {
+  const lacking = given.findIndex((task) => task.command === undefined);
+  if (lacking < 0) return;
+  if (!command) throw new Refusal("BAD_REQUEST", `tasks[${lacking}].command: is needed, or else one command for all`);
+  const { repeatedMib } = TASK_LIMITS;
+  if (command.length * given.length <= repeatedMib * 2 ** 20) return;
+  const size = `${command.length} characters for each of ${given.length} tasks is over ${repeatedMib} MiB`;
+  throw new Refusal("BAD_REQUEST", `command: ${size}. Have the workload's setup write it to a file, and run that.`);
+}
 
 async function findRepeat(db: Db, workload: Workload, given: Submission): Promise<Places | undefined> {
   if (given.requestId === undefined) return undefined;
@@ -69,7 +81,7 @@ async function enqueue(locked: Store, actor: Actor, workload: string, given: Sub
   const [batchId, before] = [batch.id, totalOf(batch)];
   await db.execute(sql`
     insert into tasks (batch_id, place, command, env, max_attempts, timeout_seconds)
-    select ${batchId}::integer, ${before}::integer + place, command, env, ${maxAttempts}::integer,
+    select ${batchId}::integer, ${before}::integer + place, coalesce(command, ${given.command ?? null}::text), env, ${maxAttempts}::integer,
       ${Math.ceil(timeoutMinutes * 60)}::integer
     from rows from (json_to_recordset(${JSON.stringify(given.tasks)}::text::json) as (command text, env jsonb))
       with ordinality as given(command, env, place)`);
@@ -103,6 +115,7 @@ async function whatWouldWait(db: Db, workload: Workload): Promise<string[]> {
 /** All or nothing. */
 export async function submitTasks(store: Store, actor: Actor, given: Submission) {
   const { db } = store;
+  requireCommands(given);
   const { places, warnings } = await exclusively(store, async (locked) => {
     const workload = await getWorkload(locked.db, given.workload);
     const repeat = await findRepeat(locked.db, workload, given);
@@ -113,11 +126,11 @@ export async function submitTasks(store: Store, actor: Actor, given: Submission)
     };
   });
   const { batchId, firstPlace, lastPlace } = places;
-  const crossesMark = (place: number) => Math.floor(Math.log2(1 + place / WORTH_NEW_STATISTICS));
-  if (crossesMark(lastPlace) > crossesMark(firstPlace - 1)) await db.execute(sql`analyze tasks`);
+  const doublings = (size: number) => Math.floor(Math.log2(1 + size / WORTH_NEW_STATISTICS));
+  if (doublings(lastPlace) > doublings(firstPlace - 1)) await db.execute(sql`analyze tasks`);
   const { ids } = only(
     await db
-      .select({ ids: sql<number[]>`json_agg(${tasks.id} order by ${asc(tasks.place)})` })
+      .select({ ids: sql<number[]>`json_agg(${tasks.id} order by ${tasks.place})` })
       .from(tasks)
       .where(and(eq(tasks.batchId, batchId), between(tasks.place, firstPlace, lastPlace))),
   );

@@ -9,6 +9,8 @@ export const TASK_LIMITS = {
   /** Queued and running, of all workloads. */
   unfinished: 1_000_000,
   bodyMib: 32,
+  /** A command for all tasks, times their number. */
+  repeatedMib: 256,
   commandLength: 16_384,
   envLength: 16_384,
   slots: 64,
@@ -27,12 +29,15 @@ const ownVariable = variableName.refine(
   "the worker script sets this variable itself",
 );
 
+export const commandText = plainText(TASK_LIMITS.commandLength)
+  .trim()
+  .min(1, "must not be empty")
+  // Lines from Windows would each end with a stray character.
+  .transform((text) => text.replaceAll("\r\n", "\n"));
+
 export const taskInput = z.strictObject({
-  command: plainText(TASK_LIMITS.commandLength)
-    .trim()
-    .min(1, "must not be empty")
-    // Lines from Windows would each end with a stray character.
-    .transform((text) => text.replaceAll("\r\n", "\n")),
+  /** It may be left out if the submit has one for all. */
+  command: commandText.optional(),
   env: z
     .record(
       ownVariable,

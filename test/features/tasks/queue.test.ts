@@ -70,6 +70,7 @@ test("a submit is all or nothing, is safe to repeat, and can add to its batch", 
     [[{ command: "a", env: { "A;B": "c" } }], {}, "BAD_REQUEST", "a variable's name is"],
     [[{ command: "a", env: { TASK_ID: "c" } }], {}, "BAD_REQUEST", "sets this variable itself"],
     [[{ comand: "a" }], {}, "BAD_REQUEST", "Did you mean tasks[].command?"],
+    [[{ command: "a" }, { env: { A: "b" } }], {}, "BAD_REQUEST", "tasks[1].command: is needed"],
     [[], {}, "BAD_REQUEST", "at least one task"],
     [[{ command: "a" }], { batchId: 9 }, "NOT_FOUND", "no batch 9"],
   ]) {
@@ -83,8 +84,11 @@ test("a submit is all or nothing, is safe to repeat, and can add to its batch", 
     { batchId: 1, ids: [1, 2] },
   ]);
   await expect(fleet.submit(3, { requestId: "click" })).rejects.toMatchObject(refusal("CONFLICT", "other tasks"));
-  expect(await fleet.submit(1, { batchId: 1, timeoutMinutes: 0.5 })).toMatchObject({ batchId: 1, ids: [3] });
-  expect(await fleet.task(3)).toMatchObject({ place: 3, maxAttempts: 5, timeoutMinutes: 0.5 });
+  expect(await submit([{ env: { A: "b" } }], { batchId: 1, command: "all", timeoutMinutes: 0.5 })).toMatchObject({
+    batchId: 1,
+    ids: [3],
+  });
+  expect(await fleet.task(3)).toMatchObject({ command: "all", place: 3, maxAttempts: 5, timeoutMinutes: 0.5 });
   await expect(fleet.submit(99_998, { batchId: 1 })).rejects.toMatchObject(refusal("BAD_REQUEST", "may have 100000"));
 
   await expect(api.mutate("workloads.delete", { name: WORKLOAD })).rejects.toMatchObject(

@@ -65,7 +65,7 @@ export function BatchForm({ workloads, batch }: { workloads: Workload[]; batch?:
 
   function send() {
     if (!isReady || !chosen) return;
-    const input = { ...form.values, workload: chosen, batchId: batch?.id, tasks: toInput(draft.tasks) };
+    const input = { ...form.values, workload: chosen, batchId: batch?.id, ...toInput(draft.tasks) };
     submit.send(input, (batchId) => router.replace(batchPath(batchId)));
   }
 
