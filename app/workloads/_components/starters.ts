@@ -7,9 +7,9 @@ const BLANK = {
   workload: { diskGb: 20, unit: "units" },
 };
 
-/** The editor offers it. The API adds no limit unasked. */
+/** The editor offers it where a preset has none. The API adds no limit unasked. */
 const limits = { idleMinutes: 60 };
 
 export const STARTERS = [BLANK, ...Object.entries(PRESETS).map(([key, preset]) => ({ key, ...preset }))].map(
-  (starter) => ({ ...starter, workload: { ...starter.workload, limits } }),
+  (starter) => ({ ...starter, workload: { limits, ...starter.workload } }),
 );
