@@ -11,6 +11,8 @@ export const HINTS: Record<NumberSetting, string> = {
   idleWarnMinutes:
     "How long a running worker may do nothing before it is marked idle, alerted and left out of capacity.",
   autoBanHours: "How long a machine stays banned after a failed boot or benchmark.",
+  endpointLagSeconds:
+    "How long a worker goes on serving after it has left a list of endpoints that Traefik or another program polls.",
   retentionDays: "Older events and killed instances are deleted.",
 };
 

@@ -91,6 +91,7 @@ export function SettingsForm({ stored }: { stored: Settings }) {
             {reapUnregistered && <ReapPreview />}
           </div>
         </Section>
+        <Section title="Endpoints">{fieldsOf("endpointLagSeconds")}</Section>
         <Section title="History">{fieldsOf("retentionDays")}</Section>
         {form.dirty && (
           <SaveBar saving={update.isPending} error={update.error?.message} onDiscard={discard}>

@@ -2,11 +2,13 @@ import { type AnyTRPCProcedure, initTRPC, TRPCError } from "@trpc/server";
 import { z } from "zod";
 import { LOG_IN_FIRST } from "../../core/fleet/may-spend";
 import type { Services } from "../../core/fleet/services";
+import { stateToTell } from "../../core/fleet/unlist";
 import { deferIfUnreviewed } from "../../features/backup/review";
 import { INTERNAL_FAILURE, Refusal } from "../../lib/errors";
 import { describeIssues } from "../../lib/inputs";
 import type { Actor } from "../../store";
 import { READERS, type Role } from "../../store/shapes/roles";
+import type { State } from "../../store/shapes/states";
 import { TASK_LIMITS } from "../../store/shapes/tasks";
 import { isVastError } from "../../vast/errors";
 import { type Access, requireRole } from "../auth/access";
@@ -111,6 +113,11 @@ export const workerProcedure = callerProcedure
   .use(async ({ ctx, next }) => {
     const instance = requireWorker(ctx.caller);
     await deferIfUnreviewed(ctx.services, instance);
-    return next({ ctx: { instance } });
+    const result = await next({ ctx: { instance } });
+    if (!result.ok) return result;
+    // Here, since a worker may act on the state in any reply.
+    const reply = result.data as { state?: State };
+    const state = reply.state && (await stateToTell(ctx.services, instance, reply.state));
+    return { ...result, data: { ...reply, state } };
   })
   .use(knownFields);

@@ -5,6 +5,7 @@ import { liveCuzk } from "../../api/live/cuzk";
 import { liveFleet } from "../../api/live/fleet-stream";
 import { logTail } from "../../api/live/log-tail";
 import { costsCsv } from "../../api/routes/costs-csv";
+import { endpoints } from "../../api/routes/endpoints";
 import { logDownload } from "../../api/routes/log-download";
 import { metrics } from "../../api/routes/metrics";
 import { signIn } from "../../api/routes/sign-in";
@@ -49,6 +50,7 @@ export const SERVED: Serve[] = [
   logDownload,
   costsCsv,
   metrics,
+  endpoints,
   workerScript,
   trialWitness,
   legacyListener,

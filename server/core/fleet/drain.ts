@@ -7,6 +7,7 @@ import type { End } from "./limits";
 import { failingSince } from "./no-work";
 import { who, withInstance, wrongState } from "./orders";
 import type { Uses } from "./services";
+import { signalTime, withWait } from "./unlist";
 
 /** It registered on the Go manager's routes, which have no call by which a running worker learns its state. */
 export const isDeafToDrain = ({ runnerId, tokenUsed }: Instance) => runnerId !== null && !tokenUsed;
@@ -23,18 +24,20 @@ export function drain(store: Uses<"hooks">, actor: Actor, id: number, reason?: s
   });
 }
 
-/** A drain for a limit ends with that limit's kill code. */
-export function beginDrain(
+/** A drain for a limit ends with that limit's kill code, at `endsAt` at the latest. */
+export async function beginDrain(
   locked: Store,
   instance: Instance,
   actor: Actor,
   why: string,
   cause?: End["code"] | "no_work",
+  endsAt?: Date,
 ) {
+  const signalAt = await signalTime(locked, instance, endsAt);
   return transition(locked, instance, {
     to: "draining",
     actor,
-    reason: isDeafToDrain(instance) ? inSentences(why, DEAF) : why,
-    intended: { stateCause: cause ?? (failingSince(instance) && "no_work") },
+    reason: isDeafToDrain(instance) ? inSentences(why, DEAF) : withWait(why, signalAt, locked),
+    intended: { signalAt, stateCause: cause ?? (failingSince(instance) && "no_work") },
   });
 }

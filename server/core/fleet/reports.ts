@@ -79,7 +79,7 @@ export function register(store: Store, instance: Instance, bootId?: string, scri
       actor: WORKER,
       reason: whyRegistered(current, firstCall),
       reported: {
-        ...{ bootId, scriptVersion, lastHeartbeatAt: null, heartbeatGapMs: null },
+        ...{ bootId, bootedAt: now, scriptVersion, lastHeartbeatAt: null, heartbeatGapMs: null },
         ...(!firstCall && !current.interruption && series),
       },
       // The reboot has happened, though Vast's answer was lost.

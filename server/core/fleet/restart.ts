@@ -7,6 +7,7 @@ import { atRevision } from "../workloads/revisions";
 import { findWorkload } from "../workloads/workloads";
 import { who, withInstance, wrongState } from "./orders";
 import { canReboot } from "./rebootable";
+import { signalTime, withWait } from "./unlist";
 
 function requireUninterrupted({ id, interruption }: Instance): void {
   if (interruption) throw new Refusal("CONFLICT", `Instance ${id} has yet to come back from its ${interruption.kind}`);
@@ -24,8 +25,9 @@ export function restart(store: Store, actor: Actor, id: number, reason?: string)
       throw new Refusal("PRECONDITION_FAILED", `Instance ${id} has no run command to restart. Reboot it instead.`);
     }
     if (instance.command) return;
-    await orderRestart(locked, instance);
-    const note = reason ?? `Its run is being restarted by ${who(actor)}`;
+    const signalAt = await signalTime(locked, instance);
+    await orderRestart(locked, instance, { signalAt });
+    const note = withWait(reason ?? `Its run is being restarted by ${who(actor)}`, signalAt, locked);
     await appendEvent(locked, actor, { type: "note", instanceId: id, reason: note });
   });
 }
@@ -36,7 +38,9 @@ export function reboot(store: Store, actor: Actor, id: number, reason?: string):
     if (instance.interruption?.kind === "reboot") return;
     if (instance.starting || !canReboot(instance)) throw wrongState(instance, "rebooted");
     requireUninterrupted(instance);
-    await orderReboot(locked, id);
-    await appendEvent(locked, actor, { type: "note", instanceId: id, reason: reason ?? `Rebooted by ${who(actor)}` });
+    const signalAt = await signalTime(locked, instance);
+    await orderReboot(locked, id, signalAt);
+    const note = withWait(reason ?? `Rebooted by ${who(actor)}`, signalAt, locked);
+    await appendEvent(locked, actor, { type: "note", instanceId: id, reason: note });
   });
 }

@@ -4,6 +4,7 @@ import type { Store } from "../../store";
 import { mayBill, scanInstances } from "../../store/instances";
 import { type Instance, instances } from "../../store/schema";
 import { BILLED_COLUMNS, billedDph } from "./billing";
+import { ENDPOINT_COLUMNS, endpointsOf } from "./endpoints";
 import { FAULT_COLUMNS, faultOf, isReady, SYMPTOM_COLUMNS, symptomsOf } from "./faults";
 import { isKept, KEPT_COLUMNS } from "./kept";
 import { isOutdated, REVISION_COLUMNS } from "./outdated";
@@ -23,6 +24,7 @@ export const VIEW_COLUMNS = [
   ...RATE_COLUMNS,
   ...SYMPTOM_COLUMNS,
   ...KEPT_COLUMNS,
+  ...ENDPOINT_COLUMNS,
   "limits",
   "id",
   "vastId",
@@ -46,7 +48,6 @@ export const VIEW_COLUMNS = [
   "numGpus",
   "location",
   "hardware",
-  "network",
   "bid",
   "runnerId",
   "minRate",
@@ -106,6 +107,7 @@ export function toView(row: Pick<Instance, (typeof VIEW_COLUMNS)[number]>) {
     location: row.location,
     cpuRamMb: row.hardware?.cpuRamMb ?? null,
     ssh: row.network?.ssh ?? null,
+    ...endpointsOf(row),
     bid: row.bid,
     dphTotal: row.dphTotal,
     billedDph: billedDph(row),

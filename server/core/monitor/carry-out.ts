@@ -51,7 +51,7 @@ export async function carryOut(store: Store, row: Watched, finding: Finding): Pr
         return;
       }
       case "drain":
-        await beginDrain(locked, instance, MONITOR, reason, finding.end.code);
+        await beginDrain(locked, instance, MONITOR, reason, finding.end.code, finding.end.at);
         return;
       case "restart_run":
         await orderRestart(locked, row, { asCure: true });

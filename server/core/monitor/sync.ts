@@ -1,5 +1,5 @@
 import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
-import type { Store } from "../../store";
+import { isLoopback } from "../../lib/config";
 import {
   hasId,
   hasVastIdIn,
@@ -10,15 +10,18 @@ import {
   setManagerUrl,
 } from "../../store/instances";
 import { instances, unmanaged } from "../../store/schema";
+import { publicHost } from "../../vast/public-host";
 import type { VastInstance } from "../../vast/types";
 import { bind } from "../fleet/bind";
+import { knowsAddress, lastStart } from "../fleet/endpoints";
+import type { Uses } from "../fleet/services";
 
-type Listed = Pick<typeof instances.$inferSelect, "id" | "vastId" | "teardown" | "goneAt" | "managerUrl">;
 type Written = { managed: boolean; facts: string; telemetry: string };
 
 /** Copies what Vast lists into the database. It remembers what it wrote, so that a quiet fleet costs no writes. */
-export function createSync(services: Store) {
-  const { db } = services;
+export function createSync(services: Uses<"config">) {
+  const { db, config } = services;
+  const isSimulated = isLoopback(new URL(config.vast.url).hostname);
   const written = new Map<number, Written>();
 
   // Run for every page, and building it takes longer than running it.
@@ -29,12 +32,15 @@ export function createSync(services: Store) {
       teardown: instances.teardown,
       goneAt: instances.goneAt,
       managerUrl: instances.managerUrl,
+      publicAddress: instances.publicAddress,
+      bootedAt: instances.bootedAt,
+      orderSentAt: instances.orderSentAt,
     })
     .from(instances)
     .where(hasVastIdIn(sql.placeholder("ids")))
     .prepare("instances_by_vast_id");
 
-  async function rowsFor(listings: VastInstance[]): Promise<Map<number | null, Listed>> {
+  async function rowsFor(listings: VastInstance[]) {
     const rows = await rowsByVastId.execute({ ids: idsOf(listings) });
     return new Map(rows.map((row) => [row.vastId, row]));
   }
@@ -98,8 +104,11 @@ export function createSync(services: Store) {
           telemetry: [gpuUtil, gpuTemp, memUsedGb, diskUsedGb].join(),
         };
         const last = written.get(listing.id);
-        if (current.facts !== last?.facts) {
-          await (row ? saveListing(db, row.id, listing, askedAt) : saveUnmanaged(listing, askedAt));
+        // After a start, even the same address is news.
+        const isAwaited = row && !knowsAddress(row) && askedAt > lastStart(row);
+        if (current.facts !== last?.facts || isAwaited) {
+          const host = publicHost(listing.network.ip, isSimulated);
+          await (row ? saveListing(db, row.id, listing, askedAt, host) : saveUnmanaged(listing, askedAt));
           // For a rental that was made by hand, or before addresses were kept.
           if (row && !row.managerUrl && listing.managerUrl) {
             await setManagerUrl(db, and(hasId(row.id), isNull(instances.managerUrl)), listing.managerUrl);

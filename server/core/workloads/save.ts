@@ -110,7 +110,7 @@ export function copyWorkload(store: Store, actor: Actor, name: string, to: strin
     await claimName(locked, to);
     const { version: _version, revision: _revision, ...settings } = original;
     const unpaused = { pausedAt: null, pauseCause: null, pauseReason: null, resumedAt: null };
-    const unused = { enrolmentTokenHash: null, budgetEndsAt: null, fallbackRevision: null };
+    const unused = { enrolmentTokenHash: null, budgetEndsAt: null, fallbackRevision: null, polledAt: null };
     return create(locked, actor, { ...settings, ...unpaused, ...unused, name: to }, `copied from ${original.name}`);
   });
 }

@@ -41,6 +41,7 @@ export function toWorkloadView(workload: Workload, mayEdit: boolean) {
     pauseCause: _cause,
     budgetEndsAt: _ends,
     envOrder: _order,
+    polledAt: _polled,
     fallbackRevision: _fallback,
     ...rest
   } = others;

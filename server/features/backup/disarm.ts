@@ -12,7 +12,7 @@ import {
   SYSTEM,
   updateSettings,
 } from "../../store";
-import { markAllSent, reprieveLimited } from "../../store/instances";
+import { forgetAddresses, markAllSent, reprieveLimited } from "../../store/instances";
 import { conditions, execs, passes, records, tasks, unmanaged } from "../../store/schema";
 import { skipWaitingAlerts } from "../alerts/channels";
 import { disarmAutopilot } from "../autopilot/disarm";
@@ -51,6 +51,7 @@ export async function disarm(store: Store, backedUpAt: Date): Promise<string[]> 
   await db.update(execs).set({ command: null });
   await db.delete(records).where(eq(records.key, inventoryRecord.key));
   await db.delete(unmanaged);
+  await forgetAddresses(db);
   await disarmAutopilot(store);
   await db.update(conditions).set({ announcedAt: clock.now() });
   await db.delete(passes);

@@ -1,6 +1,7 @@
 import { beginDrain } from "../../core/fleet/drain";
 import { faultOf } from "../../core/fleet/faults";
 import { kill } from "../../core/fleet/kill";
+import { signalTime, withWait } from "../../core/fleet/unlist";
 import { forgiveFailures } from "../../core/market/host-results";
 import { endRollout, logRollout, setFallback, updateRollout } from "../../core/workloads/rollout-state";
 import { inSentences } from "../../lib/text";
@@ -10,6 +11,7 @@ import type { Rollout } from "../../store/schema";
 import { type Trial, type Update, undoOf } from "../../store/shapes/rollouts";
 import type { Step } from "./decide";
 import type { Row, Scene } from "./scene";
+import { isLastServing } from "./serving";
 import type { Verdict } from "./verdict";
 
 /** Some hosts fail whatever they run, so one new worker proves nothing. Once one has passed, it takes more. */
@@ -39,12 +41,13 @@ async function withdraw(locked: Store, row: Row, trial: Trial, reason: string): 
 
 async function update(locked: Store, row: Row, trial: Update, reboot: boolean): Promise<void> {
   await setTrial(locked.db, row.id, { ...trial, orders: trial.orders + 1 });
-  if (reboot) await orderReboot(locked, row.id);
-  else await orderUpdate(locked, row.id, Math.ceil(row.deadlines.draining));
+  const signalAt = await signalTime(locked, await getInstance(locked.db, row.id));
+  if (reboot) await orderReboot(locked, row.id, signalAt);
+  else await orderUpdate(locked, row.id, row.deadlines.draining, signalAt);
   const how = reboot
     ? "Its worker cannot be told to update, so it is rebooted"
     : "It finishes its work, and starts over";
-  await note(locked, row, `${how} with the commands of revision ${trial.to}`);
+  await note(locked, row, withWait(`${how} with the commands of revision ${trial.to}`, signalAt, locked));
 }
 
 const avoiding = ({ avoided }: Rollout, { machineId }: Row) => (machineId === null ? avoided : [...avoided, machineId]);
@@ -90,7 +93,8 @@ export async function noteObstacle(locked: Store, rollout: Rollout, reason: stri
 }
 
 /** Saves a step, in the transaction that decided on it. */
-export async function carryOut(locked: Store, { workload, rollout }: Scene, step: Step): Promise<void> {
+export async function carryOut(locked: Store, scene: Scene, step: Step): Promise<void> {
+  const { workload, rollout } = scene;
   switch (step.do) {
     case "judge": {
       const { row, trial, verdict } = step;
@@ -108,6 +112,7 @@ export async function carryOut(locked: Store, { workload, rollout }: Scene, step
       await remove(locked, step.old, `Replaced by instance ${step.row.id}, on revision ${step.row.revision}`);
       return void (await setTrial(locked.db, step.row.id, null));
     case "update":
+      if (isLastServing(scene, step.row)) await note(locked, step.row, "No other worker serves while it is updated");
       return update(locked, step.row, step.trial, step.reboot);
     case "stop":
       await forgiveFailures(locked.db, step.failed);

@@ -10,6 +10,7 @@ import { scriptCan } from "../../store/shapes/abilities";
 import { isUnderWay, type Replacement, type Trial, type Update } from "../../store/shapes/rollouts";
 import { BENCHMARK_ERROR, isBooting, meets, remainingWithout } from "../autopilot/scaler/capacity";
 import type { Row, Scene } from "./scene";
+import { isLastServing } from "./serving";
 import { diedOfItsJob, hasCanary, isDeaf, isSeenSound, missOfTheDead, type Verdict, verdictOn } from "./verdict";
 
 const MOST_ORDERS = 3;
@@ -22,7 +23,8 @@ export type Step =
   | { do: "withdraw"; row: Row; trial: Trial; reason: string }
   | { do: "hand_over"; row: Row; old: Row }
   | { do: "update"; row: Row; trial: Update; reboot: boolean }
-  | { do: "rent"; old: Row; rollout: Rollout }
+  /** `optional`: it could be updated in place, but nothing would serve meanwhile. */
+  | { do: "rent"; old: Row; rollout: Rollout; optional?: true }
   | { do: "stop"; reason: string; failed: Row[]; undo: [Row, Update][] }
   | { do: "finish"; reason: string }
   | { do: "wait"; obstacle: string | null };
@@ -119,12 +121,17 @@ function lateFailure(scene: Scene, rollout: Rollout): Step | null {
 }
 
 /** Null for one that is about to fetch the new commands anyway, should finish its download first, or cannot be told. */
-function stepOfOutdated(scene: Scene, rollout: Rollout, row: Row): Step | null {
+function stepOfOutdated(scene: Scene, rollout: Rollout, row: Row, canRent: boolean): Step | null {
   const trial = updateBetween(scene, rollout, row, row.revision ?? 0, rollout.revision);
   if (!trial) return { do: "rent", old: row, rollout };
   const isDue = row.state === "running" || (trial.remeasure && row.lastHeartbeatAt !== null);
   const reboot = !scriptCan(row, "update");
   if (!isDue || row.interruption || isDeaf(row) || (reboot && !canReboot(row))) return null;
+  if (isLastServing(scene, row)) {
+    // One that is on trial is about to serve.
+    if (scene.rows.some((other) => other.trial)) return null;
+    if (canRent) return { do: "rent", old: row, rollout, optional: true };
+  }
   return { do: "update", row, trial, reboot };
 }
 
@@ -140,8 +147,8 @@ function obstacleOf({ rows, situation }: Scene): string | null {
   return `Instance ${waiting.id} is slower than the worker that it replaces, which stays until the autopilot has rented enough to keep the target. It has nothing on the way: see whether a limit or cap holds it back, or drain the old worker yourself.`;
 }
 
-/** The next thing to do for a workload. Pure. */
-export function decide(scene: Scene): Step {
+/** The next thing to do for a workload. Without `canRent`, no rental is `optional`. Pure. */
+export function decide(scene: Scene, canRent = true): Step {
   const { rollout, rows } = scene;
   // First, so that no further old worker is given up for a revision that fails.
   const failure = rollout && isUnderWay(rollout.state) && lateFailure(scene, rollout);
@@ -168,7 +175,7 @@ export function decide(scene: Scene): Step {
     // Only a sound canary shows what the revision does. After it, those that do no work have the least to lose.
     const isLater = (row: Row) => Number(isReady(row) !== hasCanary(rollout));
     for (const row of due.toSorted((a, b) => isLater(a) - isLater(b))) {
-      const step = stepOfOutdated(scene, rollout, row);
+      const step = stepOfOutdated(scene, rollout, row, canRent);
       if (step) return step;
     }
   }

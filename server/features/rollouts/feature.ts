@@ -25,10 +25,18 @@ const REFUSALS_BEFORE_REST = 3;
 
 type Rolling = Deploying & Uses<"redact" | "signal">;
 
-async function look(store: Store, name: string) {
+async function look(store: Store, name: string, canRent = true) {
   const workload = await findWorkload(store.db, name);
   const scene = workload && (await readScene(store, workload));
-  return scene && { scene, step: decide(scene) };
+  return scene && { scene, step: decide(scene, canRent) };
+}
+
+/** Decides again under the lock. */
+function takeStep(store: Store, name: string, canRent = true): Promise<void> {
+  return exclusively(store, async (locked) => {
+    const current = await look(locked, name, canRent);
+    if (current) await carryOut(locked, current.scene, current.step);
+  });
 }
 
 async function report(store: Store, seen: Rollout | undefined, obstacle: string | null): Promise<void> {
@@ -48,10 +56,7 @@ async function advance(services: Rolling, name: string, rests: Map<number, Date>
     const { scene, step } = seen;
     if (step.do === "wait") return report(services, scene.rollout, step.obstacle);
     if (step.do !== "rent") {
-      await exclusively(services, async (locked) => {
-        const current = await look(locked, name);
-        if (current) await carryOut(locked, current.scene, current.step);
-      });
+      await takeStep(services, name);
       continue;
     }
 
@@ -59,6 +64,7 @@ async function advance(services: Rolling, name: string, rests: Map<number, Date>
     if (scene.now < (rests.get(rollout.id) ?? scene.now)) return;
     try {
       const obstacle = await rentReplacement(services, scene, rollout, old);
+      if (obstacle && step.optional) return takeStep(services, name, false);
       await report(services, rollout, obstacle);
       if (obstacle) return;
     } catch (error) {

@@ -1,5 +1,6 @@
 import { and, desc, eq, gt, isNotNull, isNull, or } from "drizzle-orm";
 import { readInventory } from "../../core/fleet/account";
+import { ENDPOINT_COLUMNS } from "../../core/fleet/endpoints";
 import { NO_WORK_COLUMNS } from "../../core/fleet/no-work";
 import { REVISION_COLUMNS } from "../../core/fleet/outdated";
 import { listRevisions } from "../../core/workloads/revisions";
@@ -12,8 +13,9 @@ import { readSituation } from "../autopilot/scaler/situation";
 const COLUMNS = [
   ...NO_WORK_COLUMNS,
   ...REVISION_COLUMNS,
+  ...ENDPOINT_COLUMNS,
   ...(["pinned", "warning", "warningCode", "killCode", "killReason", "failureCause", "deadlines"] as const),
-  ...(["gpuName", "numGpus", "dphTotal", "diskGb", "ownLimits", "vastId", "vastStatus", "createSentAt"] as const),
+  ...(["gpuName", "numGpus", "dphTotal", "diskGb", "ownLimits", "vastId", "createSentAt"] as const),
   ...(["benchRate", "measuredRate", "rateSuspect", "degraded", "scriptVersion", "lastHeartbeatAt"] as const),
 ] as const;
 export type Row = Pick<Instance, (typeof COLUMNS)[number]>;

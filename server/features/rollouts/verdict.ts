@@ -1,3 +1,4 @@
+import { knowsAddress } from "../../core/fleet/endpoints";
 import { faultOf, isReady } from "../../core/fleet/faults";
 import { isOutdated } from "../../core/fleet/outdated";
 import { JOB_VERDICTS } from "../../core/monitor/assess-interrupted";
@@ -11,6 +12,7 @@ import { IMAGE_FAULTS } from "../../vast/startup-errors";
 import { ratePerHour, unitCost } from "../autopilot/scaler/words";
 import { windowFor } from "../workers/output/meter";
 import type { Row, Scene } from "./scene";
+import { missingPorts } from "./serving";
 import { compare, hardwareOf, oldRates, slownessInWords } from "./speed";
 
 /** A canary is watched for this share of the time that its boot took, so the watch adds little to the cost. */
@@ -38,9 +40,10 @@ function lastSeen({ now, sweptAt }: Scene, { scriptVersion, lastHeartbeatAt, vas
 
 const hasJustCrashed = ({ vitals }: Row) => Boolean(vitals?.exits?.status && vitals.exits.endings > 0);
 
-const isSound = (row: Row) => isReady(row) && row.warning === null && !hasJustCrashed(row);
+const isSound = (scene: Scene, row: Row) =>
+  isReady(row) && row.warning === null && !hasJustCrashed(row) && missingPorts(scene, row).length === 0;
 
-export const isSeenSound = (scene: Scene, row: Row) => isSound(row) && lastSeen(scene, row) !== null;
+export const isSeenSound = (scene: Scene, row: Row) => isSound(scene, row) && lastSeen(scene, row) !== null;
 
 /** Whether what it ran may have brought its kill about. */
 export const diedOfItsJob = ({ killCode }: Pick<Row, "killCode">) =>
@@ -76,6 +79,12 @@ function troubleOf(scene: Scene, row: Row): string | null {
   return `It is not running steadily after ${spanInWords(allowedMs)}`;
 }
 
+/** Those that its host has had the time to open. */
+function closedPorts(scene: Scene, row: Row): string[] {
+  const isOverdue = scene.sweptAt && msBetween(row.stateSince, scene.sweptAt) > row.deadlines.bench_done * SECOND;
+  return isOverdue && isReady(row) && !row.command && knowsAddress(row) ? missingPorts(scene, row) : [];
+}
+
 function canaryWatchMs({ provenAt, createSentAt, createdAt }: Row): number {
   const bootMs = provenAt ? msBetween(createSentAt ?? createdAt, provenAt) : 0;
   return Math.min(WATCH.mostMs, Math.max(WATCH.leastMs, WATCH.shareOfBoot * bootMs));
@@ -106,6 +115,10 @@ export function verdictOn(scene: Scene, rollout: Rollout, row: Row, trial: Trial
   if (trouble && trial.role === "update" && trial.wasFailing && rollout.passed > 0) return { is: "excuse" };
   if (trouble) return { ...blame, reason: trouble };
 
+  const closed = closedPorts(scene, row);
+  if (closed.length > 0)
+    return { is: "miss", fault: false, reason: `Vast shows no public address for its port ${closed.join(", ")}` };
+
   const old = oldRates(scene, row, trial);
   const benchmark = compare("benchmark", row, old);
   if (judgesSpeed(rollout)) {
@@ -115,7 +128,7 @@ export function verdictOn(scene: Scene, rollout: Rollout, row: Row, trial: Trial
   }
 
   const { readyAt } = trial;
-  if (!isSound(row)) return readyAt === undefined ? null : { is: "watch", readyAt: undefined };
+  if (!isSound(scene, row)) return readyAt === undefined ? null : { is: "watch", readyAt: undefined };
   if (readyAt === undefined) return { is: "watch", readyAt: scene.now.getTime() };
   const watchedMs = (lastSeen(scene, row)?.getTime() ?? 0) - readyAt;
   const usualWatchMs = hasCanary(rollout) ? canaryWatchMs(row) : 0;

@@ -42,7 +42,7 @@ export async function takeHeartbeat(services: Uses<"config" | "redact">, instanc
   const isUp = state !== "killed" && state !== "stopped";
   if (isUp && beat.status) await saveStatus(services, instance.id, "heartbeat", beat.status);
   const end = endOf(instance, now);
-  const ordered = isUp && state !== "draining" ? await commandsFor(services.db, instance, beat.done) : [];
+  const ordered = isUp && state !== "draining" ? await commandsFor(services, instance, beat.done) : [];
   const execs = isUp ? await nextExec(services, instance, beat.done) : [];
   return {
     state,

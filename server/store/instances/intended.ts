@@ -100,23 +100,36 @@ export const markRecovered = ({ db, clock }: Store, row: Versioned) =>
   write(db, unmoved(row), { recoveredAt: clock.now() });
 
 /** `asCure`: it is the one try that a failing health check gets. */
-export function orderRestart({ db, clock }: Store, row: Versioned, { asCure = false } = {}) {
+export function orderRestart(
+  { db, clock }: Store,
+  row: Versioned,
+  { asCure = false, signalAt = null as Date | null } = {},
+) {
   const now = clock.now();
   return write(db, unmoved(row), {
     ...(asCure && { restartedAt: now }),
     command: { id: now.getTime(), name: "restart" },
+    signalAt,
   });
 }
 
-/** `seconds` is what its present work may take. */
-export function orderUpdate({ db, clock }: Store, id: number, seconds: number) {
+/** `allowedSeconds` is what its present work may take, from now. */
+export function orderUpdate({ db, clock }: Store, id: number, allowedSeconds: number, signalAt: Date | null) {
   const at = clock.now().getTime();
-  return write(db, hasId(id), { interruption: { kind: "update", at }, command: { id: at, name: "update", seconds } });
+  const seconds = Math.ceil(allowedSeconds - (signalAt ? signalAt.getTime() - at : 0) / SECOND);
+  const command: Command = { id: at, name: "update", seconds };
+  return write(db, hasId(id), { interruption: { kind: "update", at }, command, signalAt });
 }
 
-export function orderReboot({ db, clock }: Store, id: number) {
+export function orderReboot({ db, clock }: Store, id: number, signalAt: Date | null) {
   const interruption: Interruption = { kind: "reboot", at: clock.now().getTime() };
-  return write(db, hasId(id), { ...freshOrder("reboot"), interruption, command: null });
+  return write(db, hasId(id), {
+    ...freshOrder("reboot"),
+    nextAttemptAt: signalAt,
+    signalAt,
+    interruption,
+    command: null,
+  });
 }
 
 const awaitsReboot = (id: number) => and(hasId(id), eq(instances.pendingOrder, "reboot"));

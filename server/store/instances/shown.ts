@@ -4,7 +4,7 @@ import type { VastInstance } from "../../vast/types";
 import type { Db, Store } from "../db/database";
 import { LOCK_EVENT_LOG } from "../events/append";
 import { instances, type Shown } from "../schema";
-import { hasId, isUnsent } from "./read";
+import { hasId, isLive, isUnsent } from "./read";
 import { writerOf } from "./write";
 
 const write = writerOf<Shown>();
@@ -31,11 +31,12 @@ export function columnsFrom(listing: VastInstance) {
   };
 }
 
-export function saveListing(db: Db, id: number, listing: VastInstance, askedAt: Date) {
+export function saveListing(db: Db, id: number, listing: VastInstance, askedAt: Date, host: string | null) {
   // A price above the quote keeps it, for the decide step to check against the cap.
   const quoteIfPassed = sql`case when ${instances.quotedDph} + 1e-6 < ${listing.dphTotal} then ${instances.quotedDph} end`;
   return write(db, hasId(id), {
     ...columnsFrom(listing),
+    publicAddress: { host, askedAt: askedAt.getTime() },
     lastGpuTemp: listing.gpuTemp ?? undefined,
     lastDiskUsedGb: listing.diskUsedGb ?? undefined,
     firstListedAt: sql`coalesce(${instances.firstListedAt}, ${askedAt.toISOString()})`,
@@ -72,6 +73,9 @@ export const saveVastId = (db: Db, id: number, vastId: number) => write(db, hasI
 export const forgetVastId = (db: Db, id: number) => write(db, hasId(id), { vastId: null, vastStatus: null });
 
 export const saveContractEnd = (db: Db, id: number, endsAt: Date) => write(db, hasId(id), { endsAt });
+
+/** After a restore: any of them may be another tenant's by now. */
+export const forgetAddresses = (db: Db) => write(db, isLive, { publicAddress: null });
 
 /** For the demo, whose Vast starts afresh. */
 export const forgetVastIds = (db: Db) => write(db, undefined, { vastId: null });

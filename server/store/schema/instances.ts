@@ -56,6 +56,8 @@ const shown = {
   endsAt: time(),
   hardware: jsonb().$type<Hardware>(),
   network: jsonb().$type<Network>(),
+  /** The address in `network` if it can be handed out, and when that listing was asked for, in Unix milliseconds. */
+  publicAddress: jsonb().$type<{ host: string | null; askedAt: number }>(),
   gpuUtil: doublePrecision(),
   gpuTemp: doublePrecision(),
   memUsedGb: doublePrecision(),
@@ -121,6 +123,8 @@ const intended = {
   /** When its `run` was last ordered to restart. */
   restartedAt: time(),
   interruption: jsonb().$type<Interruption>(),
+  /** A drain, command or reboot is kept from the worker until then, while pollers drop its endpoints. */
+  signalAt: time(),
   /** When it was last given a command to run, which spares other heartbeats a look at `execs`. */
   execOrderedAt: time(),
 
@@ -152,6 +156,8 @@ const intended = {
 const reported = {
   tokenUsed: boolean().notNull().default(false),
   bootId: text(),
+  /** When it last registered a start. */
+  bootedAt: time(),
   /** Null for the first script, and for a worker that reports without one. */
   scriptVersion: integer(),
   restarts: integer().notNull().default(0),

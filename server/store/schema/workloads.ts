@@ -59,6 +59,8 @@ export const workloads = pgTable("workloads", {
   pauseReason: text(),
   /** Failures before this time no longer count towards a pause. */
   resumedAt: time(),
+  /** When its endpoints were last asked for, to the minute. */
+  polledAt: time(),
 });
 export type Workload = typeof workloads.$inferSelect;
 

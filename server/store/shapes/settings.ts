@@ -13,6 +13,8 @@ export const settingsSchema = z.strictObject({
   lowCreditHours: z.number().min(0).max(8_760),
   /** How long a running worker may do nothing before it is marked idle. */
   idleWarnMinutes: z.number().positive().max(525_600),
+  /** How long a worker goes on serving after it has left a list of endpoints that is being polled. */
+  endpointLagSeconds: z.number().min(0).max(600),
   /** How long events and killed instances are kept. */
   retentionDays: z.number().min(1).max(3_650),
   /** Dollars a day (UTC) after which new rentals are refused. */
@@ -28,6 +30,7 @@ export const DEFAULT_SETTINGS: Settings = {
   autoBanHours: 24,
   lowCreditHours: 12,
   idleWarnMinutes: 15,
+  endpointLagSeconds: 15,
   retentionDays: 30,
   dailyBudget: null,
 };
@@ -40,6 +43,7 @@ export const SETTING_WORDS: FieldWords<Settings> = {
   autoBanHours: { label: "Automatic ban", unit: "hours" },
   lowCreditHours: { label: "Low credit warning", unit: "hours" },
   idleWarnMinutes: { label: "Idle warning", unit: "min" },
+  endpointLagSeconds: { label: "Wait for pollers", unit: "seconds" },
   retentionDays: { label: "Keep history for", unit: "days" },
   dailyBudget: { label: "Daily budget", unit: "$" },
 };
