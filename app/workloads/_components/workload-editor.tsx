@@ -22,6 +22,7 @@ import { missingBenchmark } from "@/server/core/workloads/benchmark-gate";
 import { isUnderWay } from "@/server/store/shapes/rollouts";
 import { readDraft, type Start, toDraft } from "./draft";
 import { EditorFields } from "./editor-fields";
+import { EndpointsPanel } from "./endpoints-panel";
 import { Enrolment } from "./enrolment";
 import { LABELS } from "./labels";
 import { PausedNotice } from "./paused-notice";
@@ -33,6 +34,7 @@ import { WorkloadActions } from "./workload-actions";
 const TABS = [
   { value: "settings", label: "Settings" },
   { value: "revisions", label: "Revisions" },
+  { value: "endpoints", label: "Endpoints" },
 ] as const;
 
 type WorkloadEditorProps = { start: Start; stored?: Workload; workloads: Workload[] };
@@ -42,8 +44,10 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
   const router = useRouter();
   const form = useEdits(toDraft(start));
   const [submitted, setSubmitted] = useState(false);
-  const [tab, setTab] = useQueryState("tab", parseAsStringLiteral(["settings", "revisions"]).withDefault("settings"));
-  const showsRevisions = stored !== undefined && tab === "revisions";
+  const [tab, setTab] = useQueryState(
+    "tab",
+    parseAsStringLiteral(TABS.map(({ value }) => value)).withDefault("settings"),
+  );
 
   const hasInstances = useLive(({ instances }) =>
     instances?.some(({ workload, state }) => workload === stored?.name && state !== "killed"),
@@ -118,8 +122,9 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
       {stored && <RolloutNotice workload={stored} />}
       {!dirty && warning}
       {stored && <Tabs label="Workload views" options={TABS} value={tab} onChange={setTab} />}
-      {showsRevisions && <RevisionList workload={stored} />}
-      <Form aria-label="Workload" hidden={showsRevisions} onSubmit={submit}>
+      {stored && tab === "revisions" && <RevisionList workload={stored} />}
+      {stored && tab === "endpoints" && <EndpointsPanel workload={stored} />}
+      <Form aria-label="Workload" hidden={stored && tab !== "settings"} onSubmit={submit}>
         <fieldset disabled={!canOperate || saving} className="flex min-w-0 flex-col gap-3 md:gap-4">
           <EditorFields
             draft={form.values}
