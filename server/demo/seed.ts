@@ -44,7 +44,7 @@ async function demoWorkload(services: Uses<"redact">) {
     image: "example/cuzk-worker:1.0",
     onstart: null,
     commands: { setup: "fetch-params", benchmark: "cuzk-bench", run: "exec curio run" },
-    ports: ["9821/tcp"],
+    ports: ["8080/tcp"],
     deadlines,
     limits: { idleMinutes: 1.5, maxHours: 72 },
   });

@@ -141,3 +141,18 @@ test("keeps edits through Back, the palette and another person's save @desktop",
     MINE: "typed here",
   });
 });
+
+test("lists a worker's address until it drains", async ({ page, fleet, manager, sim }) => {
+  await manager.api.workloads.save.mutate({ ...WORKLOAD, ports: [8000] });
+  const { id, vastId } = await fleet.run();
+  sim.patch(vastId, { public_ipaddr: "203.0.113.7", ports: { "8000/tcp": [{ HostPort: "41000" }] } });
+  await page.goto(`/workloads?name=${WORKLOAD.name}&tab=endpoints`);
+  const list = page.getByRole("region", { name: "Endpoints" });
+  await expect(list).toContainText("203.0.113.7:41000");
+  await expect(page.getByRole("figure", { name: "traefik.yml" })).toContainText("workload=prover&port=8000");
+  await expectUsable(page);
+
+  await manager.api.instances.drain.mutate({ id });
+  await expect(list).toContainText("It is draining");
+  await expect(list).not.toContainText("203.0.113.7");
+});

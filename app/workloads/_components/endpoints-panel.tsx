@@ -70,9 +70,9 @@ function Pollers({ name, port }: { name: string; port: string }) {
       <div className="flex flex-col gap-3">
         <CopyField {...snippetFor(isHttp ? chosen : "json", location.origin, name, port)} />
         <p className="text-muted text-xs">
-          For TOKEN, make a viewer's token in{" "}
-          <Link href="/settings" prefetch={false} className="underline">
-            Settings
+          For TOKEN, make a viewer's token under{" "}
+          <Link href="/people" prefetch={false} className="underline">
+            People
           </Link>
           . While the list is polled, a worker leaves it some seconds before its job is told to end.
         </p>

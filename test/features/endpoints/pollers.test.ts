@@ -61,6 +61,13 @@ describe.skipIf(lacksProgram("traefik"))("the real Traefik", () => {
     const workers = [await runServing(fleet, "one"), await runServing(fleet, "two")];
     await expect.poll(askFour).toEqual(new Set(["200 one", "200 two"]));
     expect(await answerOf(traefik.url)).toMatch(/^404/);
+
+    const [rule, name] = ["Path(`/own`)", "cafe-v1-2-8000@http"];
+    const own = { http: { routers: { own: { rule, service: name, middlewares: [name] } } } };
+    const routed = await startTraefik(fleet, ODD_NAME, { options: "&router=off", own });
+    await expect.poll(() => answerOf(`${routed.url}/own`)).toMatch(/^200/);
+    expect(await answerOf(routed.url)).toMatch(/^404/);
+
     workers[0].close();
     expect(await askFour()).toEqual(new Set(["200 two"]));
 

@@ -28,11 +28,15 @@ function start(program, configuration, args) {
   return () => log;
 }
 
-/** `options` is added to the address that it polls. */
-export async function startTraefik(fleet, workload, { options = "", pollMs = 100 } = {}) {
+/** `options` is added to the address that it polls, and `own` is what its file provider holds. */
+export async function startTraefik(fleet, workload, { options = "", pollMs = 100, own = {} } = {}) {
   const address = `127.0.0.1:${await freePort()}`;
+  const filename = join(tempDirectory(), "own.yml");
+  writeFileSync(filename, JSON.stringify(own));
   const configuration = `${(await pasted(fleet, "traefik", workload)).replace("127.0.0.1:8080", address).replace("format=traefik", `$&${options}`)}
     pollInterval: ${pollMs}ms
+  file:
+    filename: ${filename}
   providersThrottleDuration: 50ms
 global:
   checkNewVersion: false
