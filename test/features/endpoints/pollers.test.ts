@@ -87,7 +87,7 @@ describe.skipIf(lacksProgram("traefik"))("the real Traefik", () => {
       failures: 100,
     };
     const workload = { ...SERVICE, health, commands: commands("old"), env: { IMAGE: "first" } };
-    const fleet = await startFleet({ realTime: true, workload, settings: { endpointLagSeconds: 3 } });
+    const fleet = await startFleet({ realTime: true, workload, settings: { endpointLagSeconds: 4 } });
     const { api, vast } = fleet;
 
     const started = new Set();
@@ -96,7 +96,7 @@ describe.skipIf(lacksProgram("traefik"))("the real Traefik", () => {
         started.add(rental.id);
         const port = await freePort();
         showAddress(fleet, rental.id, "127.0.0.1", port);
-        containerOf(rental, { OWN_PORT: String(port), VAST_MANAGER_TICK: "0.1" }).start();
+        containerOf(rental, { OWN_PORT: String(port), VAST_MANAGER_TICK: "0.05" }).start();
       }
     }
     async function rollOut(edit) {
@@ -109,7 +109,8 @@ describe.skipIf(lacksProgram("traefik"))("the real Traefik", () => {
     const [first, second] = [await fleet.rent(), await fleet.rent()];
     vast.addOffer();
     await startContainers();
-    const traefik = await startTraefik(fleet, WORKLOAD, { pollMs: 500 });
+    // Much slower than heartbeats, or it would catch up in time with no wait at all.
+    const traefik = await startTraefik(fleet, WORKLOAD, { pollMs: 2_000 });
     await expect.poll(() => listedIds(fleet)).toHaveLength(2);
     await expect.poll(() => answerOf(traefik.url)).toBe("200 old on first");
 
