@@ -1,4 +1,4 @@
-import { and, type Placeholder, sql } from "drizzle-orm";
+import { and, isNotNull, type Placeholder, sql } from "drizzle-orm";
 import { dateOf } from "../../lib/clock";
 import type { VastInstance } from "../../vast/types";
 import type { Db, Store } from "../db/database";
@@ -75,7 +75,8 @@ export const forgetVastId = (db: Db, id: number) => write(db, hasId(id), { vastI
 export const saveContractEnd = (db: Db, id: number, endsAt: Date) => write(db, hasId(id), { endsAt });
 
 /** After a restore: any of them may be another tenant's by now. */
-export const forgetAddresses = (db: Db) => write(db, isLive, { publicAddress: null });
+export const forgetAddresses = (db: Db) =>
+  write(db, and(isLive, isNotNull(instances.publicAddress)), { publicAddress: null });
 
 /** For the demo, whose Vast starts afresh. */
 export const forgetVastIds = (db: Db) => write(db, undefined, { vastId: null });
