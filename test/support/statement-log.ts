@@ -8,8 +8,8 @@ const STATEMENT_LOG = process.env.TEST_STATEMENT_LOG;
 /** These test stored values and formats, on which the drivers can differ within one statement. */
 const ALWAYS_REPEATED = /\/(store|backup)\/(?!restore\.)/;
 
-/** Their transactions overlap by chance, since a real script or daemon keeps calling. */
-const NO_TEST_OF_LOCKS = /\/(script[\w-]*|in-place|cuzk\/status)\.test/;
+/** Their transactions overlap by chance, since a real script or daemon keeps calling, or the manager restarts. */
+const NO_TEST_OF_LOCKS = /\/(script[\w-]*|in-place|cuzk\/status|restore)\.test/;
 
 /** The same for a list of any length. */
 const shapeOf = (text) => hash("md5", text.replace(/\$\d+(, \$\d+)*/g, "$").replace(/(\([^()]*\))(, \1)+/g, "$1"));
