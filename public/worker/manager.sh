@@ -81,7 +81,9 @@ heartbeat() {
     report heartbeat "$fields" || return
   want_status=$(field wantStatus)
   learn_end "$(field endsInSeconds)"
-  case $working$reply in yes*'"tasks":true'*) draining || live_process run_tasks.id >/dev/null || in_background run_tasks ;; esac
+  case $working:$state$update_by:$reply in
+    yes:running:*'"tasks":true'*) live_process run_tasks.id >/dev/null || in_background run_tasks ;;
+  esac
   case $reply in *'"commands":[{'*) obey "$(field id)" "$(field name)" ;; esac
   case $reply in *'"moveTo":"'*) move_to "$(field moveTo)" ;; esac
 }

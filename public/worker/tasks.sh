@@ -16,15 +16,19 @@ start_task() {
   while grep -qsx "$slot" "$tasks"/*/slot; do slot=$((slot + 1)); done
   read_clock
   # The notes are made now, so that a task which fills the disk can still be reported.
-  mkdir -p "$dir/work" && echo "$slot" >"$dir/slot" && echo "$moment $2" >"$dir/began" && : >"$dir/log" &&
-    echo >"$dir/id" && echo >"$dir/end" && echo >"$dir/ending" && echo 0 >"$dir/sent" &&
+  mkdir -p "$dir/work" && echo "$slot" >"$dir/slot" && echo "$moment $2" >"$dir/began" && : >"$dir/log" && mkfifo "$dir/pipe" &&
+    echo >"$dir/waiter" && echo >"$dir/id" && echo >"$dir/end" && echo >"$dir/ending" && echo 0 >"$dir/sent" &&
     printf %s "$3" | base64 -d >"$dir/command" && printf %s "$4" | base64 -d >"$dir/env" || return
   chmod +x "$dir/command"
   run_task "$1" &
+  note "tasks/$1/waiter" $!
 }
 
 run_task() {
   case $(head -c 2 "$dir/command") in '#!') shell='env' ;; *) shell='sh' ;; esac
+  # Through a pipe, since `echo >/dev/stderr` would empty a file.
+  cat "$dir/pipe" >>"$dir/log" &
+  copier=$!
   (
     export TASK_SLOT="$slot" TASK_DIR="$dir/work"
     # Settled first, since the task's variables may have any name.
@@ -33,7 +37,7 @@ run_task() {
     . "$1"
     shift
     exec "$@"
-  ) </dev/null >>"$dir/log" 2>&1 &
+  ) </dev/null >"$dir/pipe" 2>&1 &
   session=$!
   note "tasks/$1/id" "$(identity "$session")"
   wait "$session"
@@ -42,6 +46,10 @@ run_task() {
   read -r why <"$dir/ending"
   [ -z "$why" ] || await_session "$session"
   kill_session "$session"
+  # A process that has left the session may hold the pipe open.
+  { sleep 1 && kill "$copier"; } &
+  wait "$copier"
+  kill $!
   finish_task "$1" "$status"
   if id=$(live_process run_tasks.id); then kill -s USR1 "$id"; fi
 } 2>/dev/null
@@ -84,17 +92,21 @@ stop_tasks() {
   done 2>/dev/null
 }
 
-# Ends the tasks that are past their timeout. It counts them all in $count, and sets $news if one has ended.
+# Ends the tasks that are past their timeout, or whose status nothing would note. It counts them all in $count, and sets $news if one has ended.
 look_at_tasks() {
   count=0 news=''
   read_clock
   for dir in "$tasks"/*; do
     [ -d "$dir" ] || continue
     count=$((count + 1))
+    read -r waiter <"$dir/waiter"
+    [ -d "/proc/$waiter" ] || waiter=gone
     read -r status _ <"$dir/end"
     read -r began seconds <"$dir/began"
     if [ -n "$status" ]; then
-      news=yes
+      news=yes full=false
+    elif [ "$waiter" = gone ]; then
+      end_task "${dir##*/}" orphan
     elif [ $((moment - began)) -ge $((100 * seconds)) ]; then
       end_task "${dir##*/}" timeout
     fi
@@ -109,28 +121,35 @@ describe_task() {
   read -r offset <"$1/sent"
   size=$(wc -c <"$1/log")
   # The manager keeps only the end of a long log, and the next task must not wait for the rest.
-  [ $((size - offset)) -le "$room" ] || offset=$((size - room))
-  [ "$size" -le "$offset" ] || output=$(tail -c "+$((offset + 1))" "$1/log" | head -c $((size - offset)) | encoded)
-  if [ -n "$status" ]; then
+  [ $((size - offset)) -le "$SYNC_BYTES" ] || offset=$((size - SYNC_BYTES))
+  bytes=$((size - offset < room ? size - offset : room))
+  [ "$bytes" -le 0 ] || output=$(tail -c "+$((offset + 1))" "$1/log" | head -c "$bytes" | encoded) room=$((room - bytes))
+  if [ -n "$status" ] && [ $((offset + bytes)) -ge "$size" ]; then
     read -r why <"$1/ending"
     [ "$why" = timeout ] && timed_out=true || timed_out=false
     ended=",\"ended\":{\"exitCode\":$status,\"seconds\":${lasted}e-2,\"timedOut\":$timed_out}"
     steps="$steps $name:done"
   elif [ -n "$output" ]; then
-    steps="$steps $name:$size"
+    steps="$steps $name:$((offset + bytes))"
   fi
   held="$held${held:+,}{\"id\":${name%.*},\"attempt\":${name#*.},\"offset\":$offset,\"base64\":\"$output\"$ended}"
 }
 
 # Tells the manager all that is here, and does as it answers.
 sync_tasks() {
-  held='' steps='' room=$((4 * CHUNK_BYTES / (count > 0 ? count : 1)))
-  for dir in "$tasks"/*; do [ ! -d "$dir" ] || describe_task "$dir"; done
+  held='' steps='' room=$SYNC_BYTES going=''
+  # Those that have ended come first, so that another's flood of output holds back no result.
+  for dir in "$tasks"/*; do
+    [ -d "$dir" ] || continue
+    read -r status _ <"$dir/end"
+    if [ -n "$status" ]; then describe_task "$dir"; else going="$going ${dir##*/}"; fi
+  done
+  for each in $going; do describe_task "$tasks/$each"; done
   # The main loop may have moved to a new address, or enrolled again.
   recall_address
   manager=${VAST_MANAGER_URL%/}
   [ ! -s "$home/token" ] || read -r VAST_MANAGER_TOKEN <"$home/token"
-  body="{\"bootId\":\"$boot_id\",\"held\":[$held]}"
+  body="{\"bootId\":\"$boot_id\",\"held\":[$held],\"full\":$full}"
   post syncTasks || return
 
   for step in $steps; do
@@ -153,14 +172,18 @@ sync_tasks() {
     # shellcheck disable=SC2086
     set -- $task
     unset IFS
-    start_task "$@" || { rm -rf "${tasks:?}/$1" && fail "There is no room on the disk for task ${1%.*}"; }
+    start_task "$@" && continue
+    rm -rf "${tasks:?}/$1"
+    # Another task may give its room back.
+    full=true
+    for dir in "$tasks"/*; do [ -d "$dir" ] || fail "There is no room on the disk for task ${1%.*}"; done
   done
 }
 
 # Started by a heartbeat's reply. It ends once the manager has every result and no further task.
 run_tasks() {
   trap 'woken=yes' USR1
-  waited=$TICKS_PER_HEARTBEAT synced=''
+  waited=$TICKS_PER_SYNC synced='' full=false
   while :; do
     woken=''
     look_at_tasks

@@ -30,6 +30,7 @@ test.runIf(canRunScript)("a batch runs from zero to zero, though two workers and
   const succeeded = (count) => until(async () => (await listed("succeeded")).length >= count);
 
   const runs = join(tempDirectory(), "runs");
+  const readStarts = () => readFileSync(runs, { encoding: "utf8", flag: "a+" }).split("\n").slice(0, -1).map(Number);
   await api.mutate("settings.update", { graceSeconds: 1 });
   await api.mutate("workloads.save", { name: "batch", image: "example/batch:1", taskSlots: 2 });
   await api.mutate("scaler.configure", { workload: "batch", mode: "auto", maxInstances: 3, taskIdleMinutes: 0.01 });
@@ -38,7 +39,7 @@ test.runIf(canRunScript)("a batch runs from zero to zero, though two workers and
   await api.mutate("tasks.submit", { workload: "batch", maxAttempts: 1, tasks: Array(TASKS).fill({ command }) });
 
   async function killWorkerOf(id) {
-    await until(async () => (await api.query("tasks.get", { id })).state === "running");
+    await until(() => readStarts().includes(id));
     const { vastId } = await api.query("instances.get", { id: (await api.query("tasks.get", { id })).instanceId });
     await containers.get(vastId).stop();
     vast.exit(vastId);
@@ -51,7 +52,7 @@ test.runIf(canRunScript)("a batch runs from zero to zero, though two workers and
   await succeeded(TASKS);
 
   await until(() => vast.rentals().length === 0);
-  const started = readFileSync(runs, "utf8").trim().split("\n").map(Number);
+  const started = readStarts();
   const repeated = started.filter((id, index) => started.indexOf(id) !== index);
   const lost = (await listed("succeeded")).filter(({ attempts }) => attempts > 1).map(({ id }) => id);
   expect(new Set(started).size).toBe(TASKS);

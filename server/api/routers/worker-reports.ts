@@ -95,7 +95,11 @@ const heldTask = z
     ended: z.object({ exitCode: z.int32(), seconds: figure, timedOut: z.boolean().default(false) }).optional(),
   })
   .transform(({ base64, ...task }) => ({ ...task, output: Buffer.from(base64, "base64") }));
-const taskSync = z.object({ bootId: plainText(256), held: z.array(heldTask).max(2 * TASK_LIMITS.slots) });
+const taskSync = z.object({
+  bootId: plainText(256),
+  held: z.array(heldTask).max(2 * TASK_LIMITS.slots),
+  full: z.boolean().default(false),
+});
 
 /** A worker, or a rental that holds an enrolment token. */
 const registrantProcedure = callerProcedure

@@ -14,7 +14,7 @@ import { isOnTrial } from "./trial";
 export const NO_WORK_COLUMNS = [
   ...FAULT_COLUMNS,
   ...(["id", "workload", "machineId", "createdBy", "createdAt", "provenAt", "stateSince", "stateCause"] as const),
-  ...(["idleSince", "gpuUse", "warmSince", "finishedAt", "recoveredAt", "trial"] as const),
+  ...(["idleSince", "gpuUse", "warmSince", "finishedAt", "recoveredAt", "trial", "lastTaskAt"] as const),
 ] as const;
 type Row = Pick<Instance, (typeof NO_WORK_COLUMNS)[number]> & Partial<Pick<Instance, "killReason">>;
 
@@ -26,8 +26,9 @@ const TELLING_SHARE = 0.2;
 /** Since when it has failed in a way that the next rental may repeat, or null if it has not. */
 export function failingSince(row: Row): Date | null {
   if (isOnTrial(row)) return null;
-  const { idleSince, provenAt, createdBy } = row;
-  const neverWorked = idleSince && (!provenAt || msBetween(provenAt, idleSince) < STEADY_MS);
+  const { idleSince, provenAt, createdBy, lastTaskAt } = row;
+  // A task may take long before it uses the GPU, and has its timeout.
+  const neverWorked = idleSince && !lastTaskAt && (!provenAt || msBetween(provenAt, idleSince) < STEADY_MS);
   // A rental that an operator makes may be meant to sit there.
   return faultOf(row)?.since ?? (neverWorked && actsAlone({ kind: createdBy }) ? idleSince : null);
 }

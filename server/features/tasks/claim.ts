@@ -2,13 +2,13 @@ import { and, eq, sql } from "drizzle-orm";
 import { MINUTE, msBetween } from "../../lib/clock";
 import { sum } from "../../lib/sum";
 import { anyOf, rowsOf, type Store } from "../../store";
-import { scanInstances } from "../../store/instances";
+import { isLive, scanInstances } from "../../store/instances";
 import { instances, type Task } from "../../store/schema";
-import { TAKER_COLUMNS, takesTasks } from "../autopilot/demand/backlog";
+import { isStarting, TAKER_COLUMNS, takesTasks } from "../autopilot/demand/backlog";
 
 /** A task waits this long for a machine on which it has not failed, so that a free worker is not idle for longer. */
-const WAITS_FOR_ANOTHER_MS = 5 * MINUTE;
-/** How far into the queue a worker looks, past tasks that are not for it. */
+const WAITS_MS = { forSlot: 5 * MINUTE, forBoot: 15 * MINUTE };
+/** How far a worker looks among the tasks that are queued again, past those that are not for it. */
 const LOOKAHEAD = 32;
 
 /** A worker with room for more. */
@@ -23,39 +23,45 @@ export interface Taker {
 type Waiting = Pick<Task, "id" | "batchId" | "failedOn" | "strikes"> & { endedAt: string | null };
 
 /** The oldest batch goes first. Both steps walk an index from its start, however long the queue is. */
-function readHead({ db }: Store, workload: string, limit: number): Promise<Waiting[]> {
-  return rowsOf<Waiting>(
-    db,
-    sql`
-      select task.id, batch.id as "batchId", task.failed_on as "failedOn", task.strikes, to_json(task.ended_at) as "endedAt"
-      from (
-        select id from batches where workload = ${workload} and ended_at is null and queued > 0 order by id limit ${limit}
-      ) as batch, lateral (
-        select id, failed_on, strikes, ended_at from tasks
-        where batch_id = batch.id and state = 'queued' order by place limit ${limit}
-      ) as task
-      limit ${limit}`,
-  );
+function headOf(workload: string, failedOn: "null" | "not null", limit: number) {
+  return sql`
+    select task.id, batch.id as "batchId", task.failed_on as "failedOn", task.strikes, to_json(task.ended_at) as "endedAt"
+    from (
+      select id from batches where workload = ${workload} and ended_at is null and queued > 0 order by id
+    ) as batch, lateral (
+      select id, failed_on, strikes, ended_at from tasks
+      where batch_id = batch.id and state = 'queued' and failed_on is ${sql.raw(failedOn)} order by place limit ${limit}
+    ) as task
+    limit ${limit}`;
 }
 
-async function readyMachines({ db }: Store, workload: string): Promise<(number | null)[]> {
-  const running = and(eq(instances.workload, workload), eq(instances.state, "running"));
-  const rows = await scanInstances(db, [...TAKER_COLUMNS, "machineId", "warning"], running);
-  return rows.filter((row) => takesTasks(row) && row.warning === null).map(({ machineId }) => machineId);
+/** The machines that take tasks or are about to, and how long a task waits for each. */
+async function readAlternatives({ db }: Store, workload: string) {
+  const live = and(eq(instances.workload, workload), isLive);
+  const rows = await scanInstances(db, [...TAKER_COLUMNS, "machineId", "warning"], live);
+  return rows.flatMap((row) => {
+    if (row.warning !== null || !(takesTasks(row) || isStarting(row))) return [];
+    return { machineId: row.machineId, waitMs: isStarting(row) ? WAITS_MS.forBoot : WAITS_MS.forSlot };
+  });
 }
 
-/** Which worker gets which task. */
+/** Which worker gets which task. Those that are queued again go first, and hide no other from a worker that they avoid. */
 export async function chooseTasks<T extends Taker>(locked: Store, workload: string, takers: T[]) {
-  const head = await readHead(locked, workload, sum(takers, ({ free }) => free) + LOOKAHEAD);
-  const machines = head.some(({ failedOn }) => failedOn) ? await readyMachines(locked, workload) : [];
+  const wanted = sum(takers, ({ free }) => free);
+  const head = await rowsOf<Waiting>(
+    locked.db,
+    sql`(${headOf(workload, "not null", wanted + LOOKAHEAD)}) union all (${headOf(workload, "null", wanted)})`,
+  );
+  const alternatives = head.some(({ failedOn }) => failedOn) ? await readAlternatives(locked, workload) : [];
   const now = locked.clock.now();
 
-  function suits({ failedOn, strikes, endedAt }: Waiting, { machineId, hasSuspect }: Taker): boolean {
+  function suits({ failedOn, strikes, endedAt }: Waiting, taker: Taker): boolean {
     // Tasks that were lost together run apart, so that the one to blame takes no other down again.
-    if (strikes > 0 && hasSuspect) return false;
-    const hasFailedOn = (machine: number | null) => machine !== null && failedOn?.includes(machine);
-    if (!hasFailedOn(machineId) || machines.every(hasFailedOn)) return true;
-    return msBetween(new Date(endedAt ?? 0), now) >= WAITS_FOR_ANOTHER_MS;
+    if (strikes > 0 && taker.hasSuspect) return false;
+    const hasFailedOn = ({ machineId }: Pick<Taker, "machineId">) =>
+      machineId !== null && failedOn?.includes(machineId);
+    const waitedMs = msBetween(new Date(endedAt ?? 0), now);
+    return !hasFailedOn(taker) || alternatives.every((other) => hasFailedOn(other) || waitedMs >= other.waitMs);
   }
 
   return head.flatMap((task) => {
@@ -77,7 +83,7 @@ export async function claim({ db, clock }: Store, claims: Claim[]): Promise<Clai
     db,
     sql`
       update tasks set state = 'running', attempts = attempts + (state = 'queued')::integer,
-        instance_id = claim."instanceId", boot_id = claim."bootId", dph = claim.dph,
+        losses = losses + (state = 'running')::integer, instance_id = claim."instanceId", boot_id = claim."bootId", dph = claim.dph,
         started_at = ${clock.now().toISOString()}::timestamptz, ended_at = null, seconds = null, exit_code = null, reason = null
       from jsonb_to_recordset(${JSON.stringify(claims)}::text::jsonb)
         as claim(id integer, "instanceId" integer, "bootId" text, dph float8)

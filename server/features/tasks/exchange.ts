@@ -8,7 +8,7 @@ import { type Instance, instances, tasks, workloads } from "../../store/schema";
 import type { State } from "../../store/shapes/states";
 import { type Claim, type Claimed, chooseTasks, claim, type Taker } from "./claim";
 import { type Ending, readRunning, type Shift, type Status, saveEndings, tally } from "./moves";
-import { endAttempt } from "./outcomes";
+import { endAttempt, MOST_LOSSES } from "./outcomes";
 
 /** A task that a worker has, with its result once it has ended. */
 export interface Held {
@@ -22,6 +22,8 @@ export interface Call {
   instanceId: number;
   bootId: string;
   held: Held[];
+  /** It could not write a task to its disk, and takes none until one of its own has ended. */
+  full: boolean;
 }
 
 export interface Answer {
@@ -38,7 +40,7 @@ export const isAttempt = (task: Pick<Status, "id" | "attempts">, { id, attempt }
   task.id === id && task.attempts === attempt;
 
 /** Sets what a worker has against what it was given. Pure. */
-function compare(worker: Caller, { held, bootId }: Call, given: Status[], now: Date) {
+function compare(worker: Caller, { held, bootId, full }: Call, given: Status[], now: Date) {
   const endings: Ending[] = [];
   const unreceived: Status[] = [];
   const kept: Status[] = [];
@@ -49,7 +51,12 @@ function compare(worker: Caller, { held, bootId }: Call, given: Status[], now: D
       endings.push(endAttempt(task, { is, ...found.ended }, worker.machineId, now));
     } else if (found) kept.push(task);
     // One from before a restart was lost with it.
-    else if (task.bootId === bootId) unreceived.push(task);
+    else if (task.bootId !== bootId) continue;
+    else if (!full && task.losses + 1 < MOST_LOSSES) unreceived.push(task);
+    else {
+      const reason = `Instance ${worker.id} ${full ? "had no room on its disk" : "does not keep it"}`;
+      endings.push(endAttempt(task, { is: "lost", reason, blameless: true }, worker.machineId, now));
+    }
   }
   const stop = held.filter((each) => !each.ended && !kept.some((task) => isAttempt(task, each)));
   return { endings, unreceived, kept, stop };
@@ -72,29 +79,25 @@ async function exchangeAll(locked: Store, calls: Call[]): Promise<Answer[]> {
       if (!call) return [];
       const isUp = call.bootId === worker.bootId && worker.state !== "killed" && worker.state !== "stopped";
       const account = compare(worker, call, given.get(worker.id) ?? [], clock.now());
-      return [[worker.id, { ...account, worker, isUp, slots: slotsOf.get(worker.workload) ?? 1 }]];
+      return [[worker.id, { ...account, worker, isUp, full: call.full, slots: slotsOf.get(worker.workload) ?? 1 }]];
     }),
   );
 
   const endings = [...accounts.values()].flatMap((account) => account.endings);
   await saveEndings(db, endings);
-  await saveTaskCounts(
-    locked,
-    [...accounts].map(([id, { endings }]) => ({ id, succeeded: endings.map(({ to }) => to === "succeeded") })),
-  );
   // A task that has just failed counts as queued before the next are chosen.
   const requeues = endings.some(({ to }) => to === "queued");
   if (requeues) await tally(locked, endings);
 
   const claims: Claim[] = [];
   const takers: (Taker & { workload: string; terms: Omit<Claim, "id"> })[] = [];
-  for (const { worker, isUp, slots, kept, unreceived, stop } of accounts.values()) {
+  for (const { worker, isUp, full, slots, kept, unreceived, stop } of accounts.values()) {
     const { id, workload, machineId, bootId, dphTotal } = worker;
     if (!isUp) continue;
     const terms = { instanceId: id, bootId, dph: dphTotal / slots };
     claims.push(...unreceived.map((task) => ({ id: task.id, ...terms })));
     // One that is being stopped still has its memory.
-    const free = slots - kept.length - unreceived.length - stop.length;
+    const free = full ? 0 : slots - kept.length - unreceived.length - stop.length;
     const hasSuspect = [...kept, ...unreceived].some(({ strikes }) => strikes > 0);
     if (free > 0 && workload && isReady(worker)) takers.push({ id, workload, machineId, free, hasSuspect, terms });
   }
@@ -107,6 +110,15 @@ async function exchangeAll(locked: Store, calls: Call[]): Promise<Answer[]> {
   }
   const claimed = groupBy(await claim(locked, claims), (task) => task.instanceId);
   await tally(locked, shifts);
+  await saveTaskCounts(
+    locked,
+    [...accounts].flatMap(([id, account]) => {
+      const results = account.endings.filter(({ runSeconds }) => runSeconds !== undefined);
+      return results.length > 0 || claimed.has(id)
+        ? { id, succeeded: results.map(({ to }) => to === "succeeded") }
+        : [];
+    }),
+  );
 
   return calls.map(({ instanceId }) => {
     const { worker, stop = [] } = accounts.get(instanceId) ?? {};

@@ -1,12 +1,12 @@
 import { msBetween, SECOND } from "../../lib/clock";
-import { plural, spanInWords } from "../../lib/text";
+import { spanInWords } from "../../lib/text";
 import type { Attempt, TaskState } from "../../store/shapes/tasks";
 import type { Ending, Status } from "./moves";
 
 /** A task that may have taken down this many workers is failed, unless it has more attempts than that. */
-const FEWEST_STRIKES = 3;
+export const FEWEST_STRIKES = 3;
 /** Of any kind, such as being outbid. A task that never gets the time that it needs must not bill for ever. */
-const MOST_LOSSES = 20;
+export const MOST_LOSSES = 20;
 const HISTORY_KEPT = 50;
 
 export type Outcome =
@@ -23,7 +23,7 @@ function verdictOn(task: Status, outcome: Outcome): Verdict {
   if (outcome.is === "lost") {
     const [losses, strikes] = [task.losses + 1, task.strikes + Number(!outcome.blameless)];
     const isOver = strikes >= Math.max(FEWEST_STRIKES, task.maxAttempts) || losses >= MOST_LOSSES;
-    const reason = isOver ? `It lost ${plural(losses, "worker")}. The last: ${outcome.reason}` : outcome.reason;
+    const reason = isOver ? `It was lost ${losses} times. The last: ${outcome.reason}` : outcome.reason;
     return { outcome: "lost", state: isOver ? "failed" : "queued", losses, strikes, reason };
   }
   if (outcome.is === "exited" && outcome.exitCode === 0)

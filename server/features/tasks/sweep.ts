@@ -6,6 +6,7 @@ import { anyOf, appendEvent, exclusively, MONITOR, type Store } from "../../stor
 import { scanInstances } from "../../store/instances";
 import { type Instance, instances, tasks } from "../../store/schema";
 import type { KillCode } from "../../store/shapes/kill-codes";
+import { pauseIfAllAreDeadly } from "./bad-batches";
 import { type Ending, readRunning, type Status, saveEndings, tally } from "./moves";
 import { endAttempt, type Outcome } from "./outcomes";
 
@@ -73,5 +74,7 @@ export async function takeBackTasks(store: Store, watchedSince: Date): Promise<v
       const reason = `It gave no result for ${plural(taken.length, "task")}: ${fates.join(", ")}`;
       if (instanceId !== null) await appendEvent(locked, MONITOR, { type: "note", instanceId, reason });
     }
+    for (const { task, to } of endings)
+      if (to === "failed" && task.strikes > 0) await pauseIfAllAreDeadly(locked, task);
   });
 }

@@ -8,7 +8,7 @@ import { scriptCan } from "../../store/shapes/abilities";
 import { appendLog } from "../workers/logs/append";
 import { taskLogId } from "../workers/logs/protocol";
 import { countVolume } from "../workers/logs/push";
-import { exchange, type Held, isAttempt } from "./exchange";
+import { type Call, exchange, type Held, isAttempt } from "./exchange";
 import { readRunning } from "./moves";
 
 type Reported = Held & { offset: number; output: Buffer };
@@ -37,10 +37,10 @@ async function saveOutput(services: Uses<"database" | "redact">, instance: Insta
 export async function syncTasks(
   services: Uses<"database" | "redact">,
   instance: Instance,
-  { bootId, held }: { bootId: string; held: Reported[] },
+  call: Omit<Call, "instanceId" | "held"> & { held: Reported[] },
 ) {
-  await saveOutput(services, instance, held);
-  const { state, start, stop } = await exchange(services, { instanceId: instance.id, bootId, held });
+  await saveOutput(services, instance, call.held);
+  const { state, start, stop } = await exchange(services, { ...call, instanceId: instance.id });
   return {
     state,
     stop: stop.map(({ id, attempt }) => `${id}.${attempt}`),
@@ -68,6 +68,5 @@ const isBusy = batched(async (db, names: string[]) => {
 /** Whether a heartbeat's reply asks the worker to sync. Running tasks count, since it may not have received its own. */
 export async function hasTasksFor({ db }: Store, instance: Instance): Promise<boolean> {
   const { state, workload } = instance;
-  const isWorking = state === "running" || state === "draining";
-  return isWorking && workload !== null && scriptCan(instance, "tasks") && isBusy(db, workload);
+  return state === "running" && workload !== null && scriptCan(instance, "tasks") && isBusy(db, workload);
 }

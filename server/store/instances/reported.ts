@@ -66,15 +66,17 @@ function noteDegraded(store: Store, instance: Instance, degraded: boolean, { mea
   });
 }
 
-/** `succeeded` has an entry for each task that the worker has just ended. No dashboard shows these columns. */
+/** For workers that have just taken or ended tasks. `succeeded` has an entry for each that ended. No dashboard shows these columns. */
 export async function saveTaskCounts({ db, clock }: Store, workers: { id: number; succeeded: boolean[] }[]) {
-  const rows = workers
-    .filter(({ succeeded }) => succeeded.length > 0)
-    .map(({ id, succeeded }) => ({ id, ended: succeeded.length, good: succeeded.filter(Boolean).length }));
+  const rows = workers.map(({ id, succeeded }) => ({
+    id,
+    ended: succeeded.length,
+    good: succeeded.filter(Boolean).length,
+  }));
   if (rows.length === 0) return;
   const now = sql`${clock.now().toISOString()}::timestamptz`;
   await db.execute(sql`
-    update instances set tasks_succeeded = tasks_succeeded + good, task_ended_at = ${now},
+    update instances set tasks_succeeded = tasks_succeeded + good, last_task_at = ${now},
       task_succeeded_at = case when good > 0 then ${now} else task_succeeded_at end,
       tasks_failed_in_row = case when good > 0 then 0 else tasks_failed_in_row + ended end
     from jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb) as worker(id integer, ended integer, good integer)

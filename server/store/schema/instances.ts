@@ -184,7 +184,8 @@ const reported = {
   provenAt: time(),
   tasksSucceeded: integer().notNull().default(0),
   tasksFailedInRow: integer().notNull().default(0),
-  taskEndedAt: time(),
+  /** When it last took or ended one. */
+  lastTaskAt: time(),
   taskSucceededAt: time(),
 };
 

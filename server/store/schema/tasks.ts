@@ -88,7 +88,12 @@ export const tasks = pgTable(
   },
   (table) => [
     index("tasks_by_batch").on(table.batchId, table.id),
-    index("tasks_queued").on(table.batchId, table.place).where(sql`${table.state} = 'queued'`),
+    index("tasks_untried")
+      .on(table.batchId, table.place)
+      .where(sql`${table.state} = 'queued' and ${table.failedOn} is null`),
+    index("tasks_requeued")
+      .on(table.batchId, table.place)
+      .where(sql`${table.state} = 'queued' and ${table.failedOn} is not null`),
     index("tasks_running").on(table.instanceId).where(sql`${table.state} = 'running'`),
     index("tasks_mended").on(table.id).where(sql`${table.state} = 'succeeded' and ${table.failedOn} is not null`),
   ],

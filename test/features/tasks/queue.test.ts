@@ -179,7 +179,10 @@ test("a task that takes down every worker is failed, and those beside it are not
     await fleet.api.mutate("instances.kill", { id: worker.id });
     await fleet.sweep();
   }
-  expect(await fleet.task(1)).toMatchObject({ state: "failed", reason: expect.stringContaining("It lost 3 workers") });
+  expect(await fleet.task(1)).toMatchObject({
+    state: "failed",
+    reason: expect.stringContaining("It was lost 3 times"),
+  });
   expect(await fleet.task(2)).toMatchObject({ state: "queued", attempts: 1 });
   expect((await fleet.events({ instanceId: 1 })).map(({ reason }) => reason)).toContainEqual(
     "It gave no result for 2 tasks: task 1 is queued again, task 2 is queued again",
@@ -304,4 +307,44 @@ test("finished tasks are the measured output, and a long task after short ones i
   expect((await fleet.instance(worker.id)).measuredRate).toBe(180);
   await fleet.pass(7 * 60, worker.beat);
   expect(await fleet.instance(worker.id)).toMatchObject({ state: "running", idle: false });
+});
+
+test("rentals are paused once task after task takes down its workers, and not for one such task", async () => {
+  const fleet = await startQueue();
+  await fleet.submit(5);
+  for (const conditions of [[], ["workload_paused"]]) {
+    for (let lost = 0; lost < 3; lost++) {
+      const worker = await fleet.worker();
+      await worker.sync();
+      await fleet.api.mutate("instances.kill", { id: worker.id });
+      await fleet.sweep();
+    }
+    expect(await fleet.conditions()).toEqual(conditions);
+  }
+});
+
+test("tasks that wait for another machine hide no other from a worker", async () => {
+  const fleet = await startQueue({ workload: { taskSlots: 50 } });
+  const worker = await fleet.worker();
+  await fleet.rent();
+  await fleet.submit(52);
+  await worker.sync();
+  await worker.finish(1);
+  expect(worker.ids()).toEqual([51, 52]);
+});
+
+test("a task that a worker cannot keep goes back to the queue, and fails in the end", async () => {
+  const fleet = await startQueue();
+  const worker = await fleet.worker();
+  await fleet.submit(1);
+  const forget = (full) => worker.report("syncTasks", { bootId: "first", held: [], full });
+  await forget(false);
+  expect((await forget(true)).start).toEqual([]);
+  expect(await fleet.task(1)).toMatchObject({
+    state: "queued",
+    failures: 0,
+    reason: expect.stringContaining("no room"),
+  });
+  for (let each = 0; each < 20; each++) await forget(false);
+  expect(await fleet.task(1)).toMatchObject({ state: "failed", reason: expect.stringContaining("does not keep it") });
 });

@@ -135,3 +135,35 @@ test("tasks that no worker can take raise an alarm, and rent nothing in vain", a
   expect(await fleet.ids("running")).toEqual([successor.id]);
   expect(await fleet.conditions()).toEqual([]);
 });
+
+test("when every task fails on the first machine, a second is rented and they wait for it", async () => {
+  const fleet = await startQueue({ offers: 4 });
+  await fleet.configure({ mode: "auto" });
+  await fleet.submit(12, { maxAttempts: 7 });
+  await fleet.plan();
+  const [broken] = await fleet.bootAll();
+  await broken.sync();
+  for (let each = 0; each < 5; each++) await broken.finish(1);
+  await fleet.plan();
+  while (broken.held.length > 0) await broken.finish(1);
+  expect((await fleet.batch()).counts).toMatchObject({ queued: 12, failed: 0 });
+
+  const [sound] = await fleet.bootAll();
+  for (await sound.sync(); sound.held.length > 0; ) await sound.finish();
+  await fleet.sweep();
+  expect((await fleet.batch()).counts.succeeded).toBe(12);
+  expect(await fleet.states()).toEqual(["draining", "running"]);
+});
+
+test("tasks that leave the GPU unused are alerted, but neither replace their workers nor pause the workload", async () => {
+  const fleet = await startQueue({ offers: 4, settings: { idleWarnMinutes: 1 } });
+  await fleet.configure({ mode: "auto", minInstances: 3 });
+  await fleet.submit(3);
+  await fleet.plan();
+  const workers = await fleet.bootAll();
+  for (const { vastId, sync } of workers) await sync().then(() => fleet.vast.hang(vastId));
+  await fleet.pass(120, () => Promise.all(workers.map((worker) => worker.beat())));
+  await fleet.plan();
+  expect(await fleet.conditions()).toEqual(["idle_workers"]);
+  expect(await fleet.states()).toEqual(["running", "running", "running"]);
+});

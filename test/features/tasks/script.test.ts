@@ -38,7 +38,7 @@ describe.runIf(canRunScript)("the worker script", () => {
     const odd = `a 'b' "c" $(touch pwned)\n✓`;
     await submit([
       {
-        command: `echo "$TASK_ID $TASK_ATTEMPT $TASK_SLOT"; printf %s "$dir"; ${waitFor("second")}`,
+        command: `echo "$TASK_ID $TASK_ATTEMPT $TASK_SLOT"; printf %s "$dir" >/dev/stderr; ${waitFor("second")}`,
         env: { dir: odd },
       },
       { command: '#!/usr/bin/awk -f\nBEGIN { print "slot " ENVIRON["TASK_SLOT"]; system("touch second"); exit 3 }' },
@@ -61,6 +61,10 @@ describe.runIf(canRunScript)("the worker script", () => {
     await ends(4, "failed");
     expect(await worker.task(4)).toMatchObject({ exitCode: 137, reason: "It ran past its timeout of 1 s" });
     expect([isAlive(container, "deaf"), (await worker.task(5)).state]).toEqual([false, "cancelled"]);
+
+    await submit([{ command: "kill -9 $PPID" }, { command: "setsid sleep 5 & sleep 0.2" }]);
+    await ends(6, "failed");
+    await ends(7, "succeeded");
   });
 
   test("finishes its task in a drain, before `run` is signalled, and takes no other", async () => {

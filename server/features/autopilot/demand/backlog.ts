@@ -7,13 +7,18 @@ import { sum } from "../../../lib/sum";
 import { type Db, only, type Store } from "../../../store";
 import { batches, type DemandRow, type Instance, instances, tasks, type Workload } from "../../../store/schema";
 import { scriptCan } from "../../../store/shapes/abilities";
+import { BOOTING_STATES } from "../../../store/shapes/states";
 
 const BOOTS_CONSIDERED = 20;
 
 export const TAKER_COLUMNS = [...FAULT_COLUMNS, "scriptVersion"] as const;
 
-export const takesTasks = (row: Pick<Instance, (typeof TAKER_COLUMNS)[number]>) =>
-  isReady(row) && scriptCan(row, "tasks");
+type Taker = Pick<Instance, (typeof TAKER_COLUMNS)[number]>;
+
+export const isStarting = ({ state, vitals }: Taker) =>
+  BOOTING_STATES.includes(state) || (state === "running" && vitals?.health === "starting");
+
+export const takesTasks = (row: Taker) => isReady(row) && scriptCan(row, "tasks");
 
 /** Why a new rental of this workload would take no task, or null. */
 export function whyNoTakers({ name, onstart }: Workload): string | null {

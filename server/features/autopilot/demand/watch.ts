@@ -9,8 +9,7 @@ import { perHour, plural, storable } from "../../../lib/text";
 import { appendEvent, type Condition, exclusively, MONITOR, type Store, syncConditions } from "../../../store";
 import { isLive, scanInstances } from "../../../store/instances";
 import { type DemandRow, demand, instances, scalers } from "../../../store/schema";
-import { BOOTING_STATES } from "../../../store/shapes/states";
-import { TAKER_COLUMNS, takesTasks } from "./backlog";
+import { isStarting, TAKER_COLUMNS, takesTasks } from "./backlog";
 import { readCurioDemand } from "./curio";
 import { urlsByHost } from "./curio-url";
 import { findDemandRow, readDemand, saveReading } from "./demand";
@@ -81,8 +80,6 @@ async function tasksUntaken({ db, clock }: Store, workload: string, reading: Dem
   const waitedMs = msBetween(new Date(reading.reportedAt ?? 0), clock.now());
   if (waitedMs < (isAuto ? TIME_TO_RENT_MS : MINUTE)) return [];
   const live = await scanInstances(db, TAKER_COLUMNS, and(eq(instances.workload, workload), isLive));
-  const isStarting = (row: (typeof live)[number]) =>
-    BOOTING_STATES.includes(row.state) || (row.state === "running" && row.vitals?.health === "starting");
   if (live.some((row) => takesTasks(row) || isStarting(row))) return [];
   const advice = live.some(isReady)
     ? "Its workers' script is too old for tasks: reboot them."

@@ -8,6 +8,7 @@ import { type CrewMember, secondsToStart, slotsOf, startsWithin, taskSecondsOf }
 const WORK_PER_BOOT = 2;
 /** A task time rests on few tasks at first, so the fleet is at most this many times its running workers. */
 const MOST_GROWTH = 10;
+const FAILURES_FOR_A_SECOND_OPINION = 5;
 
 export interface CrewSize {
   instances: number;
@@ -61,7 +62,10 @@ export function crewSize(
     Math.min(crew.length, running.length + Math.ceil(Math.max(0, queued - free) / work.slots)),
   );
   if (taskSeconds === null) return size(staying, `${waiting}, and one worker shows first how long they take.`);
-  if (runs.runs > 0 && runs.succeeded === 0) return size(staying, `${waiting}, but none has succeeded yet.`);
+  if (runs.runs > 0 && runs.succeeded === 0) {
+    const least = runs.runs >= FAILURES_FOR_A_SECOND_OPINION ? 2 : 1;
+    return size(Math.max(least, staying), `${waiting}, but none has succeeded yet, which may be a machine's fault.`);
+  }
 
   const slots = slotsOf(crew, work, taskSeconds, now);
   const atTarget = targetRate ? Math.ceil((targetRate * taskSeconds) / 3600 / work.slots) : Number.POSITIVE_INFINITY;

@@ -72,6 +72,7 @@ export async function readSituation(store: Store, workload: Workload) {
   for (const machineId of await machinesTheImageFailedOn(store, workload)) avoidedMachines.add(machineId);
   for (const machineId of await machinesThatDidNoWork(store, workload)) avoidedMachines.add(machineId);
   for (const worker of workers) if (worker.degraded || worker.useless) avoidedMachines.add(worker.machineId);
+  for (const row of live) if (row.tasksFailedInRow > 0) avoidedMachines.add(row.machineId);
   // Whichever workload it is for, a rental may take the GPUs of its machine's other slices.
   const starting = await scanInstances(db, ["machineId"], inArray(instances.state, ["requested", "loading"]));
   const busyMachines = new Set(starting.map((row) => row.machineId));

@@ -8,7 +8,7 @@ import { CREW_COLUMNS } from "../demand/forecast";
 import { isDependable, isRunning, type Worker } from "./capacity";
 import { crewSize } from "./crew-size";
 
-export const TASK_COLUMNS = [...CREW_COLUMNS, "scriptVersion", "stateSince", "taskEndedAt"] as const;
+export const TASK_COLUMNS = [...CREW_COLUMNS, "scriptVersion", "stateSince", "lastTaskAt", "tasksFailedInRow"] as const;
 type Row = Pick<Instance, (typeof TASK_COLUMNS)[number]>;
 
 /** What a queue of tasks asks of the fleet: a number of workers, and which of them must stay. */
@@ -24,7 +24,7 @@ export async function taskStance(store: Store, workload: Workload, policy: Polic
     if (!row) return [];
     // An older script would never take a task. One that states no version may be what every rental runs.
     const isTooOld = row.scriptVersion !== null && !scriptCan(row, "tasks") && backlog.queued > 0;
-    const lingers = isRunning(worker) && msBetween(latest(row.stateSince, row.taskEndedAt), now) < lingerMs;
+    const lingers = isRunning(worker) && msBetween(latest(row.stateSince, row.lastTaskAt), now) < lingerMs;
     const hasTask = busy.has(worker.id);
     // A task may leave the GPU unused, and an idle mark from an empty queue says nothing against the worker.
     const useless = isTooOld || (!hasTask && Boolean(worker.useless && worker.doubted));

@@ -17,7 +17,7 @@ const FORGOTTEN_AFTER_MS = HOUR;
 
 /** The columns that a heartbeat's `completed` changes. A worker that sends none is measured by its tasks. */
 export async function measure(store: Store, instance: Instance, completed: number | undefined): Promise<Measurement> {
-  if (completed !== undefined || instance.taskEndedAt === null) return measureCounter(store, instance, completed);
+  if (completed !== undefined || instance.lastTaskAt === null) return measureCounter(store, instance, completed);
   // Tasks differ in length, so neither a long one nor a benchmark shows that the worker has slowed. Each has its timeout.
   const measured = await measureCounter(store, { ...instance, benchRate: null }, instance.tasksSucceeded);
   return { ...measured, usualGapMs: null };

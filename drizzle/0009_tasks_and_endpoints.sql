@@ -52,12 +52,16 @@ CREATE TABLE "tasks" (
 	"reason" text
 );
 --> statement-breakpoint
+ALTER TABLE "instances" ADD COLUMN "public_address" jsonb;--> statement-breakpoint
+ALTER TABLE "instances" ADD COLUMN "signal_at" timestamp (3) with time zone;--> statement-breakpoint
+ALTER TABLE "instances" ADD COLUMN "booted_at" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "instances" ADD COLUMN "tasks_succeeded" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
 ALTER TABLE "instances" ADD COLUMN "tasks_failed_in_row" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
-ALTER TABLE "instances" ADD COLUMN "task_ended_at" timestamp (3) with time zone;--> statement-breakpoint
+ALTER TABLE "instances" ADD COLUMN "last_task_at" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "instances" ADD COLUMN "task_succeeded_at" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "logs" ADD COLUMN "task_id" integer;--> statement-breakpoint
 ALTER TABLE "workloads" ADD COLUMN "task_slots" integer DEFAULT 1 NOT NULL;--> statement-breakpoint
+ALTER TABLE "workloads" ADD COLUMN "polled_at" timestamp (3) with time zone;--> statement-breakpoint
 ALTER TABLE "batches" ADD CONSTRAINT "batches_workload_workloads_name_fk" FOREIGN KEY ("workload") REFERENCES "public"."workloads"("name") ON DELETE cascade ON UPDATE cascade;--> statement-breakpoint
 ALTER TABLE "submissions" ADD CONSTRAINT "submissions_batch_id_batches_id_fk" FOREIGN KEY ("batch_id") REFERENCES "public"."batches"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "tasks" ADD CONSTRAINT "tasks_batch_id_batches_id_fk" FOREIGN KEY ("batch_id") REFERENCES "public"."batches"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
@@ -65,7 +69,8 @@ CREATE INDEX "batches_by_workload" ON "batches" USING btree ("workload","ended_a
 CREATE INDEX "batches_open" ON "batches" USING btree ("workload","id") WHERE "batches"."ended_at" is null;--> statement-breakpoint
 CREATE INDEX "submissions_by_batch" ON "submissions" USING btree ("batch_id");--> statement-breakpoint
 CREATE INDEX "tasks_by_batch" ON "tasks" USING btree ("batch_id","id");--> statement-breakpoint
-CREATE INDEX "tasks_queued" ON "tasks" USING btree ("batch_id","place") WHERE "tasks"."state" = 'queued';--> statement-breakpoint
+CREATE INDEX "tasks_untried" ON "tasks" USING btree ("batch_id","place") WHERE "tasks"."state" = 'queued' and "tasks"."failed_on" is null;--> statement-breakpoint
+CREATE INDEX "tasks_requeued" ON "tasks" USING btree ("batch_id","place") WHERE "tasks"."state" = 'queued' and "tasks"."failed_on" is not null;--> statement-breakpoint
 CREATE INDEX "tasks_running" ON "tasks" USING btree ("instance_id") WHERE "tasks"."state" = 'running';--> statement-breakpoint
 CREATE INDEX "tasks_mended" ON "tasks" USING btree ("id") WHERE "tasks"."state" = 'succeeded' and "tasks"."failed_on" is not null;--> statement-breakpoint
 ALTER TABLE "logs" ADD CONSTRAINT "logs_task_id_tasks_id_fk" FOREIGN KEY ("task_id") REFERENCES "public"."tasks"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
