@@ -1,16 +1,14 @@
 import { describe, expect, it } from "vitest";
 import { readCommandLines } from "../../app/tasks/_input/command-lines";
-import { scanShell } from "../../app/tasks/_input/shell-words";
 import { readTable } from "../../app/tasks/_input/table";
 import { findLayout } from "../../app/tasks/_input/table-layout";
-import { templateWarnings } from "../../app/tasks/_input/template-warnings";
+import { columnsWanted, templateWarnings } from "../../app/tasks/_input/template-warnings";
 import { readableText } from "../../app/tasks/_input/text";
 import { variableNames } from "../../app/tasks/_input/variable-names";
 
 function read(input, template = "", chosen = {}) {
   const text = readableText(input);
-  const used = scanShell(template).uses.map(({ name }) => name);
-  return readTable(text, findLayout(text, used, chosen));
+  return readTable(text, findLayout(text, columnsWanted(template, ["MODEL"]), chosen));
 }
 const envs = (input, template = "", chosen = {}) => read(input, template, chosen).rows.map(({ env }) => env);
 
@@ -154,4 +152,24 @@ describe("pasted lines", () => {
       expect.stringMatching(/^Line 3: a curly quote, a long dash/),
     ]);
   });
+});
+
+it.each([
+  ["a cell that ends in its column's name", "image\ncat, image\ndog, photo", '"$image"', { image: "cat, image" }],
+  ["a column with no Latin name", "Текст\nкот, сидит\nпёс, бежит", '"$column_1"', { column_1: "кот, сидит" }],
+  [
+    "a cell like a workload's variable",
+    "name,kind\na,model\nb,home",
+    '"$MODEL" ~ "$HOME"',
+    { name: "a", kind: "model" },
+  ],
+  ["a cell of dashes", "sep,x\n---,\na,1", "", { sep: "---", x: "" }],
+])("the first row is kept, with %s", (_form, text, template, first) => {
+  expect(envs(text, template)).toEqual([first, expect.anything()]);
+});
+
+it("pasted lines go on after an operator, and a block is warned of", () => {
+  const { commands, notes } = readCommandLines("a &&\n b ||\n c\nfor x in 1; do\ncat <<EOF\necho done");
+  expect(commands[0].command).toBe("a &&\n b ||\n c");
+  expect(notes).toEqual([expect.stringContaining("Line 4 and 1 more: a block seems to begin")]);
 });

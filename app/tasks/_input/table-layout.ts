@@ -43,8 +43,9 @@ function tryWith(sample: string, separator: Separator, wanted: Set<string>, head
   const body = rows.filter(({ line }) => line >= (header?.line ?? 0));
   const even = body.filter((row) => row.cells.length === width && !row.badQuote).length / body.length;
   const splits = separator === NO_SEPARATOR || width > 1;
-  // Best first: the command's variables, several columns, rows of one width, and few titles.
-  const merit = splits ? [namesIn(header), Number(width > 1), even, -(header?.line ?? 0)] : [-1];
+  const [names, height] = [namesIn(header), -(header?.line ?? 0)];
+  // Best first: the command's variables, and those named earlier; several columns; rows of one width; few titles.
+  const merit = splits ? [names, names && height, Number(width > 1), even, height] : [-1];
   return { separator, headerLine: headerLine ?? header?.line ?? 0, top, merit };
 }
 

@@ -21,7 +21,7 @@ export function filledRows(text: string, separator: Separator): DelimitedRow[] {
   const tidy = text.replace(DECLARED, "").replace(cells, (cell, inQuotes) => inQuotes ?? cell.trim());
   return splitDelimited(tidy, separator)
     .filter((row) => row.badQuote || row.cells.some((cell) => cell.trim()))
-    .filter((row, index) => index !== 1 || !row.cells.every((cell) => !cell || RULE.test(cell)))
+    .filter((row, index) => index !== 1 || !row.cells.every((cell) => RULE.test(cell) || (!cell && separator === "|")))
     .map((row) => ({ ...row, cells: row.cells.map((cell) => cell.replace(TEXT_FORMULA, "$1")) }));
 }
 

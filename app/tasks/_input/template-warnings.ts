@@ -9,6 +9,12 @@ const PLACEHOLDERS = /(?<![${])\{\{?([^{}\n]+)\}\}?|<([\w ]+)>|%(\w+)%/g;
 const ALWAYS_SET = /^(TASK_(ID|ATTEMPT|SLOT|DIR)$|(?!TASK_))/;
 const LOOKS_LIKE_DATA = /^[-+]?[\d.,]+$|:\/\/|^\/|\w\.[a-z]\w{1,3}$/;
 
+/** The variables that a command expects from its table. `given` names the workload's own. */
+export function columnsWanted(template: string, given: string[]): string[] {
+  const own = new Set([...assignedIn(template), ...given]);
+  return scanShell(template).uses.flatMap(({ name }) => (own.has(name) || isReserved(name) ? [] : name));
+}
+
 /** Where a command and its table do not seem to fit. `given` names the workload's own variables. */
 export function templateWarnings(template: string, { columns, rows }: Table, given: string[]): string[] {
   const { uses, hasOpenQuote } = scanShell(template);

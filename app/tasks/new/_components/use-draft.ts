@@ -2,10 +2,9 @@ import { useMemo, useState } from "react";
 import { useSettled } from "@/app/_lib/use-settled";
 import { readCommandLines } from "../../_input/command-lines";
 import { type DraftTask, requireWithinLimits } from "../../_input/draft";
-import { scanShell } from "../../_input/shell-words";
 import { readTable } from "../../_input/table";
 import { findLayout, type Layout } from "../../_input/table-layout";
-import { templateWarnings } from "../../_input/template-warnings";
+import { columnsWanted, templateWarnings } from "../../_input/template-warnings";
 import { attempt, readableText } from "../../_input/text";
 import { LONG_TEXT, type Source } from "./source-field";
 
@@ -24,10 +23,10 @@ export function useDraft(given: string[], alreadyInBatch: number) {
 
   const commands = useMemo(() => attempt(() => readCommandLines(lines.text)), [lines]);
   const text = useMemo(() => attempt(() => readableText(sheet.text)), [sheet]);
-  const layout = useMemo(() => {
-    const used = scanShell(template).uses.map(({ name }) => name);
-    return findLayout(text.value ?? "", used, chosen);
-  }, [text, template, chosen]);
+  const layout = useMemo(
+    () => findLayout(text.value ?? "", columnsWanted(template, given), chosen),
+    [text, template, given, chosen],
+  );
   const { separator, headerLine } = layout;
   const table = useMemo(
     () => attempt(() => readTable(text.value ?? "", { separator, headerLine })),
