@@ -25,6 +25,8 @@ const query = z
   .refine(({ format, host, router }) => format === "traefik" || (!host && router === "on"), {
     error: "host and router are for format=traefik",
   })
+  // A poller that is refused keeps its last list, which would happen as soon as the workload opened a second port.
+  .refine(({ format, port }) => format === "json" || port, "port is needed for a poller's format")
   .refine(({ host, router }) => !host || router === "on", "host is for the router, which router=off leaves out");
 
 export const endpoints: Serve = (services, access) => ({

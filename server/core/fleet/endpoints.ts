@@ -4,7 +4,14 @@ import { isDown } from "../../vast/types";
 import { FAULT_COLUMNS, isReady } from "./faults";
 
 const ADDRESS_COLUMNS = ["publicAddress", "bootedAt", "orderSentAt"] as const;
-export const ENDPOINT_COLUMNS = [...FAULT_COLUMNS, ...ADDRESS_COLUMNS, "command", "network", "vastStatus"] as const;
+export const ENDPOINT_COLUMNS = [
+  ...FAULT_COLUMNS,
+  ...ADDRESS_COLUMNS,
+  "command",
+  "network",
+  "vastStatus",
+  "warningCode",
+] as const;
 type Row = Pick<Instance, (typeof ENDPOINT_COLUMNS)[number]>;
 
 /** Longer than a poller's usual interval, and than a restart of the manager. */
@@ -34,7 +41,9 @@ export function endpointsOf(row: Row): {
   if (row.command) return none("restarting");
   if (!knowsAddress(row)) return none("address_unread");
   const [host, ports = {}] = [row.publicAddress?.host, row.network?.ports];
-  if (!host || Object.keys(ports).length === 0 || isDown(row.vastStatus)) return none("no_address");
+  // A rental that Vast no longer has can stay `running` for as long as kills are held.
+  const isGone = isDown(row.vastStatus) || row.warningCode === "disappeared";
+  if (!host || Object.keys(ports).length === 0 || isGone) return none("no_address");
   return { endpoints: { host, ports }, unlisted: null };
 }
 

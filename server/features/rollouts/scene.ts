@@ -14,7 +14,7 @@ const COLUMNS = [
   ...NO_WORK_COLUMNS,
   ...REVISION_COLUMNS,
   ...ENDPOINT_COLUMNS,
-  ...(["pinned", "warning", "warningCode", "killCode", "killReason", "failureCause", "deadlines"] as const),
+  ...(["pinned", "warning", "killCode", "killReason", "failureCause", "deadlines"] as const),
   ...(["gpuName", "numGpus", "dphTotal", "diskGb", "ownLimits", "vastId", "createSentAt"] as const),
   ...(["benchRate", "measuredRate", "rateSuspect", "degraded", "scriptVersion", "lastHeartbeatAt"] as const),
 ] as const;

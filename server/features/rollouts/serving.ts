@@ -1,11 +1,13 @@
-import { endpointsOf, hasEndpoints, isPolled } from "../../core/fleet/endpoints";
+import { endpointsOf, hasEndpoints, isPolled, knowsAddress } from "../../core/fleet/endpoints";
 import type { Row, Scene } from "./scene";
 
-/** The ports of its revision for which pollers are not told of this worker. None if nobody polls. */
-export function missingPorts({ workload, specs, now }: Scene, row: Row): string[] {
-  if (!isPolled(workload, now)) return [];
+/** Whether pollers have yet to be told of this worker. An update opens no port, so it waits only for Vast's word. */
+export function awaitsListing({ workload, specs, now }: Scene, row: Row): boolean {
+  const ports = specs.get(row.revision ?? 0)?.ports ?? [];
+  if (!isPolled(workload, now) || ports.length === 0) return false;
+  if (row.trial?.role === "update") return !knowsAddress(row);
   const listed = endpointsOf(row).endpoints?.ports;
-  return (specs.get(row.revision ?? 0)?.ports ?? []).filter((port) => !listed?.[port]);
+  return !ports.some((port) => listed?.[port]);
 }
 
 /** Whether pollers would be left with no proven worker, were this one to go down. */

@@ -3,7 +3,7 @@ import { faultOf, isReady } from "../../core/fleet/faults";
 import { isOutdated } from "../../core/fleet/outdated";
 import { JOB_VERDICTS } from "../../core/monitor/assess-interrupted";
 import { isRollback } from "../../core/workloads/rollout-state";
-import { MINUTE, msBetween, SECOND } from "../../lib/clock";
+import { latest, MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { spanInWords } from "../../lib/text";
 import type { Rollout } from "../../store/schema";
 import { KILL_KINDS, type KillCode } from "../../store/shapes/kill-codes";
@@ -12,7 +12,7 @@ import { IMAGE_FAULTS } from "../../vast/startup-errors";
 import { ratePerHour, unitCost } from "../autopilot/scaler/words";
 import { windowFor } from "../workers/output/meter";
 import type { Row, Scene } from "./scene";
-import { missingPorts } from "./serving";
+import { awaitsListing } from "./serving";
 import { compare, hardwareOf, oldRates, slownessInWords } from "./speed";
 
 /** A canary is watched for this share of the time that its boot took, so the watch adds little to the cost. */
@@ -40,10 +40,10 @@ function lastSeen({ now, sweptAt }: Scene, { scriptVersion, lastHeartbeatAt, vas
 
 const hasJustCrashed = ({ vitals }: Row) => Boolean(vitals?.exits?.status && vitals.exits.endings > 0);
 
-const isSound = (scene: Scene, row: Row) =>
-  isReady(row) && row.warning === null && !hasJustCrashed(row) && missingPorts(scene, row).length === 0;
+const isSound = (row: Row) => isReady(row) && row.warning === null && !hasJustCrashed(row);
 
-export const isSeenSound = (scene: Scene, row: Row) => isSound(scene, row) && lastSeen(scene, row) !== null;
+export const isSeenSound = (scene: Scene, row: Row) =>
+  isSound(row) && !awaitsListing(scene, row) && lastSeen(scene, row) !== null;
 
 /** Whether what it ran may have brought its kill about. */
 export const diedOfItsJob = ({ killCode }: Pick<Row, "killCode">) =>
@@ -79,10 +79,14 @@ function troubleOf(scene: Scene, row: Row): string | null {
   return `It is not running steadily after ${spanInWords(allowedMs)}`;
 }
 
-/** Those that its host has had the time to open. */
-function closedPorts(scene: Scene, row: Row): string[] {
-  const isOverdue = scene.sweptAt && msBetween(row.stateSince, scene.sweptAt) > row.deadlines.bench_done * SECOND;
-  return isOverdue && isReady(row) && !row.command && knowsAddress(row) ? missingPorts(scene, row) : [];
+/** On a sound worker that pollers have not been told of. Null while its host may yet open a port. */
+function missOfTheUnlisted({ sweptAt }: Scene, row: Row): Verdict {
+  // Vast's word is stored when it changes, so one listing without ports does not decide on a worker that has served.
+  const since = latest(row.stateSince, row.trial?.readyAt && row.publicAddress?.askedAt);
+  const isOverdue = sweptAt && msBetween(since, sweptAt) > row.deadlines.bench_done * SECOND;
+  if (!isOverdue || row.command || !knowsAddress(row)) return null;
+  const reason = "Vast shows no public address for its ports. A filter with direct_port_count avoids such hosts";
+  return { is: "miss", fault: true, reason };
 }
 
 function canaryWatchMs({ provenAt, createSentAt, createdAt }: Row): number {
@@ -115,10 +119,6 @@ export function verdictOn(scene: Scene, rollout: Rollout, row: Row, trial: Trial
   if (trouble && trial.role === "update" && trial.wasFailing && rollout.passed > 0) return { is: "excuse" };
   if (trouble) return { ...blame, reason: trouble };
 
-  const closed = closedPorts(scene, row);
-  if (closed.length > 0)
-    return { is: "miss", fault: false, reason: `Vast shows no public address for its port ${closed.join(", ")}` };
-
   const old = oldRates(scene, row, trial);
   const benchmark = compare("benchmark", row, old);
   if (judgesSpeed(rollout)) {
@@ -128,7 +128,8 @@ export function verdictOn(scene: Scene, rollout: Rollout, row: Row, trial: Trial
   }
 
   const { readyAt } = trial;
-  if (!isSound(scene, row)) return readyAt === undefined ? null : { is: "watch", readyAt: undefined };
+  if (!isSound(row)) return readyAt === undefined ? null : { is: "watch", readyAt: undefined };
+  if (awaitsListing(scene, row)) return missOfTheUnlisted(scene, row);
   if (readyAt === undefined) return { is: "watch", readyAt: scene.now.getTime() };
   const watchedMs = (lastSeen(scene, row)?.getTime() ?? 0) - readyAt;
   const usualWatchMs = hasCanary(rollout) ? canaryWatchMs(row) : 0;

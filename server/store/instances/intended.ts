@@ -203,8 +203,11 @@ export function retryLater(
   return write(db, and(unmoved(row), mayBill), { attempts: row.attempts + 1, nextAttemptAt, lastError, ...undo });
 }
 
+/** A reboot's wait for pollers is no retry, and stays. */
 export const endRetryWaits = ({ db }: Store) =>
-  write(db, and(mayBill, isNotNull(instances.nextAttemptAt)), { nextAttemptAt: null });
+  write(db, and(mayBill, isNotNull(instances.nextAttemptAt)), {
+    nextAttemptAt: sql`case when ${instances.pendingOrder} = 'reboot' then ${instances.signalAt} end`,
+  });
 
 /** After a restore, every call that was waiting counts as sent, so that its outcome is looked up first. */
 export async function markAllSent({ db, clock }: Store) {

@@ -22,7 +22,7 @@ test("lists the ready workers of one workload, at the address that Vast shows", 
 
   await warming.report("heartbeat", { health: "passing" });
   await ready.report("heartbeat", { health: "failing" });
-  const { body } = await askEndpoints(fleet, { format: "prometheus" });
+  const { body } = await askEndpoints(fleet, { format: "prometheus", port: "8000" });
   expect(body).toMatchObject([{ targets: ["[2001:db8::7]:42000"], labels: { instance: `${warming.id}` } }]);
 });
 
@@ -90,6 +90,7 @@ embeddedTest("takes a query as people type it, and names what is wrong with one"
     [{ port: "http" }, 400, "port: must be a container port"],
     [{ port: "8000", format: "nginx" }, 400, "format: must be json, traefik or prometheus"],
     [{ port: "8000", fromat: "traefik" }, 400, "fromat"],
+    [{ format: "traefik" }, 400, "port is needed for a poller's format"],
     [{ port: "9000", format: "traefik" }, 400, "is not TCP"],
     [{ port: "8000", format: "traefik", host: "a`) || Host(`b" }, 400, "host: must be a host name"],
     [{ port: "8000", host: "llm.example" }, 400, "for format=traefik"],
@@ -116,4 +117,13 @@ test("only a public IP address is handed out, unless Vast is simulated", () => {
 test("any workload's name gives a plain name for a service", () => {
   const names = ["Café v1.2_b", "模型"].map((name) => serviceName(name, "8000/tcp"));
   expect(names).toEqual(["cafe-v1-2-b-8000", "workload-8000"]);
+});
+
+embeddedTest("rentals that Vast no longer has leave the list, though their kills are held", async () => {
+  const fleet = await startFleet({ workload: SERVICE, settings: { graceSeconds: 20 } });
+  const [kept, ...gone] = await fleet.runMany(6);
+  await fleet.pass(1);
+  for (const { vastId } of gone) fleet.vast.vanish(vastId);
+  await fleet.pass(80);
+  expect([await fleet.conditions(), await listedIds(fleet)]).toEqual([["hold"], [kept.id]]);
 });

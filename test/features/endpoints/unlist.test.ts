@@ -57,6 +57,7 @@ embeddedTest("a restart and a reboot wait for pollers too", async () => {
 
   await fleet.api.mutate("instances.restart", { id: restarted.id });
   await fleet.api.mutate("instances.reboot", { id: rebooted.id });
+  await fleet.restart();
   await fleet.pass(14);
   expect([await listedIds(fleet), (await beat(restarted)).commands, reboots()]).toEqual([[], [], 0]);
 
@@ -86,7 +87,7 @@ embeddedTest(
     expect(await fleet.settle({ each })).toMatchObject({ state: "done" });
     expect(lists.filter((ids) => ids.length === 0)).toEqual([]);
     expect(fleet.creates()).toBe(2);
-    expect(JSON.stringify(await fleet.events())).toContain("Vast shows no public address for its port 8000/tcp");
+    expect(JSON.stringify(await fleet.events())).toContain("Vast shows no public address for its ports");
   },
 );
 
@@ -115,22 +116,26 @@ embeddedTest("with no room for a replacement it is updated all the same, after i
   expect((await beat(fleet.old[0])).commands).toMatchObject([{ name: "update", seconds: 1785 }]);
 });
 
-embeddedTest("a rollback in place leaves one worker in the list, whatever its surge", async () => {
-  const fleet = await startUpdating(2);
-  async function obey() {
-    for (const worker of fleet.old) {
-      const [command] = (await beat(worker)).commands;
-      if (!command) continue;
-      await worker.report("register", { bootId: String(command.id), script: 3 });
-      await fetch(`${fleet.url}/worker/job`, { headers: { authorization: `Bearer ${worker.token}` } });
-      await worker.report("running");
+embeddedTest(
+  "a rollback in place leaves one worker in the list, whatever its surge or an unlisted worker",
+  async () => {
+    const fleet = await startUpdating(3);
+    fleet.vast.patch(fleet.old[0].vastId, { ports: {} });
+    async function obey() {
+      for (const worker of fleet.old) {
+        const [command] = (await beat(worker)).commands;
+        if (!command) continue;
+        await worker.report("register", { bootId: String(command.id), script: 3 });
+        await fetch(`${fleet.url}/worker/job`, { headers: { authorization: `Bearer ${worker.token}` } });
+        await worker.report("running");
+      }
+      expect(await listedIds(fleet)).not.toEqual([]);
     }
-    expect(await listedIds(fleet)).not.toEqual([]);
-  }
-  expect(await fleet.settle({ each: obey })).toMatchObject({ state: "done", passed: 2 });
+    expect(await fleet.settle({ each: obey })).toMatchObject({ state: "done", passed: 3 });
 
-  // A rollback has no canary, so both would go at once.
-  await fleet.order("rollout", { revision: 1, surge: 5 });
-  expect(await fleet.settle({ each: obey })).toMatchObject({ state: "done", passed: 2 });
-  expect(fleet.creates()).toBe(0);
-});
+    // A rollback has no canary, so all would go at once.
+    await fleet.order("rollout", { revision: 1, surge: 5 });
+    expect(await fleet.settle({ each: obey })).toMatchObject({ state: "done", passed: 3 });
+    expect(fleet.creates()).toBe(0);
+  },
+);
