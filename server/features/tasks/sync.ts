@@ -1,8 +1,8 @@
-import { and, eq, gt, isNull, or } from "drizzle-orm";
+import { and, gt, isNull, or, sql } from "drizzle-orm";
 import type { Uses } from "../../core/fleet/services";
 import { Refusal } from "../../lib/errors";
 import { exported } from "../../lib/shell";
-import { batched, builtOnce, type Store } from "../../store";
+import { anyOf, batched, builtOnce, type Store } from "../../store";
 import { batches, type Instance, tasks } from "../../store/schema";
 import { scriptCan } from "../../store/shapes/abilities";
 import { appendLog } from "../workers/logs/append";
@@ -15,11 +15,16 @@ type Reported = Held & { offset: number; output: Buffer };
 
 const base64 = (text: string) => Buffer.from(text).toString("base64");
 
+const runningOn = batched(async (db, ids: number[]) => {
+  const running = await readRunning(db, sql`${tasks.instanceId} = ${anyOf(ids)}`);
+  return ids.map((id) => running.filter(({ instanceId }) => instanceId === id));
+});
+
 /** Before the results, so that a task which shows as ended has its whole log. */
 async function saveOutput(services: Uses<"database" | "redact">, instance: Instance, held: Reported[]): Promise<void> {
   const talking = held.filter(({ output }) => output.length > 0);
   if (talking.length === 0) return;
-  const given = await readRunning(services.db, eq(tasks.instanceId, instance.id));
+  const given = await runningOn(services.db, instance.id);
   for (const each of talking.filter((each) => given.some((task) => isAttempt(task, each)))) {
     const { id, attempt, offset, output: data } = each;
     try {

@@ -2,7 +2,7 @@ import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { and, eq, sql } from "drizzle-orm";
 import type { Uses } from "../../../core/fleet/services";
 import { Refusal } from "../../../lib/errors";
-import type { Database, Store } from "../../../store";
+import { batched, type Database, type Store } from "../../../store";
 import { type Instance, type Log, logChunks, logs, type SourceState } from "../../../store/schema";
 import { advance } from "./intake";
 import { toChunks, toLines } from "./lines";
@@ -39,15 +39,15 @@ export function appendLog(services: Uses<"database" | "redact">, owner: Owner, o
   return written;
 }
 
-async function openLog({ db }: Store, id: number): Promise<Log> {
-  for (;;) {
-    const log = await findLog(db, id);
-    if (log) return log;
-    await db
-      .insert(logs)
-      .values({ id, instanceId: id > MANAGER_LOG ? id : null, taskId: isTaskLog(id) ? -id : null })
-      .onConflictDoNothing();
-  }
+/** Each gives its new log, or none if another replica made it first. Many short tasks end together. */
+const createLog = batched(async (db, ids: number[]) => {
+  const owned = ids.map((id) => ({ id, instanceId: id > MANAGER_LOG ? id : null, taskId: isTaskLog(id) ? -id : null }));
+  const made = await db.insert(logs).values(owned).onConflictDoNothing().returning();
+  return ids.map((id) => made.find((log) => log.id === id));
+});
+
+async function openLog(store: Store, id: number): Promise<Log> {
+  return (await findLog(store.db, id)) ?? (await createLog(store.db, id)) ?? openLog(store, id);
 }
 
 async function write(services: Uses<"redact">, owner: Owner, output: Output): Promise<number | null> {
