@@ -128,10 +128,13 @@ test("tasks that no worker can take raise an alarm, and rent nothing in vain", a
 
   await fleet.api.mutate("workloads.save", { name: WORKLOAD, onstart: null });
   const old = await (await fleet.worker()).boot("again", 3);
+  await fleet.configure({ maxInstances: 1 });
+  await fleet.plan();
+  expect(await old.report("drained")).toEqual({ state: "killed" });
+  await fleet.pass(60);
   await fleet.plan();
   const [successor] = await fleet.bootAll();
   await fleet.plan();
-  expect(await fleet.ids("draining")).toEqual([old.id]);
   expect(await fleet.ids("running")).toEqual([successor.id]);
   expect(await fleet.conditions()).toEqual([]);
 });

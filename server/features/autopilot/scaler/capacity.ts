@@ -47,6 +47,9 @@ export const isOutgoing = (worker: Worker) => worker.degraded || isLost(worker);
 export const isDependable = (worker: Worker) =>
   isActive(worker) && !isLost(worker) && (!worker.degraded || worker.pinned);
 
+/** A queue loses nothing with it, and its place under the limits may be all that a replacement lacks. */
+export const takesNoTask = (worker: Worker) => worker.hasTask === false && Boolean(worker.useless);
+
 export function totalRate(workers: readonly Worker[]): number {
   return sum(workers, (worker) => worker.rate);
 }

@@ -9,7 +9,7 @@ import { Refusal } from "../../../lib/errors";
 import { plural } from "../../../lib/text";
 import type { Store } from "../../../store";
 import { type Instance, instances, type Workload } from "../../../store/schema";
-import { isActive, isBooting, isDependable, meets, remainingWithout, totalRate } from "./capacity";
+import { isActive, isBooting, isDependable, meets, remainingWithout, takesNoTask, totalRate } from "./capacity";
 import { MAX_BOOTING_FOR_SWAPS, rentingGoal } from "./plan";
 import { MAX_TRIALS } from "./shortlist";
 import { readSituation, roomOf, type Situation } from "./situation";
@@ -34,7 +34,7 @@ export async function guardRemoval(locked: Store, instance: Instance): Promise<v
   if (removalsBlocked) throw refuse(`${removalsBlocked}, so nothing is removed.`);
 
   const worker = workers.find(({ id }) => id === instance.id);
-  if (!worker || !isActive(worker)) return;
+  if (!worker || !isActive(worker) || takesNoTask(worker)) return;
   if (worker.hasTask) throw refuse(`Instance ${instance.id} is in the middle of a task.`);
   const rest = remainingWithout(workers, worker);
   if (meets(rest, need)) return;

@@ -10,6 +10,7 @@ import {
   LIVE_RATE_SLACK,
   meets,
   remainingWithout,
+  takesNoTask,
   totalRate,
 } from "./capacity";
 import { ratePerHour, unitCost } from "./words";
@@ -31,6 +32,7 @@ export function dearestFirst(workers: readonly Worker[]): Worker[] {
 const wobbles = (worker: Worker) => worker.rateSource === "live";
 
 function canSpare(worker: Worker, workers: readonly Worker[], need: Need, spareRate: number): boolean {
+  if (takesNoTask(worker)) return true;
   const rest = remainingWithout(workers, worker);
   if (isOutgoing(worker)) return meets(rest, need);
   // A trial is left to finish: its measurement is what it was rented for.
@@ -56,8 +58,8 @@ function waitsBehindDearer(worker: Worker, workers: readonly Worker[], need: Nee
 }
 
 function explain(worker: Worker, rest: readonly Worker[], need: Need): string {
+  if (takesNoTask(worker)) return "It takes no task: its script is too old, or its run keeps ending.";
   if (worker.hasTask === false) {
-    if (worker.useless) return "It takes no task.";
     return `No task is left for it, so the fleet shrinks to ${plural(need.instances, "worker")}.`;
   }
   if (need.rate === 0) return `No capacity is needed, so the fleet shrinks to ${plural(need.instances, "worker")}.`;
