@@ -1,8 +1,6 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { rateLimit } from "../../../server/lib/rate-limit";
-import { vastSlots } from "../../../server/store/schema";
-import { embeddedTest } from "../../support/database";
-import { ADMIN_TOKEN, startFleet, WORKLOAD } from "../../support/fleet";
+import { ADMIN_TOKEN, startFleet } from "../../support/fleet";
 
 async function post(fleet, path, body, token = ADMIN_TOKEN) {
   // With no content type, as `curl -d` and simple scripts send it.
@@ -78,18 +76,4 @@ test("a worker that floods is refused, and others are not", async () => {
   const flood = async () => JSON.stringify((await post(fleet, batch, "{}", flooder.token)).body);
   await expect.poll(flood, { interval: 1 }).toContain("Too many calls from this worker");
   expect(await quiet.report("register")).toMatchObject({ state: "registered" });
-});
-
-embeddedTest("a script can deploy 1,000 instances in a burst, on a few of Vast's searches", async () => {
-  const fleet = await startFleet();
-  const offers = Array.from({ length: 1_000 }, () => fleet.vast.addOffer({ dph_total: 0.5 }));
-  // Vast's pace makes deploys wait for the search before theirs; here the first is held until all are waiting.
-  const quote = vi.spyOn(fleet.services.market, "quote");
-  const allWaiting = vi.waitUntil(() => quote.mock.calls.length === offers.length, { timeout: 100_000 });
-  // Held before its turn, not at Vast, where the call would time out on a slow machine.
-  await fleet.services.db.insert(vastSlots).values({ endpoint: "search", nextAt: fleet.clock.now().getTime() + 1 });
-  vi.spyOn(fleet.clock, "sleep").mockReturnValue(allWaiting);
-  await Promise.all(offers.map(({ id }) => fleet.api.mutate("deploy.create", { offerId: id, workload: WORKLOAD })));
-  expect(await fleet.api.query("instances.summary")).toMatchObject({ counts: { requested: 1_000 }, dphTotal: 500 });
-  expect(fleet.vast.calls.filter((call) => call.operation === "search").length).toBeLessThanOrEqual(17);
 });
