@@ -12,7 +12,7 @@ const manager = await startManager();
 try {
   await sleep(WARM_UP_MS);
   const { instances } = await manager.api.instances.list.query({});
-  const worker = instances.findLast(({ state }) => state === "running");
+  const worker = instances.findLast(({ state, workload }) => state === "running" && workload === "cuzk");
   if (!worker) throw new Error("The demo has no running instance");
 
   await photograph("fleet", "/", DESKTOP);
