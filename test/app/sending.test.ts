@@ -64,7 +64,9 @@ test("a deploy whose reply is lost is asked for again, never called failed, and 
   ];
   const failing = { deploy: { create: { mutate: () => Promise.reject(failures.shift()) } } };
   expect(await deploy(failing, orders.slice(1))).toMatchObject([{ status: "unanswered" }]);
-  expect(await deploy(clientOf(fleet, 1), orders)).toMatchObject([{ instanceId: 1 }, { instanceId: 2 }]);
+  // They were sent together, so either may have been saved first.
+  const saved = (await deploy(clientOf(fleet, 1), orders)).map(({ instanceId }) => fleet.instance(instanceId));
+  expect(await Promise.all(saved)).toMatchObject(orders.map(({ offerId }) => ({ offerId })));
   expect(await fleet.states()).toHaveLength(2);
 });
 
