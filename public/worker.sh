@@ -79,7 +79,7 @@ begin_boot() {
   mkdir -p "$boot" "$home/sent" "$WORKER_LOG_DIR" && chmod 700 "$home" || exit 1
   # Freed on a failure, so that a command that filled the disk can still be reported.
   head -c "$((8 * CHUNK_BYTES))" /dev/urandom >"$home/reserve"
-  for name in command.id attempt exits health gpu gpu.busy gpu.lost; do note "$name"; done
+  for name in command.id run_tasks.id attempt exits health gpu gpu.busy gpu.lost; do note "$name"; done
   note script.id "$(identity $$)"
   boot_id=$(now)-$$-$(contents /proc/sys/kernel/random/uuid)
   state='' working='' signalled='' update_by='' job_tries=0

@@ -173,6 +173,9 @@ sync_tasks() {
     set -- $task
     unset IFS
     start_task "$@" && continue
+    # What the last task left may still be on its way out.
+    rm -rf "${tasks:?}/$1" "$boot"/done.* 2>/dev/null
+    start_task "$@" && continue
     rm -rf "${tasks:?}/$1"
     # Another task may give its room back.
     full=true
