@@ -34,8 +34,8 @@ test.runIf(canRunScript)("a batch runs from zero to zero, though two workers and
   await api.mutate("settings.update", { graceSeconds: 1 });
   await api.mutate("workloads.save", { name: "batch", image: "example/batch:1", taskSlots: 2 });
   await api.mutate("scaler.configure", { workload: "batch", mode: "auto", maxInstances: 3, taskIdleMinutes: 0.01 });
-  // The 40th and the 100th last until their first worker is killed.
-  const command = `echo $TASK_ID >>${runs}; case $TASK_ID.$TASK_ATTEMPT in 40.1 | 100.1) sleep 600 ;; esac; sleep 0.1`;
+  // The 40th and the 150th last until their first worker is killed.
+  const command = `echo $TASK_ID >>${runs}; case $TASK_ID.$TASK_ATTEMPT in 40.1 | 150.1) sleep 600 ;; esac; sleep 0.1`;
   await api.mutate("tasks.submit", { workload: "batch", maxAttempts: 1, tasks: Array(TASKS).fill({ command }) });
 
   async function killWorkerOf(id) {
@@ -48,7 +48,7 @@ test.runIf(canRunScript)("a batch runs from zero to zero, though two workers and
   await succeeded(60);
   await manager.stop("SIGKILL");
   manager = await startManagerProcess(env);
-  await killWorkerOf(100);
+  await killWorkerOf(150);
   await succeeded(TASKS);
 
   await until(() => vast.rentals().length === 0);
@@ -56,7 +56,7 @@ test.runIf(canRunScript)("a batch runs from zero to zero, though two workers and
   const repeated = started.filter((id, index) => started.indexOf(id) !== index);
   const lost = (await listed("succeeded")).filter(({ attempts }) => attempts > 1).map(({ id }) => id);
   expect(new Set(started).size).toBe(TASKS);
-  expect(repeated).toEqual(expect.arrayContaining([40, 100]));
+  expect(repeated).toEqual(expect.arrayContaining([40, 150]));
   expect(lost).toEqual(expect.arrayContaining(repeated));
   // Only what was in the slots of the two workers.
   expect(lost.length).toBeLessThanOrEqual(4);
