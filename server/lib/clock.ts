@@ -31,3 +31,5 @@ export function latest(...times: (Date | number | null | undefined)[]): Date {
 export function dateOf(unixMs: number | null): Date | null {
   return unixMs === null ? null : new Date(unixMs);
 }
+
+export const iso = (time: Date | null) => time?.toISOString() ?? null;

@@ -43,6 +43,8 @@ export const variableName = z
   .string()
   .regex(/^[A-Za-z_]\w{0,127}$/, "a variable's name is letters, digits and underscores, and starts with no digit");
 
+/** Makes a call safe to repeat. */
+export const requestId = plainText(200).min(1);
 export const reasonText = plainText(500).trim();
 export const searchText = plainText(200).trim();
 

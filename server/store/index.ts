@@ -6,5 +6,7 @@ export * from "./db/records";
 export * from "./events/append";
 export * from "./events/changes";
 export * from "./events/read";
+export * from "./policy";
 export * from "./settings";
 export * from "./shapes/events";
+export * from "./tasks";

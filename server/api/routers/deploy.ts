@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { deploy, rehearseDeploy } from "../../core/fleet/deploy";
 import { bid, diskGb, rate, workloadName } from "../../core/workloads/schema";
-import { plainText, vastNumber } from "../../lib/inputs";
+import { requestId, vastNumber } from "../../lib/inputs";
 import { limitsInput } from "../../store/shapes/limits";
 import { operatorProcedure, router } from "./trpc";
 
@@ -14,7 +14,7 @@ const request = z.object({
   maxPrice: z.number().min(0).optional(),
   limits: limitsInput.optional(),
   dryRun: z.boolean().optional(),
-  requestId: plainText(200).min(1).optional(),
+  requestId: requestId.optional(),
 });
 
 type Reply = { id?: number; dryRun?: true } & Partial<Awaited<ReturnType<typeof rehearseDeploy>>>;

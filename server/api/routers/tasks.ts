@@ -5,8 +5,8 @@ import { getTask, listBatches, listTasks, readTask } from "../../features/tasks/
 import { submitTasks } from "../../features/tasks/submit";
 import { taskLogId } from "../../features/workers/logs/protocol";
 import { readLog } from "../../features/workers/logs/read";
-import { byId, choice, plainText, rowId } from "../../lib/inputs";
-import { commandText, TASK_LIMITS, TASK_STATES, taskInput } from "../../store/shapes/tasks";
+import { byId, choice, plainText, requestId, rowId } from "../../lib/inputs";
+import { ATTEMPT_RULES, commandText, TASK_LIMITS, TASK_STATES, taskInput } from "../../store/shapes/tasks";
 import { logQuery } from "./logs";
 import { operatorProcedure, router, viewerProcedure } from "./trpc";
 
@@ -19,9 +19,8 @@ const submission = z.object({
   command: commandText.optional(),
   name: plainText(100).trim().optional(),
   batchId: rowId.optional(),
-  maxAttempts: z.number().int().min(1).max(TASK_LIMITS.attempts).optional(),
-  timeoutMinutes: z.number().positive().max(TASK_LIMITS.timeoutMinutes).optional(),
-  requestId: plainText(200).min(1).optional(),
+  ...z.object(ATTEMPT_RULES).partial().shape,
+  requestId: requestId.optional(),
 });
 
 const filter = z.object({ workload: workloadName.optional(), batchId: rowId.optional() });

@@ -1,5 +1,5 @@
 import { gt, or, type SQL } from "drizzle-orm";
-import { DAY, later } from "../../lib/clock";
+import { DAY, iso, later } from "../../lib/clock";
 import type { Store } from "../../store";
 import { mayBill, scanInstances } from "../../store/instances";
 import { type Instance, instances } from "../../store/schema";
@@ -8,8 +8,6 @@ import { ENDPOINT_COLUMNS, endpointsOf } from "./endpoints";
 import { FAULT_COLUMNS, faultOf, isReady, SYMPTOM_COLUMNS, symptomsOf } from "./faults";
 import { isKept, KEPT_COLUMNS } from "./kept";
 import { isOutdated, REVISION_COLUMNS } from "./outdated";
-
-const iso = (time: Date | null) => time?.toISOString() ?? null;
 
 export const RATE_COLUMNS = [...FAULT_COLUMNS, "idleSince", "measuredRate", "benchRate"] as const;
 

@@ -1,7 +1,7 @@
 import { and, asc, eq, sql } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
 import { plural } from "../../lib/text";
-import { type Actor, appendEvent, clearCondition, type Db, exclusively, type Store } from "../../store";
+import { type Actor, appendEvent, clearCondition, type Db, exclusively, hasTasksLeft, type Store } from "../../store";
 import { isLive, type Terms } from "../../store/instances";
 import { batches, instances, type Workload, workloads } from "../../store/schema";
 import { NO_LIMITS } from "../../store/shapes/limits";
@@ -55,7 +55,7 @@ export function deleteWorkload(services: Store, actor: Actor, name: string): Pro
     const [open] = await locked.db
       .select({ id: batches.id })
       .from(batches)
-      .where(and(eq(batches.workload, workload.name), sql`${batches.queued} + ${batches.running} > 0`))
+      .where(and(eq(batches.workload, workload.name), hasTasksLeft))
       .limit(1);
     if (open) throw new Refusal("CONFLICT", `${workload.name} still has tasks in batch ${open.id}. Cancel them first.`);
     await endRollout(locked, actor, workload.name, "cancelled", "The workload was deleted");

@@ -1,4 +1,3 @@
-import { isNull } from "drizzle-orm";
 import { Gauge, Registry } from "prom-client";
 import { readInventory } from "../../core/fleet/account";
 import { BILLED_COLUMNS, billedDph } from "../../core/fleet/billing";
@@ -9,9 +8,9 @@ import { RATE_COLUMNS, toRateView } from "../../core/fleet/view";
 import { msBetween, SECOND } from "../../lib/clock";
 import { groupBy } from "../../lib/group-by";
 import { sum } from "../../lib/sum";
-import { openConditions, readSettings } from "../../store";
+import { openConditions, readOpenBatches, readSettings } from "../../store";
 import { isLive, isTearingDown, scanInstances } from "../../store/instances";
-import { batches, instances } from "../../store/schema";
+import { instances } from "../../store/schema";
 import { CONDITION_KINDS } from "../../store/shapes/condition-kinds";
 import { STATES } from "../../store/shapes/states";
 import { listChannels } from "../alerts/channels";
@@ -51,7 +50,7 @@ export async function readFleetGauges(services: Uses<"installationId">): Promise
   gauge("idle_dollars_per_hour", "What idle instances bill", sum(idle, billedDph));
   gauge("teardowns_pending", "Killed instances that may still bill", await db.$count(instances, isTearingDown));
 
-  const openBatches = await db.select().from(batches).where(isNull(batches.endedAt));
+  const openBatches = await readOpenBatches(db);
   const unfinished = [...groupBy(openBatches, (batch) => batch.workload)].flatMap(([workload, own]) =>
     (["queued", "running"] as const).map((state): Sample => [{ workload, state }, sum(own, (batch) => batch[state])]),
   );

@@ -2,10 +2,10 @@ import { and, eq, gt, gte, max } from "drizzle-orm";
 import { pause } from "../../core/fleet/pause";
 import { getWorkload } from "../../core/workloads/workloads";
 import { latest } from "../../lib/clock";
-import { only, type Store } from "../../store";
+import { isTaskIn, only, type Store } from "../../store";
 import { batches, instances, tasks } from "../../store/schema";
 import { getBatch } from "./batches";
-import { isIn, type Status } from "./moves";
+import type { Status } from "./moves";
 import { FEWEST_STRIKES } from "./outcomes";
 
 /** One such task may be a bad input. */
@@ -21,7 +21,7 @@ export async function pauseIfAllAreDeadly(locked: Store, task: Status): Promise<
       .from(instances)
       .where(eq(instances.workload, workload.name)),
   );
-  const isDeadly = and(isIn("failed"), gte(tasks.strikes, FEWEST_STRIKES));
+  const isDeadly = and(isTaskIn("failed"), gte(tasks.strikes, FEWEST_STRIKES));
   const deadly = await db
     .select({ id: tasks.id })
     .from(tasks)

@@ -13,7 +13,6 @@ const LOOKAHEAD = 32;
 
 /** A worker with room for more. */
 export interface Taker {
-  id: number;
   machineId: number | null;
   free: number;
   /** It has a task that may have taken down a worker. */

@@ -1,17 +1,24 @@
-import { and, eq, isNull, sql } from "drizzle-orm";
+import { and, not, sql } from "drizzle-orm";
 import type { Uses } from "../../core/fleet/services";
 import { msBetween } from "../../lib/clock";
 import { groupBy } from "../../lib/group-by";
 import { sum } from "../../lib/sum";
 import { dollars, spanInWords } from "../../lib/text";
-import { announceChange, appendEvent, defineRecord, exclusively, MONITOR, type Store } from "../../store";
+import {
+  announceChange,
+  appendEvent,
+  defineRecord,
+  exclusively,
+  hasTasksLeft,
+  isOpenBatch,
+  MONITOR,
+  type Store,
+} from "../../store";
 import { type Batch, batches } from "../../store/schema";
 import { batchName, spentOn } from "./batches";
 
 /** What each workload with an open batch had spent in all, when its batches were last charged. */
 const charged = defineRecord<{ marks: [workload: string, dollars: number][] }>("batchSpending");
-
-export const isOpen = isNull(batches.endedAt);
 
 /** Shares what each workload has spent since the last time among its batches, by their running tasks. */
 export async function chargeBatches(store: Uses<"hooks">, open: Batch[]): Promise<void> {
@@ -54,7 +61,7 @@ export function closeBatches(store: Store): Promise<void> {
     const ended = await db
       .update(batches)
       .set({ endedAt: sql`${batches.changedAt}` })
-      .where(and(isOpen, eq(batches.queued, 0), eq(batches.running, 0)))
+      .where(and(isOpenBatch, not(hasTasksLeft)))
       .returning();
     for (const batch of ended) {
       const { id: batchId, workload, failed } = batch;
@@ -62,7 +69,7 @@ export function closeBatches(store: Store): Promise<void> {
       await appendEvent(locked, MONITOR, { type: "batch", batchId, workload, action: "ended", failed, reason });
     }
     // What a workload spends between two batches is for neither.
-    const busy = await db.selectDistinct({ name: batches.workload }).from(batches).where(isOpen);
+    const busy = await db.selectDistinct({ name: batches.workload }).from(batches).where(isOpenBatch);
     const marks = ((await charged.read(db))?.marks ?? []).filter(([name]) => busy.some((each) => each.name === name));
     await charged.write(db, { marks });
   });

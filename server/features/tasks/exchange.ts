@@ -4,10 +4,10 @@ import type { Clock } from "../../lib/clock";
 import { groupBy } from "../../lib/group-by";
 import { anyOf, batched, type Db, LOCK_EVENT_LOG, type Store } from "../../store";
 import { saveTaskCounts, scanInstances } from "../../store/instances";
-import { type Instance, instances, tasks, workloads } from "../../store/schema";
+import { type Instance, instances, workloads } from "../../store/schema";
 import type { State } from "../../store/shapes/states";
 import { type Claim, type Claimed, chooseTasks, claim, type Taker } from "./claim";
-import { type Ending, readRunning, type Shift, type Status, saveEndings, tally } from "./moves";
+import { type Ending, readRunningOn, type Shift, type Status, saveEndings, tally } from "./moves";
 import { endAttempt, MOST_LOSSES } from "./outcomes";
 
 /** A task that a worker has, with its result once it has ended. */
@@ -67,7 +67,7 @@ async function exchangeAll(locked: Store, calls: Call[]): Promise<Answer[]> {
   const ids = calls.map(({ instanceId }) => instanceId);
   // Read again under the lock, so that no worker gets a task after the scaler has found it free and drained it.
   const workers = await scanInstances(db, COLUMNS, sql`${instances.id} = ${anyOf(ids)}`);
-  const given = groupBy(await readRunning(db, sql`${tasks.instanceId} = ${anyOf(ids)}`), (task) => task.instanceId);
+  const given = await readRunningOn(db, ids);
   const settings = await db.select({ name: workloads.name, slots: workloads.taskSlots }).from(workloads);
   const slotsOf = new Map<string | null, number>(settings.map(({ name, slots }) => [name, slots]));
 
@@ -99,7 +99,7 @@ async function exchangeAll(locked: Store, calls: Call[]): Promise<Answer[]> {
     // One that is being stopped still has its memory.
     const free = full ? 0 : slots - kept.length - unreceived.length - stop.length;
     const hasSuspect = [...kept, ...unreceived].some(({ strikes }) => strikes > 0);
-    if (free > 0 && workload && isReady(worker)) takers.push({ id, workload, machineId, free, hasSuspect, terms });
+    if (free > 0 && workload && isReady(worker)) takers.push({ workload, machineId, free, hasSuspect, terms });
   }
   const shifts: Shift[] = requeues ? [] : endings;
   for (const [workload, crew] of groupBy(takers, (taker) => taker.workload)) {

@@ -1,15 +1,13 @@
-import { asc } from "drizzle-orm";
+import { stallMsAt } from "../../core/monitor/downtime";
 import type { Feature } from "../../core/monitor/jobs";
 import { msBetween, SECOND } from "../../lib/clock";
 import type { FleetEvent } from "../../store";
-import { batches } from "../../store/schema";
+import { readOpenBatches } from "../../store";
 import { drainBadWorkers } from "./bad-workers";
-import { chargeBatches, closeBatches, isOpen } from "./close";
+import { chargeBatches, closeBatches } from "./close";
 import { takeBackTasks } from "./sweep";
 
 const EVERY_MS = 2 * SECOND;
-/** A longer gap between two looks means that the manager was not working. */
-const STALL_MS = 30 * SECOND;
 
 const mayLoseTasks = (event: FleetEvent) =>
   event.type === "transition" && (event.from === "running" || event.from === "draining");
@@ -24,8 +22,8 @@ export const taskQueue: Feature = ({ clock }) => {
         everyMs: EVERY_MS,
         wakeOn: (event) => event.type === "batch" || mayLoseTasks(event),
         async run(leader) {
-          const open = await leader.db.select().from(batches).where(isOpen).orderBy(asc(batches.id));
-          if (msBetween(lookedAt, clock.now()) > STALL_MS) watchedSince = clock.now();
+          const open = await readOpenBatches(leader.db);
+          if (msBetween(lookedAt, clock.now()) > stallMsAt(EVERY_MS)) watchedSince = clock.now();
           lookedAt = clock.now();
           if (open.length === 0) return;
           await takeBackTasks(leader, watchedSince);

@@ -1,10 +1,12 @@
 import { and, count, eq, getTableColumns, type SQL, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
-import { announceChange, anyOf, type Db, type Store } from "../../store";
-import { type Task, tasks } from "../../store/schema";
+import { groupBy } from "../../lib/group-by";
+import { announceChange, anyOf, type Db, isTaskIn, type Store } from "../../store";
+import { scanInstances } from "../../store/instances";
+import { type Instance, instances, type Task, tasks } from "../../store/schema";
 import { TASK_STATES, type TaskState } from "../../store/shapes/tasks";
 
-// Every change of a task's state passes through this file, under the event log's lock.
+// Whatever changes a task's state holds the event log's lock, and tallies the change in the same transaction.
 
 /** What some moves add to a batch's figures. `from` is null for new tasks. */
 export interface Shift {
@@ -45,13 +47,22 @@ export async function tally({ db, clock }: Store, shifts: Shift[]): Promise<void
 export type Status = Omit<Task, "command" | "env">;
 const { command: _command, env: _env, ...STATUS_COLUMNS } = getTableColumns(tasks);
 
-export const isIn = (state: TaskState) => sql`${tasks.state} = ${sql.raw(`'${state}'`)}`;
-
 export const readRunning = (db: Db, where?: SQL): Promise<Status[]> =>
   db
     .select(STATUS_COLUMNS)
     .from(tasks)
-    .where(and(isIn("running"), where));
+    .where(and(isTaskIn("running"), where));
+
+/** By worker. */
+export const readRunningOn = async (db: Db, ids: number[]) =>
+  groupBy(await readRunning(db, sql`${tasks.instanceId} = ${anyOf(ids)}`), (task) => task.instanceId);
+
+/** The workers of these tasks, by id. */
+export async function readHolders<Name extends keyof Instance>(db: Db, columns: readonly Name[], held: Status[]) {
+  const ids = new Set(held.flatMap(({ instanceId }) => instanceId ?? []));
+  const rows = await scanInstances(db, ["id", ...columns], sql`${instances.id} = ${anyOf(ids)}`);
+  return new Map<number | null, Pick<Instance, Name>>(rows.map((row) => [row.id, row]));
+}
 
 /** The end of an attempt. */
 export interface Ending extends Shift {

@@ -5,10 +5,9 @@ import { groupBy } from "../../lib/group-by";
 import { sum } from "../../lib/sum";
 import { plural } from "../../lib/text";
 import { type Actor, anyOf, appendEvent, type Db, exclusively, type Store } from "../../store";
-import { scanInstances } from "../../store/instances";
-import { instances, tasks } from "../../store/schema";
+import { tasks } from "../../store/schema";
 import { batchName, getBatch } from "./batches";
-import { moveAll, readRunning, type Shift, saveEndings, tally } from "./moves";
+import { moveAll, readHolders, readRunning, type Shift, saveEndings, tally } from "./moves";
 import { endAttempt } from "./outcomes";
 import { driveByTasks } from "./submit";
 
@@ -46,12 +45,9 @@ export function cancelTasks(store: Store, actor: Actor, selection: Selection) {
     const where = await resolve(db, selection);
     const reason = `Cancelled by ${who(actor)}`;
     const running = await readRunning(db, where);
-    const ofWorkers = sql`${instances.id} = ${anyOf(running.flatMap(({ instanceId }) => instanceId ?? []))}`;
-    const machines = new Map<number | null, number | null>(
-      (await scanInstances(db, ["id", "machineId"], ofWorkers)).map(({ id, machineId }) => [id, machineId]),
-    );
+    const workers = await readHolders(db, ["machineId"], running);
     const endings = running.map((task) =>
-      endAttempt(task, { is: "cancelled", reason }, machines.get(task.instanceId) ?? null, clock.now()),
+      endAttempt(task, { is: "cancelled", reason }, workers.get(task.instanceId)?.machineId ?? null, clock.now()),
     );
     await saveEndings(db, endings);
     const waiting = await moveAll(db, where, "queued", { state: "cancelled", reason, endedAt: clock.now() });

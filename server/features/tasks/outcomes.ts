@@ -1,6 +1,7 @@
-import { msBetween, SECOND } from "../../lib/clock";
+import { SECOND } from "../../lib/clock";
 import { spanInWords } from "../../lib/text";
 import type { Attempt, TaskState } from "../../store/shapes/tasks";
+import { elapsedOf } from "../autopilot/demand/backlog";
 import type { Ending, Status } from "./moves";
 
 /** A task that may have taken down this many workers is failed, unless it has more attempts than that. */
@@ -36,15 +37,17 @@ function verdictOn(task: Status, outcome: Outcome): Verdict {
   return { outcome: "timed_out", state, failures, reason };
 }
 
+export const costOf = ({ dph }: Status, seconds: number) => ((dph ?? 0) * seconds) / 3600;
+
 /** A running task as it is once its attempt has ended. Pure. */
 export function endAttempt(task: Status, how: Outcome, machineId: number | null, at: Date): Ending {
   const { outcome, ...verdict } = verdictOn(task, how);
   const exitCode = ("exitCode" in how ? how.exitCode : null) ?? null;
   const claimed = "seconds" in how ? how.seconds : undefined;
   // The worker's own figure leaves out the time that a result waited for the manager, and may be a lie.
-  const held = Math.max(0, msBetween(task.startedAt ?? at, at) / SECOND);
+  const held = elapsedOf(task, at);
   const seconds = Math.min(held, claimed ?? held);
-  const cost = ((task.dph ?? 0) * seconds) / 3600;
+  const cost = costOf(task, seconds);
   const { attempts: attempt, batchId, failedOn } = task;
   const entry = { attempt, instanceId: task.instanceId ?? 0, machineId, outcome, exitCode, seconds, cost };
   const wentBadly = machineId !== null && outcome !== "succeeded" && outcome !== "cancelled";

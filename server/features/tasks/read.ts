@@ -1,19 +1,19 @@
 import { and, asc, desc, eq, getTableColumns, gt, lt, type SQL } from "drizzle-orm";
 import type { Uses } from "../../core/fleet/services";
 import { getWorkload } from "../../core/workloads/workloads";
-import { msBetween, SECOND } from "../../lib/clock";
+import { iso } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { storable } from "../../lib/text";
 import type { Store } from "../../store";
+import { isTaskIn } from "../../store";
 import { type Batch, batches, type Task, tasks } from "../../store/schema";
 import type { TaskState } from "../../store/shapes/tasks";
+import { elapsedOf } from "../autopilot/demand/backlog";
 import { getBatch, spentOn, totalOf } from "./batches";
 import { estimateBatches } from "./estimate";
-import { isIn } from "./moves";
+import { costOf } from "./outcomes";
 
 const LISTED_LENGTH = 300;
-
-const iso = (time: Date | null) => time?.toISOString() ?? null;
 
 interface Filter {
   workload?: string;
@@ -29,12 +29,17 @@ async function ofBatches({ db }: Store, { workload, batchId }: Filter): Promise<
   );
 }
 
-/** A command can hold a secret, so only those who may submit one see it. `length` cuts it and each variable. */
-function toTaskView({ clock, redact }: Uses<"redact">, task: Task & { workload: string }, length: number | null) {
+/** What a task runs, with its command and each variable cut at `length`. */
+function shownOf({ redact }: Uses<"redact">, { command, env }: Task, length: number) {
+  const shown = (text: string) => storable(redact(text), length);
+  const variables = Object.entries(env ?? {}).map(([name, value]) => [name, shown(value)] as const);
+  return { command: shown(command), env: Object.fromEntries(variables) };
+}
+
+/** A command can hold a secret, so only those who may submit one see it. For the others, `length` is null. */
+function toTaskView(store: Uses<"redact">, task: Task & { workload: string }, length: number | null) {
   const { id, batchId, workload, place, state, attempts, exitCode, instanceId, startedAt, reason } = task;
-  const soFar = state === "running" && startedAt ? Math.max(0, msBetween(startedAt, clock.now()) / SECOND) : null;
-  const shown = (text: string) => storable(redact(text), length ?? 0);
-  const env = Object.entries(task.env ?? {}).map(([name, value]) => [name, shown(value)] as const);
+  const soFar = state === "running" ? elapsedOf(task, store.clock.now()) : null;
   return {
     ...{ id, batchId, workload, place, state, attempts, exitCode, instanceId, reason },
     startedAt: iso(startedAt),
@@ -42,9 +47,8 @@ function toTaskView({ clock, redact }: Uses<"redact">, task: Task & { workload: 
     /** Of the latest attempt. */
     seconds: soFar ?? task.seconds,
     /** Of all attempts. */
-    cost: task.cost + ((soFar ?? 0) * (task.dph ?? 0)) / 3600,
-    command: length === null ? null : shown(task.command),
-    env: length === null ? null : Object.fromEntries(env),
+    cost: task.cost + costOf(task, soFar ?? 0),
+    ...(length === null ? { command: null, env: null } : shownOf(store, task, length)),
   };
 }
 
@@ -62,7 +66,7 @@ export async function listTasks(
   const { state, instanceId, after = 0, limit } = filter;
   const ofInstance = instanceId === undefined ? undefined : eq(tasks.instanceId, instanceId);
   const rows = await selectTasks(store)
-    .where(and(await ofBatches(store, filter), state && isIn(state), ofInstance, gt(tasks.id, after)))
+    .where(and(await ofBatches(store, filter), state && isTaskIn(state), ofInstance, gt(tasks.id, after)))
     .orderBy(asc(tasks.id))
     .limit(limit + 1);
   return {

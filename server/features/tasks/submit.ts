@@ -1,14 +1,23 @@
-import { and, between, eq, isNull, sql } from "drizzle-orm";
+import { and, between, eq, sql } from "drizzle-orm";
 import { who } from "../../core/fleet/orders";
 import { getWorkload } from "../../core/workloads/workloads";
 import { Refusal } from "../../lib/errors";
 import { plural } from "../../lib/text";
-import { type Actor, actorName, appendEvent, type Db, exclusively, only, type Store } from "../../store";
+import {
+  type Actor,
+  actorName,
+  appendEvent,
+  type Db,
+  exclusively,
+  isOpenBatch,
+  only,
+  readPolicy,
+  type Store,
+} from "../../store";
 import { type Batch, batches, submissions, tasks, type Workload } from "../../store/schema";
 import { TASK_DEFAULTS, TASK_LIMITS, type TaskInput } from "../../store/shapes/tasks";
 import { whyNoTakers } from "../autopilot/demand/backlog";
 import { configureDemand, findDemandRow } from "../autopilot/demand/demand";
-import { readPolicy } from "../autopilot/scaler/policy";
 import { batchName, getBatch, totalOf } from "./batches";
 import { tally } from "./moves";
 
@@ -67,7 +76,7 @@ async function requireRoom(db: Db, batch: Batch, added: number): Promise<void> {
     throw new Refusal("BAD_REQUEST", `${has}, and may have ${perBatch}. Submit these as a new batch.`);
   }
   const unfinished = sql`coalesce(sum(${batches.queued} + ${batches.running}), 0)`.mapWith(Number);
-  if (only(await db.select({ unfinished }).from(batches).where(isNull(batches.endedAt))).unfinished + added > most) {
+  if (only(await db.select({ unfinished }).from(batches).where(isOpenBatch)).unfinished + added > most) {
     throw new Refusal("TOO_MANY_REQUESTS", `At most ${most} tasks can be queued or running. Submit these later.`);
   }
 }

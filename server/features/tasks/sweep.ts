@@ -2,12 +2,11 @@ import { sql } from "drizzle-orm";
 import { later, latest, MINUTE, SECOND } from "../../lib/clock";
 import { groupBy } from "../../lib/group-by";
 import { plural } from "../../lib/text";
-import { anyOf, appendEvent, exclusively, MONITOR, type Store } from "../../store";
-import { scanInstances } from "../../store/instances";
+import { appendEvent, exclusively, MONITOR, type Store } from "../../store";
 import { type Instance, instances, tasks } from "../../store/schema";
 import type { KillCode } from "../../store/shapes/kill-codes";
 import { pauseIfAllAreDeadly } from "./bad-batches";
-import { type Ending, readRunning, type Status, saveEndings, tally } from "./moves";
+import { type Ending, readHolders, readRunning, type Status, saveEndings, tally } from "./moves";
 import { endAttempt, type Outcome } from "./outcomes";
 
 /** The worker script ends a task at its timeout itself. This is the time that it has to say so. */
@@ -16,7 +15,7 @@ const REPORT_GRACE_MS = 20 * SECOND;
 const RECONNECT_MS = MINUTE;
 const NO_TASKS_DOING: readonly (KillCode | null)[] = ["outbid", "expired", "over_cap", "bad_host", "account_moved"];
 
-const COLUMNS = ["id", "state", "bootId", "bid", "machineId", "killCode", "killReason", "lastHeartbeatAt"] as const;
+const COLUMNS = ["state", "bootId", "bid", "machineId", "killCode", "killReason", "lastHeartbeatAt"] as const;
 type Holder = Pick<Instance, (typeof COLUMNS)[number]>;
 
 function lossOf(task: Status, worker: Holder | undefined): Outcome | null {
@@ -42,10 +41,7 @@ async function findEndings({ db, clock }: Store, watchedSince: Date): Promise<En
     ) or ${tasks.startedAt} + ${tasks.timeoutSeconds} * interval '1 second' < ${now.toISOString()}::timestamptz)`;
   const running = await readRunning(db, mayBeOver);
   if (running.length === 0) return [];
-  const holders = sql`${instances.id} = ${anyOf(new Set(running.flatMap(({ instanceId }) => instanceId ?? [])))}`;
-  const workers = new Map<number | null, Holder>(
-    (await scanInstances(db, COLUMNS, holders)).map((row) => [row.id, row]),
-  );
+  const workers = await readHolders(db, COLUMNS, running);
   return running.flatMap((task) => {
     const worker = workers.get(task.instanceId);
     const machineId = worker?.machineId ?? null;

@@ -1,23 +1,23 @@
-import { and, gt, isNull, or, sql } from "drizzle-orm";
+import { and } from "drizzle-orm";
 import type { Uses } from "../../core/fleet/services";
 import { Refusal } from "../../lib/errors";
 import { exported } from "../../lib/shell";
-import { anyOf, batched, builtOnce, type Store } from "../../store";
-import { batches, type Instance, tasks } from "../../store/schema";
+import { batched, builtOnce, hasTasksLeft, isOpenBatch, type Store } from "../../store";
+import { batches, type Instance } from "../../store/schema";
 import { scriptCan } from "../../store/shapes/abilities";
 import { appendLog } from "../workers/logs/append";
 import { taskLogId } from "../workers/logs/protocol";
 import { countVolume } from "../workers/logs/push";
 import { type Call, exchange, type Held, isAttempt } from "./exchange";
-import { readRunning } from "./moves";
+import { readRunningOn } from "./moves";
 
 type Reported = Held & { offset: number; output: Buffer };
 
 const base64 = (text: string) => Buffer.from(text).toString("base64");
 
 const runningOn = batched(async (db, ids: number[]) => {
-  const running = await readRunning(db, sql`${tasks.instanceId} = ${anyOf(ids)}`);
-  return ids.map((id) => running.filter(({ instanceId }) => instanceId === id));
+  const running = await readRunningOn(db, ids);
+  return ids.map((id) => running.get(id) ?? []);
 });
 
 /** Before the results, so that a task which shows as ended has its whole log. */
@@ -61,7 +61,7 @@ const busyWorkloads = builtOnce((db) =>
   db
     .selectDistinct({ name: batches.workload })
     .from(batches)
-    .where(and(isNull(batches.endedAt), or(gt(batches.queued, 0), gt(batches.running, 0))))
+    .where(and(isOpenBatch, hasTasksLeft))
     .prepare("workloads_with_tasks"),
 );
 

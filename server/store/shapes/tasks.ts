@@ -21,6 +21,11 @@ export const TASK_LIMITS = {
 
 export const TASK_DEFAULTS = { maxAttempts: 3, timeoutMinutes: 24 * 60 };
 
+export const ATTEMPT_RULES = {
+  maxAttempts: z.number().int().min(1).max(TASK_LIMITS.attempts),
+  timeoutMinutes: z.number().positive().max(TASK_LIMITS.timeoutMinutes),
+};
+
 /** The worker script sets these. */
 export const RESERVED_VARIABLE = /^(TASK_(ID|ATTEMPT|SLOT|DIR)|VAST_MANAGER_\w*)$/;
 

@@ -2,7 +2,6 @@ import { useRouter } from "next/navigation";
 import { useQueryState } from "nuqs";
 import { useMemo, useState } from "react";
 import { toast } from "sonner";
-import { z } from "zod";
 import { plural } from "@/app/_lib/format";
 import { batchPath, tasksPath } from "@/app/_lib/paths";
 import type { Workload } from "@/app/_lib/trpc";
@@ -17,7 +16,7 @@ import { Notice } from "@/app/ui/notice";
 import { NumberField } from "@/app/ui/number-field";
 import { Section } from "@/app/ui/section";
 import { Select } from "@/app/ui/select";
-import { TASK_DEFAULTS, TASK_LIMITS } from "@/server/store/shapes/tasks";
+import { ATTEMPT_RULES, TASK_DEFAULTS } from "@/server/store/shapes/tasks";
 import type { Batch } from "../../_components/batch";
 import { useAutopilot, useSwitchToAuto } from "../../_components/use-autopilot";
 import { toInput } from "../../_input/draft";
@@ -27,10 +26,6 @@ import { Preview } from "./preview";
 import { useDraft } from "./use-draft";
 import { useSubmit } from "./use-submit";
 
-const RULES = {
-  maxAttempts: z.number().int().min(1).max(TASK_LIMITS.attempts),
-  timeoutMinutes: z.number().positive().max(TASK_LIMITS.timeoutMinutes),
-};
 const WORDS = { timeoutMinutes: { label: "Time limit", unit: "min" } };
 
 /** A new batch, or more tasks for `batch`. */
@@ -43,7 +38,7 @@ export function BatchForm({ workloads, batch }: { workloads: Workload[]; batch?:
   const given = useMemo(() => Object.keys(workload?.env ?? {}), [workload]);
   const draft = useDraft(given, batch?.total ?? 0);
   const { maxAttempts, timeoutMinutes } = batch ?? TASK_DEFAULTS;
-  const form = useEdits({ name: "", maxAttempts, timeoutMinutes }, RULES, WORDS);
+  const form = useEdits({ name: "", maxAttempts, timeoutMinutes }, ATTEMPT_RULES, WORDS);
 
   const status = useAutopilot(workload?.name);
   const auto = useSwitchToAuto(status);

@@ -1,11 +1,19 @@
-import { and, asc, desc, eq, gte, isNotNull, isNull, max, or, sql } from "drizzle-orm";
+import { and, desc, eq, gte, isNotNull, max, or, sql } from "drizzle-orm";
 import { FAULT_COLUMNS, isReady } from "../../../core/fleet/faults";
 import { bootHoursOf } from "../../../core/market/estimate";
 import { msBetween, SECOND } from "../../../lib/clock";
 import { median } from "../../../lib/median";
 import { sum } from "../../../lib/sum";
-import { type Db, only, type Store } from "../../../store";
-import { batches, type DemandRow, type Instance, instances, tasks, type Workload } from "../../../store/schema";
+import { type Db, isOpenBatch, isTaskIn, only, readOpenBatches, type Store } from "../../../store";
+import {
+  batches,
+  type DemandRow,
+  type Instance,
+  instances,
+  type Task,
+  tasks,
+  type Workload,
+} from "../../../store/schema";
 import { scriptCan } from "../../../store/shapes/abilities";
 import { BOOTING_STATES } from "../../../store/shapes/states";
 
@@ -26,8 +34,6 @@ export function whyNoTakers({ name, onstart }: Workload): string | null {
   return `Only the worker script takes tasks, and the onstart of ${name} does not run worker.sh. Clear it, or name worker.sh in a comment there if the image runs it.`;
 }
 
-const isOpenFor = (workload: string) => and(eq(batches.workload, workload), isNull(batches.endedAt));
-
 /** The queue's own figures, and when they last changed. */
 export async function countTasks(db: Db, workload: string) {
   const total = (column: typeof batches.queued | typeof batches.running) =>
@@ -41,7 +47,7 @@ export async function countTasks(db: Db, workload: string) {
     await db
       .select({ queued: total(batches.queued), running: total(batches.running), changedAt })
       .from(batches)
-      .where(isOpenFor(workload)),
+      .where(and(eq(batches.workload, workload), isOpenBatch)),
   );
 }
 
@@ -71,24 +77,28 @@ async function readRuns(db: Db, workload: string, since: Date) {
   const rows = await db
     .select({ runs, runSeconds, succeeded })
     .from(batches)
-    .where(and(eq(batches.workload, workload), or(isNull(batches.endedAt), gte(batches.endedAt, since))));
+    .where(and(eq(batches.workload, workload), or(isOpenBatch, gte(batches.endedAt, since))));
   const total = (name: "runs" | "runSeconds" | "succeeded") => sum(rows, (row) => row[name]);
   return { runs: total("runs"), runSeconds: total("runSeconds"), succeeded: total("succeeded") };
 }
 
+/** The seconds since a running task was claimed. */
+export const elapsedOf = ({ startedAt }: Pick<Task, "startedAt">, now: Date) =>
+  Math.max(0, msBetween(startedAt ?? now, now) / SECOND);
+
 /** All that is known of the work that a workload has left. */
 export async function readBacklog({ db, clock }: Store, workload: Workload) {
   const now = clock.now();
-  const open = await db.select().from(batches).where(isOpenFor(workload.name)).orderBy(asc(batches.id));
+  const open = await readOpenBatches(db, eq(batches.workload, workload.name));
   const running = await db
     .select({ batchId: tasks.batchId, instanceId: tasks.instanceId, startedAt: tasks.startedAt })
     .from(tasks)
     .innerJoin(batches, eq(batches.id, tasks.batchId))
-    .where(and(sql`${tasks.state} = 'running'`, eq(batches.workload, workload.name)));
+    .where(and(isTaskIn("running"), eq(batches.workload, workload.name)));
   return {
     open,
     queued: sum(open, (batch) => batch.queued),
-    running: running.map((task) => ({ ...task, elapsed: Math.max(0, msBetween(task.startedAt ?? now, now) / SECOND) })),
+    running: running.map((task) => ({ ...task, elapsed: elapsedOf(task, now) })),
     runs: await readRuns(db, workload.name, open[0]?.createdAt ?? now),
     slots: workload.taskSlots,
     bootSeconds: await readBootSeconds(db, workload),

@@ -1,4 +1,4 @@
-import { and, eq, sql } from "drizzle-orm";
+import { and, eq } from "drizzle-orm";
 import { BILLED_COLUMNS, billedDph } from "../../../core/fleet/billing";
 import { isReady } from "../../../core/fleet/faults";
 import type { Uses } from "../../../core/fleet/services";
@@ -6,9 +6,17 @@ import { MINUTE, msBetween } from "../../../lib/clock";
 import { messageOf } from "../../../lib/errors";
 import { sum } from "../../../lib/sum";
 import { perHour, plural, storable } from "../../../lib/text";
-import { appendEvent, type Condition, exclusively, MONITOR, type Store, syncConditions } from "../../../store";
+import {
+  appendEvent,
+  type Condition,
+  exclusively,
+  MONITOR,
+  readPolicy,
+  type Store,
+  syncConditions,
+} from "../../../store";
 import { isLive, scanInstances } from "../../../store/instances";
-import { type DemandRow, demand, instances, scalers } from "../../../store/schema";
+import { type DemandRow, demand, instances } from "../../../store/schema";
 import { isStarting, TAKER_COLUMNS, takesTasks } from "./backlog";
 import { readCurioDemand } from "./curio";
 import { urlsByHost } from "./curio-url";
@@ -75,8 +83,7 @@ export async function announceDemand(store: Store): Promise<void> {
 /** A fleet that starts from zero has no running worker for a while, and that is no alarm. */
 async function tasksUntaken({ db, clock }: Store, workload: string, reading: Demand): Promise<Condition[]> {
   if (!reading.queued || reading.running) return [];
-  const isAuto =
-    (await db.$count(scalers, and(eq(scalers.workload, workload), sql`${scalers.policy}->>'mode' = 'auto'`))) > 0;
+  const isAuto = (await readPolicy(db, workload)).mode === "auto";
   const waitedMs = msBetween(new Date(reading.reportedAt ?? 0), clock.now());
   if (waitedMs < (isAuto ? TIME_TO_RENT_MS : MINUTE)) return [];
   const live = await scanInstances(db, TAKER_COLUMNS, and(eq(instances.workload, workload), isLive));

@@ -7,13 +7,12 @@ import { start } from "../../../core/fleet/start";
 import { stop } from "../../../core/fleet/stop";
 import { priceOf } from "../../../core/market/bids";
 import { Refusal } from "../../../lib/errors";
-import { type Actor, exclusively, type Store } from "../../../store";
+import { type Actor, exclusively, readPolicy, type Store } from "../../../store";
 import { getInstance } from "../../../store/instances";
 import type { Workload } from "../../../store/schema";
 import type { Action } from "../../../store/shapes/plans";
 import { BOOTING_STATES } from "../../../store/shapes/states";
 import { guardAddition } from "./guard";
-import { readPolicy } from "./policy";
 import { keyOf, rejectedActions } from "./rejections";
 
 /** A quote may be this much above the price that the decision was made on. */

@@ -11,8 +11,8 @@ export interface Candidate extends OfferFacts {
 
 export interface PlanInput {
   need: Need;
-  /** Where the need comes from a queue of tasks. */
-  backlog?: Omit<CrewSize, "instances"> | null;
+  /** Where the need comes from a queue of tasks. `typicalBootHours` sets an offer's estimate against the measured boot. */
+  backlog?: (Omit<CrewSize, "instances"> & { typicalBootHours: number }) | null;
   workers: readonly Worker[];
   /** Offers that pass the workload's filter, on machines that may be rented. */
   candidates: readonly Candidate[];
@@ -22,8 +22,6 @@ export interface PlanInput {
   room: { dph: number; instances: number };
   /** Which of them that is: the name of the one on dollars, and what to say once the one on instances is reached. */
   bounds?: { dph: string; instances: string };
-  /** Of a typical offer, to set each offer's estimate against the boot that was measured. */
-  typicalBootHours?: number;
   budgets?: readonly Budget[];
   /** Capacity to keep beyond the need, against the next lost worker. */
   spareRate: number;

@@ -129,9 +129,9 @@ function whyRent(workers: readonly Worker[], need: Need, replacing: boolean, { b
 }
 
 /** Whether a task will still be queued once this offer's worker is up. */
-function bootsInTime({ candidate }: Choice, { backlog, typicalBootHours }: PlanInput): boolean {
-  if (!backlog?.lastStartSeconds || !typicalBootHours) return true;
-  return (backlog.bootSeconds * candidate.estimate.bootHours) / typicalBootHours < backlog.lastStartSeconds;
+function bootsInTime({ candidate }: Choice, { backlog }: PlanInput): boolean {
+  if (!backlog?.lastStartSeconds) return true;
+  return (backlog.bootSeconds * candidate.estimate.bootHours) / backlog.typicalBootHours < backlog.lastStartSeconds;
 }
 
 function whyShort(basket: Basket, input: PlanInput): string {

@@ -2,14 +2,9 @@ import { and, eq, ne } from "drizzle-orm";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { compare } from "../../../lib/compare";
 import { Refusal } from "../../../lib/errors";
-import { type Actor, appendEvent, type Db, exclusively, type Store } from "../../../store";
+import { type Actor, appendEvent, type Db, exclusively, readPolicy, type Store } from "../../../store";
 import { scalers, suggestions, workloads } from "../../../store/schema";
 import { DEFAULT_POLICY, POLICY_WORDS, type Policy } from "../../../store/shapes/policy";
-
-export async function readPolicy(db: Db, workload: string): Promise<Policy> {
-  const [row] = await db.select({ policy: scalers.policy }).from(scalers).where(eq(scalers.workload, workload));
-  return { ...DEFAULT_POLICY, ...row?.policy };
-}
 
 export async function workloadCaps({ db }: Store) {
   const rows = await db.select({ workload: scalers.workload, policy: scalers.policy }).from(scalers);

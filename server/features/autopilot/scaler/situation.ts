@@ -3,18 +3,18 @@ import { autopilotBlock } from "../../../core/fleet/autopilot-gate";
 import { BILLED_COLUMNS, billedDph } from "../../../core/fleet/billing";
 import { machinesTheImageFailedOn } from "../../../core/fleet/failures";
 import { machinesThatDidNoWork } from "../../../core/fleet/no-work";
-import { bootHoursOf, createEstimator, handoverHours } from "../../../core/market/estimate";
+import { createEstimator, handoverHours } from "../../../core/market/estimate";
 import { listHostResults } from "../../../core/market/host-results";
 import { findRollout } from "../../../core/workloads/rollout-state";
 import { DAY, HOUR, later, MINUTE, msBetween } from "../../../lib/clock";
 import { sum } from "../../../lib/sum";
 import type { Store } from "../../../store";
+import { readPolicy } from "../../../store";
 import { mayBill, scanInstances } from "../../../store/instances";
 import { instances, type Workload } from "../../../store/schema";
 import { KILL_KINDS, NOT_SENT } from "../../../store/shapes/kill-codes";
 import { findDemandRow } from "../demand/demand";
 import { describeDemand } from "../demand/status";
-import { readPolicy } from "./policy";
 import { LOSS_MEMORY_MS, spareRate } from "./spare";
 import { stanceOf } from "./stance";
 import { TASK_COLUMNS, taskStance } from "./task-stance";
@@ -91,7 +91,6 @@ export async function readSituation(store: Store, workload: Workload) {
     takenOffers: new Set(rows.map((row) => row.offerId)),
     need,
     backlog,
-    typicalBootHours: bootHoursOf(workload),
     outputCounts,
     rollingOut,
     grow: grow && !underfed,

@@ -3,11 +3,10 @@ import type { Deploying } from "../../../core/fleet/deploy";
 import { getWorkload } from "../../../core/workloads/workloads";
 import { later } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
-import { type Actor, appendEvent, type Db, exclusively, type Store } from "../../../store";
+import { type Actor, appendEvent, type Db, exclusively, readPolicy, type Store } from "../../../store";
 import { type Suggestion, suggestions } from "../../../store/schema";
 import type { Action } from "../../../store/shapes/plans";
 import { perform } from "./perform";
-import { readPolicy } from "./policy";
 import { keyOf, SUGGESTION_LIFE_MS } from "./rejections";
 import { actionInWords } from "./words";
 

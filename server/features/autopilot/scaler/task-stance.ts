@@ -1,3 +1,4 @@
+import { bootHoursOf } from "../../../core/market/estimate";
 import { latest, MINUTE, msBetween } from "../../../lib/clock";
 import type { Store } from "../../../store";
 import type { Instance, Workload } from "../../../store/schema";
@@ -36,7 +37,11 @@ export async function taskStance(store: Store, workload: Workload, policy: Polic
   return {
     workers: members.map(({ worker }): Worker => worker),
     need: { rate: 0, instances: Math.max(policy.minInstances, instances) },
-    backlog: { ...outlook, ...(crew.length < policy.minInstances && { lastStartSeconds: null }) },
+    backlog: {
+      ...outlook,
+      typicalBootHours: bootHoursOf(workload),
+      ...(crew.length < policy.minInstances && { lastStartSeconds: null }),
+    },
     rentalsBlocked: whyNoTakers(workload),
   };
 }
