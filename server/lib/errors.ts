@@ -13,6 +13,8 @@ export class Refusal extends Error {
   constructor(
     readonly code: RefusalCode,
     message: string,
+    /** The same, where the message tells of other workloads. */
+    readonly discreetly?: string,
   ) {
     super(message);
   }
@@ -26,6 +28,11 @@ export function messageOf(error: unknown): string {
   // fetch and drizzle both keep the useful part in `cause`, and drizzle's own message quotes the query's values.
   if (error.cause instanceof Error) return messageOf(error.cause);
   return error.message || (error as NodeJS.ErrnoException).code || error.name;
+}
+
+/** For a token that is limited to some workloads, and for any record of one workload, since such a token reads those. */
+export function discreetMessageOf(error: unknown): string {
+  return (error instanceof Refusal && error.discreetly) || messageOf(error);
 }
 
 /** What a caller is told of an unexpected error, whose own text could hold anything. */

@@ -43,3 +43,11 @@ export function likelyGpuNames(typed: string): string[] {
   }
   return GPU_NAMES.filter((name) => distance(keyOf(name), words.join("")) === 1).slice(0, MAX_GUESSES);
 }
+
+/** The cards that a name covers, such as "4090" or "H100". A slip of the hand is not guessed at, since it would be rented. */
+export function gpuNamesWith(typed: string): string[] {
+  const core = keyOf(typed.replace(/nvidia|geforce/gi, ""));
+  const likely = likelyGpuNames(typed).filter((name) => keyOf(name).includes(core));
+  const exact = likely.filter((name) => keyOf(name).endsWith(core));
+  return exact.length > 0 ? exact : likely.length > 0 ? likely : [typed.trim()];
+}
