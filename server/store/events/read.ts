@@ -1,8 +1,9 @@
-import { and, asc, desc, eq, gt, inArray, lt, max, type SQL } from "drizzle-orm";
+import { and, asc, desc, eq, gt, inArray, lt, max, or, type SQL, sql } from "drizzle-orm";
 import type { Db } from "../db/database";
 import { defineRecord } from "../db/records";
-import { events } from "../schema";
+import { events, instances, tokens } from "../schema";
 import type { EventType, FleetEvent } from "../shapes/events";
+import type { Scope } from "../shapes/scope";
 import { matchesSearch } from "./search";
 
 export interface EventQuery {
@@ -15,6 +16,20 @@ export interface EventQuery {
   instanceId?: number;
   /** Text to find, in any case, in what a page shows of the event or in its fields. */
   search?: string;
+  /** A limited reader gets only the events of its workloads, of their instances, and of its own token. */
+  reader?: { scope: Scope; tokenId: number | null };
+}
+
+function isFor(db: Db, { scope, tokenId }: NonNullable<EventQuery["reader"]>): SQL | undefined {
+  if (scope === null) return undefined;
+  // In the same statement, since a rename changes the names on the token and on its events together.
+  const own = sql`(select jsonb_array_elements_text(workloads) from ${tokens} where id = ${tokenId})`;
+  const ownInstances = db.select({ id: instances.id }).from(instances).where(sql`${instances.workload} in ${own}`);
+  return or(
+    sql`${events.data}->>'workload' in ${own}`,
+    inArray(events.instanceId, ownInstances),
+    and(eq(events.type, "token"), sql`${events.data}->>'tokenId' = ${String(tokenId)}`),
+  );
 }
 
 export async function readEvents(db: Db, query: EventQuery): Promise<FleetEvent[]> {
@@ -24,6 +39,7 @@ export async function readEvents(db: Db, query: EventQuery): Promise<FleetEvent[
   if (query.types) filters.push(inArray(events.type, query.types));
   if (query.instanceId !== undefined) filters.push(eq(events.instanceId, query.instanceId));
   if (query.search) filters.push(matchesSearch(query.search));
+  if (query.reader) filters.push(isFor(db, query.reader));
   const rows = await db
     .select()
     .from(events)

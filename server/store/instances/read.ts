@@ -1,12 +1,15 @@
-import { asc, eq, getTableColumns, ne, or, type SQL, sql } from "drizzle-orm";
+import { asc, eq, getTableColumns, like, ne, or, type SQL, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
 import { Refusal } from "../../lib/errors";
 import { type Db, only, rowsOf } from "../db/database";
 import { type Instance, instances } from "../schema";
+import { linkUrl } from "../shapes/link";
 
 export const isLive = ne(instances.state, "killed");
 export const isUnsent = sql`(${instances.state} = 'requested' and ${instances.createSentAt} is null)`;
 export const isTearingDown = sql`${instances.teardown} = 'pending'`;
+/** The manager dials it. */
+export const hasLink = like(instances.managerUrl, linkUrl("%"));
 export const mayBill = or(isLive, isTearingDown);
 
 export async function findInstance(db: Db, where: SQL | undefined): Promise<Instance | undefined> {

@@ -1,4 +1,4 @@
-import { boolean, integer, pgTable, text } from "drizzle-orm/pg-core";
+import { boolean, integer, jsonb, pgTable, text } from "drizzle-orm/pg-core";
 import type { Role } from "../shapes/roles";
 import { time } from "./columns";
 
@@ -9,7 +9,10 @@ export const tokens = pgTable("tokens", {
   hash: text().notNull().unique(),
   /** Stands for ADMIN_TOKEN, and is revoked when that changes. */
   fromEnvironment: boolean().notNull().default(false),
+  /** The only workloads that it sees and orders. Null is the whole fleet. */
+  workloads: jsonb().$type<string[]>(),
   createdAt: time().notNull(),
+  expiresAt: time(),
   revokedAt: time(),
 });
 export type Token = typeof tokens.$inferSelect;

@@ -14,6 +14,6 @@ export const cuzkStatuses = pgTable("cuzk_statuses", {
   error: text(),
   /** That failure was a host key other than the pinned one. */
   hostKeyChanged: boolean().notNull().default(false),
-  /** The fingerprint of the SSH host key that the instance first showed. */
+  /** The fingerprint of the SSH host key of the first login to the instance, by its link too. */
   hostKey: text(),
 });

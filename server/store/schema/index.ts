@@ -11,6 +11,7 @@ export * from "./instances";
 export * from "./logs";
 export * from "./market";
 export * from "./rollouts";
+export * from "./runs";
 export * from "./system";
 export * from "./tasks";
 export * from "./workloads";

@@ -3,6 +3,7 @@ import { boolean, doublePrecision, index, integer, jsonb, pgSequence, pgTable, t
 import type { Hardware, Network, VastInstance } from "../../vast/types";
 import type { KillCode } from "../shapes/kill-codes";
 import { type Limits, NO_LIMITS } from "../shapes/limits";
+import type { LinkTrouble } from "../shapes/link";
 import type { OutputState } from "../shapes/output";
 import type { Trial } from "../shapes/rollouts";
 import type { Deadlines, State } from "../shapes/states";
@@ -76,6 +77,9 @@ const intended = {
   createSentAt: time(),
   /** The address that its worker calls, as far as is known. */
   managerUrl: text(),
+  linkTrouble: jsonb().$type<LinkTrouble>(),
+  /** When such trouble last ended. */
+  linkedAt: time(),
   /** Of its workload. Null for one that was adopted, since it may run anything. */
   revision: integer(),
   /** The workload's present one. */

@@ -26,6 +26,7 @@ export const CONDITION_KINDS = {
   rollout_stopped: { title: "A rollout has stopped", severity: "warning" },
   rollout_blocked: { title: "A rollout cannot go on", severity: "warning" },
   old_address: { title: "Rentals know only another address", severity: "warning" },
+  link_down: { title: "SSH links are down", severity: "warning" },
   cap_reached: { title: "A cap is reached", severity: "warning" },
   over_limit: { title: "The fleet is above a limit", severity: "warning" },
   adopted_trouble: { title: "An adopted rental needs a decision", severity: "warning" },

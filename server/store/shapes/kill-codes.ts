@@ -10,6 +10,7 @@ interface KillKind {
 const kinds = {
   ordered: {},
   drained: {},
+  finished: {},
   bad_host: {},
   over_cap: {},
   not_rented: {},
