@@ -75,12 +75,11 @@ function networkOf(row: Row): Network {
     if (outside && /^\d+\/\w+$/.test(inside)) ports[inside] = outside;
   }
   const direct = ports["22/tcp"];
-  if (ip && direct) return { ip, ports, ssh: { host: ip, port: direct } };
-
   const proxy = hostName(row.ssh_host);
   const proxyPort = integer(row.ssh_port, 65535);
   const jupyterOffset = text(row.image_runtype)?.includes("jupyter") ? 1 : 0;
-  return { ip, ports, ssh: proxy && proxyPort ? { host: proxy, port: proxyPort + jupyterOffset } : null };
+  const sshProxy = proxy && proxyPort ? { host: proxy, port: proxyPort + jupyterOffset } : null;
+  return { ip, ports, ssh: ip && direct ? { host: ip, port: direct } : sshProxy, sshProxy };
 }
 
 function environmentOf({ extra_env: given }: Row): Map<unknown, unknown> {

@@ -16,9 +16,16 @@ export interface Hardware {
   reliability: number | null;
 }
 
+export interface SshAddress {
+  host: string;
+  port: number;
+}
+
 export interface Network {
   ip: string | null;
-  ssh: { host: string; port: number } | null;
+  /** The machine's own address if it has one for SSH, or else `sshProxy`. */
+  ssh: SshAddress | null;
+  sshProxy?: SshAddress | null;
   /** Container port, such as `8080/tcp`, to the port on `ip`. */
   ports: Record<string, number>;
 }

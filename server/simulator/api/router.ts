@@ -11,7 +11,7 @@ import { LogUploads } from "./logs";
 import { answerPriceIncrease, listPriceIncreases } from "./price-increases";
 import { RateLimits } from "./rate-limits";
 import { searchOffers } from "./search";
-import { SshKeys } from "./ssh-keys";
+import { attachSshKey } from "./ssh-keys";
 import { TwoFactor } from "./two-factor";
 
 export interface ApiRequest {
@@ -34,7 +34,6 @@ export class Api {
   readonly faults = new Faults();
   readonly twoFactor: TwoFactor;
   private readonly logs = new LogUploads();
-  private readonly sshKeys = new SshKeys();
   private limits: RateLimits | undefined;
 
   private readonly routes: [RegExp, Operation, Handler][] = [
@@ -58,7 +57,7 @@ export class Api {
       "sendCode",
       (_a, _c, url) => this.twoFactor.sendCode(url.pathname),
     ],
-    [/^POST \/api\/v0\/instances\/([^/]+)\/ssh\/$/, "attachSshKey", (a, call) => this.sshKeys.attach(a, call)],
+    [/^POST \/api\/v0\/instances\/([^/]+)\/ssh\/$/, "attachSshKey", attachSshKey],
     [/^GET \/api\/v0\/charges\/$/, "charges", listCharges],
   ];
 

@@ -61,6 +61,8 @@ export class Rental {
   /** The last full listing that omits it. */
   hiddenThrough = 0;
   containerLog: string | undefined;
+  /** The public keys that were attached to it. No SSH server is simulated. */
+  readonly sshKeys: string[] = [];
   /** The host's offer to extend the contract at a higher price. */
   proposal: { id: number; dph_base: number; end_date: number } | null = null;
 

@@ -1,3 +1,4 @@
+import { isLinked } from "../../store/shapes/link";
 import type { Account } from "../model/account";
 import type { Rental } from "../model/rental";
 import { LogFiles } from "./log-files";
@@ -42,6 +43,8 @@ export function startWorkers(account: Account, timing: WorkerTiming): () => Prom
   };
 }
 
+/** No SSH server is simulated, so one that waits to be dialled has nothing to call. */
 function canReport({ env, traits }: Rental): boolean {
-  return Boolean(env.VAST_MANAGER_URL && env.VAST_MANAGER_TOKEN) && traits.defect !== "no_network";
+  const { VAST_MANAGER_URL: managerUrl, VAST_MANAGER_TOKEN: token } = env;
+  return Boolean(managerUrl && token && !isLinked({ managerUrl })) && traits.defect !== "no_network";
 }
