@@ -54,7 +54,7 @@ function neededOf(budget: Budget, { download, dph, automatic }: Outlay): number 
   return download + hours * (budget.dph + dph);
 }
 
-export const shortOf = (budgets: readonly Budget[], outlay: Outlay) =>
+export const shortOf = (budgets: readonly Budget[], outlay = NO_OUTLAY) =>
   budgets.find((budget) => budget.left <= 0 || budget.left < neededOf(budget, outlay));
 
 /** Why these budgets do not allow the outlay, or null if they do. */

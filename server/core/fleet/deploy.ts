@@ -3,7 +3,7 @@ import { and, eq } from "drizzle-orm";
 import { dateOf } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { dollars, perHour } from "../../lib/text";
-import { type Actor, actsAlone, type Db, exclusively, isAutopilot } from "../../store";
+import { type Actor, actsAlone, type Db, exclusively, isAutopilot, type Store } from "../../store";
 import { admit, findInstance, isLive, type Newcomer } from "../../store/instances";
 import { type Instance, instances, type Workload } from "../../store/schema";
 import type { Limits } from "../../store/shapes/limits";
@@ -44,6 +44,8 @@ export interface DeployRequest {
   reason?: string;
   /** A further check, made in the transaction that saves the deploy. It throws a Refusal. */
   check?(locked: Deploying, offer: Offer): Promise<void>;
+  /** Saves whatever else stands or falls with the deploy. */
+  alongside?(locked: Store, instance: Instance): Promise<void>;
 }
 
 /** Without a `maxPrice` of the operator's, a deploy that waits in line is dropped if its price rises by more than this. */
@@ -60,7 +62,10 @@ export async function deploy(services: Deploying, actor: Actor, request: DeployR
     if (twin) return twin;
     const row = await vet(locked, actor, request, quoted);
     const what = `${row.numGpus}× ${row.gpuName} at ${perHour(row.dphTotal)}`;
-    return admit(locked, actor, row, request.reason ? `${what}: ${request.reason}` : `Deploy of ${what}`);
+    const reason = request.reason ? `${what}: ${request.reason}` : `Deploy of ${what}`;
+    const instance = await admit(locked, actor, row, reason);
+    await request.alongside?.(locked, instance);
+    return instance;
   });
 }
 
@@ -143,14 +148,26 @@ async function vet(
   } satisfies Newcomer;
 }
 
-async function findRepeat(db: Db, { requestId }: DeployRequest): Promise<Instance | undefined> {
+/** The instance that an earlier deploy with this `requestId` made, or null. */
+export async function findDeployed(db: Db, request: Pick<DeployRequest, "workload" | "requestId">) {
+  const { name } = await getWorkload(db, request.workload);
+  const earlier = await findRepeat(db, request);
+  if (!earlier || earlier.workload === name) return earlier?.id ?? null;
+  throw new Refusal("CONFLICT", `This requestId was used for another workload than ${name}`);
+}
+
+export async function findRepeat(
+  db: Db,
+  { requestId }: Pick<DeployRequest, "requestId">,
+): Promise<Instance | undefined> {
   return requestId === undefined ? undefined : findInstance(db, eq(instances.requestId, requestId));
 }
 
 /** An offer id rents one instance. */
 async function requireUntaken(db: Db, offerId: number): Promise<void> {
   const holder = await findInstance(db, and(eq(instances.offerId, offerId), isLive));
-  if (holder) throw new Refusal("CONFLICT", `Offer ${offerId} is taken: instance ${holder.id} has it`);
+  const taken = `Offer ${offerId} is taken`;
+  if (holder) throw new Refusal("CONFLICT", `${taken}: instance ${holder.id} has it`, taken);
 }
 
 function requireFit(offer: Offer, diskGb: number, bid: number | null): void {

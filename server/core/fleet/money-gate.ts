@@ -4,7 +4,7 @@ import { defineRecord, exclusively, readSettings, type Store } from "../../store
 import { badHostKill } from "../../store/shapes/kill-codes";
 import { banApplies, banOf } from "../market/bans";
 import { findWorkload } from "../workloads/workloads";
-import { budgetBlock, budgetsOf, type Outlay } from "./budgets";
+import { budgetBlock, budgetsOf, type Outlay, shortOf } from "./budgets";
 import { commitments } from "./commitments";
 import type { Uses } from "./services";
 
@@ -12,8 +12,8 @@ import type { Uses } from "./services";
 export const PRICE_TOLERANCE = 1e-9;
 
 export class CapReached extends Refusal {
-  constructor(message: string) {
-    super("PRECONDITION_FAILED", message);
+  constructor(message: string, discreetly?: string) {
+    super("PRECONDITION_FAILED", message, discreetly);
   }
 }
 
@@ -32,31 +32,41 @@ export interface Purchase {
 }
 
 /** Why the day's budget or the workload's allows no such purchase, or null if both do. */
-export async function anyBudgetBlock(store: Uses<"hooks">, workload: string | null, outlay?: Outlay) {
-  return budgetBlock(await budgetsOf(store, await findWorkload(store.db, workload ?? "")), outlay);
+export async function budgetRefusal(store: Uses<"hooks">, workload: string | null, outlay?: Outlay) {
+  const budgets = await budgetsOf(store, await findWorkload(store.db, workload ?? ""));
+  const why = budgetBlock(budgets, outlay);
+  const isDaily = shortOf(budgets, outlay)?.daily;
+  return why ? new BudgetSpent(why, isDaily ? "The fleet's daily budget leaves too little for this" : undefined) : null;
 }
+
+export const anyBudgetBlock = async (...asked: Parameters<typeof budgetRefusal>) =>
+  (await budgetRefusal(...asked))?.message ?? null;
 
 /** The one gate for money. Call it inside `exclusively`, in the transaction that saves the purchase. */
 export async function passMoneyGate(locked: Uses<"hooks">, purchase: Purchase): Promise<void> {
   const ban = await banOf(locked, purchase.machineId);
   if (ban && banApplies(ban, purchase.step === "start" ? "start" : "rental")) {
-    throw new Refusal("CONFLICT", badHostKill(ban.machineId, ban.reason).reason);
+    throw new Refusal("CONFLICT", badHostKill(ban.machineId, ban.reason).reason, `Machine ${ban.machineId} is banned`);
   }
 
   const { maxDph, maxInstances } = await readSettings(locked.db);
-  const overBudget = await anyBudgetBlock(locked, purchase.workload, purchase.outlay);
-  if (overBudget) throw new BudgetSpent(overBudget);
+  const overBudget = await budgetRefusal(locked, purchase.workload, purchase.outlay);
+  if (overBudget) throw overBudget;
   const { count, dph } = await commitments(locked, {
     instanceId: purchase.instanceId,
     unsent: purchase.step === "create",
   });
   if (purchase.step !== "start" && count >= maxInstances) {
-    throw new CapReached(`The fleet has ${plural(count, "instance")}, and the instance cap is ${maxInstances}`);
+    throw new CapReached(
+      `The fleet has ${plural(count, "instance")}, and the instance cap is ${maxInstances}`,
+      `The fleet's instance cap of ${maxInstances} is reached`,
+    );
   }
   if (dph + purchase.dphTotal > maxDph + PRICE_TOLERANCE) {
     const left = perHour(Math.max(0, maxDph - dph));
     throw new CapReached(
       `This costs ${perHour(purchase.dphTotal)}, and the spend cap of ${perHour(maxDph)} leaves ${left}`,
+      `This costs ${perHour(purchase.dphTotal)}, and the fleet's spend cap of ${perHour(maxDph)} leaves less`,
     );
   }
 }

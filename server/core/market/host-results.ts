@@ -1,5 +1,5 @@
 import { and, asc, desc, eq, gt, inArray, isNotNull, isNull, or } from "drizzle-orm";
-import { batched, type Db, type Store } from "../../store";
+import { batched, type Db, type Scope, type Store, withinScope } from "../../store";
 import { type HostResult, hostResults, type Instance } from "../../store/schema";
 
 /** A worker's numbers can be lies. A rate this many times that of most like hardware is not believed. */
@@ -34,13 +34,13 @@ export async function knownRates(db: Db, rigs: Rig[], workload?: string): Promis
 /** Newest first. */
 export function listHostResults(
   db: Db,
-  filter: { workload?: string; machineId?: number; limit: number },
+  filter: { workload?: string; machineId?: number; scope?: Scope; limit: number },
 ): Promise<HostResult[]> {
   const onMachine = filter.machineId === undefined ? undefined : eq(hostResults.machineId, filter.machineId);
   return db
     .select()
     .from(hostResults)
-    .where(and(appliesTo(filter.workload), onMachine))
+    .where(and(appliesTo(filter.workload), onMachine, withinScope(hostResults.workload, filter.scope)))
     .orderBy(desc(hostResults.id))
     .limit(filter.limit);
 }

@@ -1,5 +1,6 @@
 import { and, eq, isNotNull, ne } from "drizzle-orm";
 import { msBetween } from "../../lib/clock";
+import { discreetMessageOf } from "../../lib/errors";
 import { appendEvent, exclusively, MONITOR, type Store } from "../../store";
 import {
   endInterruption,
@@ -79,6 +80,7 @@ async function followStops({ db }: Store, tracks: Tracks): Promise<void> {
 
 function cancelStart(services: Store, row: Instance, error: VastError): Promise<void> {
   return withInstance(services, row.id, async (locked, instance) => {
-    if (instance.version === row.version) await abandonStart(locked, instance, `Start cancelled: ${error.message}`);
+    if (instance.version === row.version)
+      await abandonStart(locked, instance, `Start cancelled: ${discreetMessageOf(error)}`);
   });
 }

@@ -1,5 +1,14 @@
 import { eq, sql } from "drizzle-orm";
-import { type Actor, appendEvent, clearKey, type Db, exclusively, raiseCondition, type Store } from "../../store";
+import {
+  type Actor,
+  appendEvent,
+  clearKey,
+  type Db,
+  exclusively,
+  raiseCondition,
+  renameInScopes,
+  type Store,
+} from "../../store";
 import { renameInstances } from "../../store/instances";
 import { conditions, costs, events, hostResults, workloads } from "../../store/schema";
 import { getWorkload, requireFreeName } from "./workloads";
@@ -43,6 +52,7 @@ export function renameWorkload(store: Store, actor: Actor, name: string, to: str
       await raiseCondition(locked, { kind, message, workload: to, instanceId: instanceId ?? undefined });
     }
     await moveRecords(db, from, to);
+    await renameInScopes(db, from, to);
 
     const reason = `Workload ${from} is now named ${to}`;
     await appendEvent(locked, actor, { type: "workload", workload: to, action: "renamed", from, reason });

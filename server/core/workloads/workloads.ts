@@ -1,7 +1,16 @@
 import { and, asc, eq, sql } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
 import { plural } from "../../lib/text";
-import { type Actor, appendEvent, clearCondition, type Db, exclusively, hasTasksLeft, type Store } from "../../store";
+import {
+  type Actor,
+  appendEvent,
+  clearCondition,
+  type Db,
+  exclusively,
+  hasTasksLeft,
+  renameInScopes,
+  type Store,
+} from "../../store";
 import { isLive, type Terms } from "../../store/instances";
 import { batches, instances, type Workload, workloads } from "../../store/schema";
 import { NO_LIMITS } from "../../store/shapes/limits";
@@ -60,6 +69,7 @@ export function deleteWorkload(services: Store, actor: Actor, name: string): Pro
     if (open) throw new Refusal("CONFLICT", `${workload.name} still has tasks in batch ${open.id}. Cancel them first.`);
     await endRollout(locked, actor, workload.name, "cancelled", "The workload was deleted");
     await locked.db.delete(workloads).where(eq(workloads.name, workload.name));
+    await renameInScopes(locked.db, workload.name, null);
     await clearCondition(locked, { kind: "workload_paused", workload: workload.name }, actor);
     const reason = `Workload ${workload.name} deleted`;
     await appendEvent(locked, actor, { type: "workload", workload: workload.name, action: "deleted", reason });

@@ -1,6 +1,6 @@
-import { eq, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { and, eq, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { dayOf } from "../../lib/days";
-import { type Db, only, type Store } from "../../store";
+import { type Db, only, type Scope, type Store, withinScope } from "../../store";
 import { getInstance } from "../../store/instances";
 import { costs } from "../../store/schema";
 
@@ -43,8 +43,8 @@ export function costPerUnit({ total, units, estimatedUnits }: Amounts): number |
   return units + estimatedUnits > 0 ? total / (units + estimatedUnits) : null;
 }
 
-export async function spentToday({ db, clock }: Store): Promise<number> {
-  const today = eq(costs.day, dayOf(clock.now()));
+export async function spentToday({ db, clock }: Store, scope: Scope = null): Promise<number> {
+  const today = and(eq(costs.day, dayOf(clock.now())), withinScope(costs.workload, scope));
   return only(await db.select({ total: AMOUNTS.total }).from(costs).where(today)).total;
 }
 

@@ -2,6 +2,7 @@ import { and, between, eq } from "drizzle-orm";
 import { z } from "zod";
 import { workloadName } from "../../core/workloads/schema";
 import { addDays, dayOf } from "../../lib/days";
+import { type Scope, withinScope } from "../../store";
 import { costs } from "../../store/schema";
 
 const MAX_DAYS = 366;
@@ -27,13 +28,19 @@ export interface Period {
   from: string;
   to: string;
   workload?: string;
+  scope: Scope;
 }
 
-export function periodOf({ days, workload, ...input }: z.infer<typeof periodInput>, now: Date): Period {
+export function periodOf(
+  { days, workload, ...input }: z.infer<typeof periodInput>,
+  now: Date,
+  scope: Scope = null,
+): Period {
   const to = input.to ?? dayOf(now);
-  return { from: addDays(to, 1 - days), to, workload };
+  return { from: addDays(to, 1 - days), to, workload, scope };
 }
 
-export function inPeriod({ from, to, workload }: Period) {
-  return and(between(costs.day, from, to), workload === undefined ? undefined : eq(costs.workload, workload));
+export function inPeriod({ from, to, workload, scope }: Period) {
+  const ofWorkload = workload === undefined ? undefined : eq(costs.workload, workload);
+  return and(between(costs.day, from, to), ofWorkload, withinScope(costs.workload, scope));
 }

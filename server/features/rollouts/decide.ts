@@ -55,7 +55,7 @@ function stepOfReplacement(scene: Scene, rollout: Rollout | undefined, row: Row,
 
 function stepOfUpdate(scene: Scene, rollout: Rollout | undefined, row: Row, trial: Update): Step | null {
   if (!rollout && !trial.undoing) return { do: "withdraw", row, trial, reason: "Its rollout has ended" };
-  if (row.interruption) return null;
+  if (row.interruption || row.linkTrouble) return null;
   if (row.revision === trial.to) {
     if (rollout && !trial.undoing) return judged(scene, rollout, row, trial);
     return row.state === "running" ? { do: "release", row } : null;
@@ -126,7 +126,7 @@ function stepOfOutdated(scene: Scene, rollout: Rollout, row: Row, canRent: boole
   if (!trial) return { do: "rent", old: row, rollout };
   const isDue = row.state === "running" || (trial.remeasure && row.lastHeartbeatAt !== null);
   const reboot = !scriptCan(row, "update");
-  if (!isDue || row.interruption || isDeaf(row) || (reboot && !canReboot(row))) return null;
+  if (!isDue || row.interruption || row.linkTrouble || isDeaf(row) || (reboot && !canReboot(row))) return null;
   if (isLastServing(scene, row)) {
     // One that is on trial is about to serve.
     if (scene.rows.some((other) => other.trial)) return null;

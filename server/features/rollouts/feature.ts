@@ -5,7 +5,7 @@ import type { Feature } from "../../core/monitor/jobs";
 import { findRollout } from "../../core/workloads/rollout-state";
 import { findWorkload } from "../../core/workloads/workloads";
 import { later, SECOND } from "../../lib/clock";
-import { Refusal } from "../../lib/errors";
+import { discreetMessageOf, Refusal } from "../../lib/errors";
 import { storable } from "../../lib/text";
 import { exclusively, type FleetEvent, isRaised, type Store } from "../../store";
 import { instances, type Rollout, rollouts, workloads } from "../../store/schema";
@@ -73,7 +73,7 @@ async function advance(services: Rolling, name: string, rests: Map<number, Date>
       const isOffersOwn = error instanceof Refusal && (error.code === "NOT_FOUND" || error.code === "CONFLICT");
       if (isOffersOwn && ++refusals < REFUSALS_BEFORE_REST) continue;
       rests.set(rollout.id, later(services.clock.now(), REST_AFTER_REFUSAL_MS));
-      return report(services, rollout, isOffersOwn ? null : storable(services.redact(error.message)));
+      return report(services, rollout, isOffersOwn ? null : storable(services.redact(discreetMessageOf(error))));
     }
   }
 }

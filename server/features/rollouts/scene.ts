@@ -17,6 +17,7 @@ const COLUMNS = [
   ...(["pinned", "warning", "killCode", "killReason", "failureCause", "deadlines"] as const),
   ...(["gpuName", "numGpus", "dphTotal", "diskGb", "ownLimits", "vastId", "createSentAt"] as const),
   ...(["benchRate", "measuredRate", "rateSuspect", "degraded", "scriptVersion", "lastHeartbeatAt"] as const),
+  "linkTrouble",
 ] as const;
 export type Row = Pick<Instance, (typeof COLUMNS)[number]>;
 

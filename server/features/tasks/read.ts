@@ -5,7 +5,7 @@ import { iso } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { storable } from "../../lib/text";
 import type { Store } from "../../store";
-import { isTaskIn } from "../../store";
+import { isTaskIn, type Scope, withinScope } from "../../store";
 import { type Batch, batches, type Task, tasks } from "../../store/schema";
 import type { TaskState } from "../../store/shapes/tasks";
 import { elapsedOf } from "../autopilot/demand/backlog";
@@ -18,12 +18,14 @@ const LISTED_LENGTH = 300;
 interface Filter {
   workload?: string;
   batchId?: number;
+  scope?: Scope;
   limit: number;
 }
 
 /** A name or an id that does not exist is an error, so that a slip does not read as an empty queue. */
-async function ofBatches({ db }: Store, { workload, batchId }: Filter): Promise<SQL | undefined> {
+async function ofBatches({ db }: Store, { workload, batchId, scope }: Filter): Promise<SQL | undefined> {
   return and(
+    withinScope(batches.workload, scope),
     workload === undefined ? undefined : eq(batches.workload, (await getWorkload(db, workload)).name),
     batchId === undefined ? undefined : eq(batches.id, (await getBatch(db, batchId)).id),
   );

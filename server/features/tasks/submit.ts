@@ -81,7 +81,7 @@ async function requireRoom(db: Db, batch: Batch, added: number): Promise<void> {
   }
 }
 
-async function enqueue(locked: Store, actor: Actor, workload: string, given: Submission): Promise<Places> {
+export async function enqueue(locked: Store, actor: Actor, workload: string, given: Submission): Promise<Places> {
   const { db } = locked;
   const batch = await openBatch(locked, actor, workload, given);
   const { length: count } = given.tasks;
