@@ -9,6 +9,8 @@ export interface Config {
   host: string;
   port: number;
   publicUrl?: string;
+  /** Whether new workers call `publicUrl`, or are dialled. */
+  workerLink: "url" | "ssh";
   trustProxy: boolean;
   databaseUrl?: string;
   dataDir: string;
@@ -27,11 +29,17 @@ export function isLoopback(hostname: string): boolean {
   return /^(localhost|.+\.localhost|127(\.\d+){3}|\[?::1\]?)$/i.test(hostname);
 }
 
+export const isSimulated = ({ vast }: Config) => isLoopback(new URL(vast.url).hostname);
+
+/** In DATA_DIR. */
+export const OWN_SSH_KEY_FILE = "ssh_key";
+
 /** Why a rented worker could not reach this manager, or null if it could. */
-export function publicUrlProblem({ publicUrl, vast }: Config): string | null {
+export function publicUrlProblem(config: Config): string | null {
+  const { publicUrl } = config;
   if (!publicUrl) return "PUBLIC_URL is not set, so a rented worker could not reach this manager";
   const { hostname } = new URL(publicUrl);
-  if ((isLoopback(hostname) || hostname === "0.0.0.0") && !isLoopback(new URL(vast.url).hostname)) {
+  if ((isLoopback(hostname) || hostname === "0.0.0.0") && !isSimulated(config)) {
     return `PUBLIC_URL (${publicUrl}) is a loopback address, which a worker on Vast cannot reach`;
   }
   return null;

@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Config } from "../../lib/config";
 import { SetupError } from "../../lib/errors";
 import { parseTotp } from "../../vast/totp";
+import type { MANAGER_VARIABLES } from "./variable-names";
 
 const httpUrl = z
   .url({ protocol: /^https?$/, error: "must be an http(s) URL, such as https://fleet.example.com" })
@@ -33,6 +34,11 @@ const variables = z.object({
   PORT: port.default(3000),
   HOST: z.string().default("127.0.0.1"),
   PUBLIC_URL: httpUrl.optional(),
+  WORKER_LINK: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(["url", "ssh"], "must be url or ssh"))
+    .optional(),
   TRUST_PROXY: onOff.default(false),
   DATABASE_URL: z
     .string()
@@ -63,9 +69,7 @@ const variables = z.object({
   LLM_BASE_URL: httpUrl.optional(),
   LLM_MODEL: z.string().optional(),
   LLM_API_KEY: headerSafe.optional(),
-});
-
-export const VARIABLE_NAMES = Object.keys(variables.shape);
+} satisfies Record<(typeof MANAGER_VARIABLES)[number], z.ZodType>);
 
 export function readConfig(environment: Record<string, string | undefined>): Config {
   // An empty variable, as a Compose file or a half-filled .env leaves it, means unset.
@@ -89,6 +93,7 @@ export function readConfig(environment: Record<string, string | undefined>): Con
     host: env.HOST,
     port: env.PORT,
     publicUrl: env.PUBLIC_URL,
+    workerLink: env.WORKER_LINK ?? (env.PUBLIC_URL ? "url" : "ssh"),
     trustProxy: env.TRUST_PROXY,
     databaseUrl: env.DATABASE_URL,
     dataDir: resolve(env.DATA_DIR),

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { parse } from "dotenv";
 import { messageOf, SetupError } from "../../lib/errors";
-import { VARIABLE_NAMES } from "./config";
+import { VARIABLE_NAMES } from "./variable-names";
 
 /** The variables in a .env file. A lost one would start the demo or an empty fleet, so one that cannot be read is an error. */
 export function readEnvFile(path: string): Record<string, string> {

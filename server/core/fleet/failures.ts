@@ -11,6 +11,7 @@ import { forgiveFailures, recordHostResult } from "../market/host-results";
 import { findWorkload } from "../workloads/workloads";
 import { suspectedAddress } from "./address";
 import { fetchMegabits } from "./download";
+import { mayBeOurNetwork } from "./link";
 import { MACHINES_THAT_CLEAR_HOSTS, pause, resumeWorkload } from "./pause";
 import { isOnTrial } from "./trial";
 
@@ -47,7 +48,8 @@ export async function settleFailure(locked: Store, alive: Instance): Promise<voi
   if (workload?.fallbackRevision && instance.revision === workload.revision) return;
   const workloadAtFault = instance.stateCause === "no_work" && workload?.pauseCause === "no_work";
   const wasHeld = instance.releasedAt !== null && !isNewWorker(instance);
-  const blamesHost = !IMAGE_FAULTS.includes(failureCause ?? "") && !workloadAtFault && !wasHeld;
+  const wasCutOff = killCode === "loading_deadline" && (await mayBeOurNetwork(locked.db, instance));
+  const blamesHost = !wasCutOff && !IMAGE_FAULTS.includes(failureCause ?? "") && !workloadAtFault && !wasHeld;
   const rate = killCode === "benchmark" ? instance.benchRate : null;
   const tooSlow = killCode === "slow_download" || killCode === "registered_deadline";
   const inetDown = tooSlow && workload ? fetchMegabits(alive, workload.dataGb, locked.clock.now()) : null;

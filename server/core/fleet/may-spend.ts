@@ -3,13 +3,16 @@ import { Refusal } from "../../lib/errors";
 import { firstRaised, type Store } from "../../store";
 import type { Workload } from "../../store/schema";
 import { isSpent, lastKnownCredit, refreshCredit } from "./account";
+import { isDialled } from "./link";
 import type { Services, Uses } from "./services";
 
-/** Returns the URL that workers will call. */
-export function requireReachableManager({ config }: Pick<Services, "config">): string {
+/** Returns the URL for workers that are not dialled. */
+export function requirePublicUrl({ config }: Pick<Services, "config">, workload?: Workload): string {
   const problem = publicUrlProblem(config);
-  if (problem || !config.publicUrl) throw new Refusal("PRECONDITION_FAILED", `${problem}. Set it and restart.`);
-  return config.publicUrl;
+  if (!problem && config.publicUrl) return config.publicUrl;
+  const lacksSsh = config.workerLink === "ssh" && workload?.launch === "args";
+  const why = lacksSsh ? `${workload.name} is launched without SSH, so it cannot be dialled, and ${problem}` : problem;
+  throw new Refusal("PRECONDITION_FAILED", `${why}. Set it and restart.`);
 }
 
 export const LOG_IN_FIRST = "Vast wants a two-factor login first. Give it on the Fleet page, or with vast.login.";
@@ -37,7 +40,7 @@ export async function requireFreshCredit(services: Uses<"vast">): Promise<void> 
 
 /** Throws a Refusal if a rental for this workload would come to nothing, whoever orders it. */
 export async function requireMayRent(services: Uses<"config" | "hooks">, workload: Workload): Promise<void> {
-  requireReachableManager(services);
+  if (!isDialled(services.config, workload)) requirePublicUrl(services, workload);
   await services.hooks.requireWorkersHeard(services, workload);
   const locked = await firstRaised(services.db, ["two_factor", "wrong_account"]);
   if (locked) throw new Refusal("PRECONDITION_FAILED", locked === "two_factor" ? LOG_IN_FIRST : WRONG_ACCOUNT);

@@ -1,9 +1,10 @@
-import { and, ne } from "drizzle-orm";
+import { and, ne, not } from "drizzle-orm";
 import { instancesInWords } from "../../lib/text";
 import { appendEvent, exclusively, WORKER } from "../../store";
-import { hasId, isLive, scanInstances, setManagerUrl } from "../../store/instances";
+import { hasId, hasLink, isLive, scanInstances, setManagerUrl } from "../../store/instances";
 import { type Instance, instances } from "../../store/schema";
 import { scriptCan } from "../../store/shapes/abilities";
+import { isLinked } from "../../store/shapes/link";
 import type { Uses } from "./services";
 
 const ADDRESSES_NAMED = 3;
@@ -12,7 +13,7 @@ const bare = (url: string) => url.replace(/\/+$/, "");
 /** Takes note of the address that a heartbeat says it was sent to. Gives the one to move to, if that is another. */
 export async function followAddress(services: Uses<"config">, instance: Instance, called: string | undefined) {
   const { publicUrl } = services.config;
-  if (!publicUrl || called === undefined) return undefined;
+  if (!publicUrl || called === undefined || isLinked({ managerUrl: bare(called) })) return undefined;
   if (bare(called) !== bare(publicUrl)) return publicUrl;
   if (instance.managerUrl === publicUrl) return undefined;
   await exclusively(services, async (locked) => {
@@ -27,7 +28,7 @@ export async function followAddress(services: Uses<"config">, instance: Instance
 /** What to tell the operator of live rentals that know only another address than PUBLIC_URL, or null if there are none. */
 export async function oldAddressWarning({ db, config: { publicUrl } }: Uses<"config">): Promise<string | null> {
   if (!publicUrl) return null;
-  const elsewhere = and(isLive, ne(instances.managerUrl, publicUrl));
+  const elsewhere = and(isLive, not(hasLink), ne(instances.managerUrl, publicUrl));
   const rows = await scanInstances(db, ["id", "state", "managerUrl", "scriptVersion"], elsewhere);
   if (rows.length === 0) return null;
   const addresses = [...new Set(rows.map(({ managerUrl }) => managerUrl))].slice(0, ADDRESSES_NAMED).join(" and ");

@@ -1,5 +1,5 @@
 import { and, eq, isNotNull } from "drizzle-orm";
-import { publicUrlProblem } from "../../lib/config";
+import { type Config, publicUrlProblem } from "../../lib/config";
 import { openConditions, readSettings } from "../../store";
 import { fleetAccount, otherAccount } from "../../store/fleet-account";
 import { findInstance, isLive } from "../../store/instances";
@@ -7,7 +7,7 @@ import { instances, workloads } from "../../store/schema";
 import type { ConditionKind, ConditionView } from "../../store/shapes/condition-kinds";
 import { type Allowance, readAllowance } from "../market/allowance";
 import { lastKnownCredit, readInventory } from "./account";
-import { wasReachedAt } from "./address";
+import { wasReached } from "./address";
 import type { Uses } from "./services";
 import { listUnmanaged, type UnmanagedView } from "./unmanaged";
 
@@ -15,6 +15,7 @@ export interface FleetStatus {
   demo: boolean;
   /** An instance whose `managerUrl` is another has yet to learn it. */
   publicUrl: string | null;
+  workerLink: Config["workerLink"];
   caps: { maxDph: number; maxInstances: number };
   /** Dollars left on the Vast account. */
   credit: number | null;
@@ -40,6 +41,7 @@ export async function readFleetStatus(services: Uses<"config" | "installationId"
   return {
     demo: config.demo,
     publicUrl: config.publicUrl ?? null,
+    workerLink: config.workerLink,
     caps: { maxDph, maxInstances },
     credit: await lastKnownCredit(db),
     inventory,
@@ -53,7 +55,7 @@ export async function readFleetStatus(services: Uses<"config" | "installationId"
       workloadMade: (await db.$count(workloads)) > 0,
       deployed: (await findInstance(db, eq(instances.origin, "deployed"))) !== undefined,
       workerHeard:
-        (await wasReachedAt(db, config.publicUrl)) ||
+        (await wasReached(db, config)) ||
         (await findInstance(db, and(isLive, isNotNull(instances.runnerId)))) !== undefined,
     },
   };

@@ -1,8 +1,9 @@
-import { gt, or, type SQL } from "drizzle-orm";
+import { and, gt, or, type SQL } from "drizzle-orm";
 import { DAY, iso, later } from "../../lib/clock";
-import type { Store } from "../../store";
+import { type Scope, type Store, withinScope } from "../../store";
 import { mayBill, scanInstances } from "../../store/instances";
 import { type Instance, instances } from "../../store/schema";
+import { isLinked } from "../../store/shapes/link";
 import { BILLED_COLUMNS, billedDph } from "./billing";
 import { ENDPOINT_COLUMNS, endpointsOf } from "./endpoints";
 import { FAULT_COLUMNS, faultOf, isReady, SYMPTOM_COLUMNS, symptomsOf } from "./faults";
@@ -31,6 +32,7 @@ export const VIEW_COLUMNS = [
   "trial",
   "scriptVersion",
   "managerUrl",
+  "linkTrouble",
   "stateSince",
   "deadlineAt",
   "warning",
@@ -73,6 +75,8 @@ export function toView(row: Pick<Instance, (typeof VIEW_COLUMNS)[number]>) {
     interruption: row.interruption?.kind ?? null,
     scriptVersion: row.scriptVersion,
     managerUrl: row.managerUrl,
+    /** Null unless the manager dials it. */
+    link: isLinked(row) ? { trouble: row.state === "killed" ? null : row.linkTrouble } : null,
     origin: row.origin,
     /** Adopted by hand: only an order destroys it. */
     kept: isKept(row),
@@ -151,6 +155,7 @@ export function isListed(now: Date): SQL | undefined {
 }
 
 /** Every instance that may bill or was killed in the last day. */
-export async function listInstances({ db, clock }: Store): Promise<InstanceView[]> {
-  return (await scanInstances(db, VIEW_COLUMNS, isListed(clock.now()))).map(toView);
+export async function listInstances({ db, clock }: Store, scope: Scope = null): Promise<InstanceView[]> {
+  const listed = and(isListed(clock.now()), withinScope(instances.workload, scope));
+  return (await scanInstances(db, VIEW_COLUMNS, listed)).map(toView);
 }

@@ -1,6 +1,6 @@
 import { and, isNull } from "drizzle-orm";
 import { MINUTE, msBetween } from "../../lib/clock";
-import { Refusal } from "../../lib/errors";
+import { discreetMessageOf, Refusal } from "../../lib/errors";
 import { hashSecret, newSecret } from "../../lib/secrets";
 import { perHour } from "../../lib/text";
 import { actsAlone, MONITOR, type Store } from "../../store";
@@ -24,14 +24,15 @@ import { bind } from "../fleet/bind";
 import { PRICE_RISE_ACCEPTED } from "../fleet/deploy";
 import { kill } from "../fleet/kill";
 import { endOf } from "../fleet/limits";
-import { requireCredit, requireReachableManager } from "../fleet/may-spend";
+import { isDialled, linkUrlFor } from "../fleet/link";
+import { requireCredit, requirePublicUrl } from "../fleet/may-spend";
 import { CapReached, noteIfCapReached, PRICE_TOLERANCE, passMoneyGate } from "../fleet/money-gate";
 import { withInstance } from "../fleet/orders";
 import type { Uses } from "../fleet/services";
 import { RowsSpent } from "../market/allowance";
 import { priceOf } from "../market/bids";
 import { QUOTE_LIFE_MS } from "../market/market";
-import { launchBody } from "../workloads/launch";
+import { launchBody, selfStopSeconds } from "../workloads/launch";
 import { atRevision } from "../workloads/revisions";
 import { getWorkload } from "../workloads/workloads";
 import type { Knowledge } from "./knowledge";
@@ -46,7 +47,7 @@ type Deploy = Instance & { offerId: number; diskGb: number };
 
 /** Sends the create for each saved deploy, oldest first. */
 export function sendCreates(
-  services: Uses<"config" | "hooks" | "market" | "signal" | "vast">,
+  services: Uses<"config" | "hooks" | "installationId" | "market" | "signal" | "vast">,
   knowledge: Knowledge,
 ): Promise<void> {
   const isStale = ({ quotedAt }: Instance) => !quotedAt || msBetween(quotedAt, services.clock.now()) >= QUOTE_LIFE_MS;
@@ -83,7 +84,7 @@ async function requote(services: Uses<"market">, row: Deploy): Promise<boolean> 
 }
 
 async function rent(
-  services: Uses<"config" | "hooks" | "market" | "vast">,
+  services: Uses<"config" | "hooks" | "installationId" | "market" | "vast">,
   row: Deploy,
   knowledge: Knowledge,
 ): Promise<void> {
@@ -107,7 +108,7 @@ async function rent(
 }
 
 /** The last checks, and the mark that the create has left. Whatever happens next, it is never sent blind again. */
-async function claim(services: Uses<"config" | "hooks">, id: number): Promise<CreateBody | null> {
+async function claim(services: Uses<"config" | "hooks" | "installationId">, id: number): Promise<CreateBody | null> {
   return withInstance(services, id, async (locked, instance) => {
     if (instance.state !== "requested" || instance.createSentAt || !instance.label) return null;
     const refusal = await readAccountRefusal(locked);
@@ -140,21 +141,28 @@ async function claim(services: Uses<"config" | "hooks">, id: number): Promise<Cr
 
       const token = newSecret("worker");
       const now = locked.clock.now();
-      const managerUrl = requireReachableManager(locked);
-      const body = launchBody(await atRevision(locked.db, workload, instance.revision), instance, {
+      const launched = await atRevision(locked.db, workload, instance.revision);
+      const managerUrl = isDialled(locked.config, launched)
+        ? linkUrlFor(locked.installationId, id)
+        : requirePublicUrl(locked, launched);
+      const body = launchBody(launched, instance, {
         label: instance.label,
         managerUrl,
         token,
         vastUrl: services.config.vast.url,
         endsAt: endOf({ ...instance, createSentAt: now }, now)?.at ?? null,
       });
-      await markCreateSent(locked, id, hashSecret(token), managerUrl);
+      await markCreateSent(locked, id, {
+        tokenHash: hashSecret(token),
+        managerUrl,
+        selfStopSeconds: selfStopSeconds(launched, managerUrl),
+      });
       return body;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       await noteIfCapReached(locked, error);
       const code = error instanceof CapReached ? "over_cap" : error.code === "CONFLICT" ? "bad_host" : "not_rented";
-      await giveUp(locked, instance, code, `Not rented: ${error.message}`, NOT_SENT);
+      await giveUp(locked, instance, code, `Not rented: ${discreetMessageOf(error)}`, NOT_SENT);
       return null;
     }
   });

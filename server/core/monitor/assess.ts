@@ -1,4 +1,4 @@
-import { msBetween, SECOND } from "../../lib/clock";
+import { MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { inSentences, spanInWords } from "../../lib/text";
 import type { Instance } from "../../store/schema";
 import { badHostKill, type KillCode } from "../../store/shapes/kill-codes";
@@ -26,6 +26,8 @@ const SELF_STOPPED: Finding = {
 
 /** The worker and the manager do not time a silence from quite the same moment. */
 const SELF_STOP_SLACK = 0.8;
+/** The worker repeats a stop each minute, and Vast takes another to show it. */
+const SELF_STOP_SHOWS_MS = 5 * MINUTE;
 const CRASH_LOOP = 8;
 /** A page of the list can be this far behind the stop that another read has shown. */
 const LIST_LAG_MS = 10 * SECOND;
@@ -204,6 +206,15 @@ function missedLoading([code, reason]: [KillCode, string], listing: VastInstance
   return kill(code, message ? `${reason}. Vast says: ${message}` : reason, causeOfStall(listing));
 }
 
+/**
+ * A link that is down may be our network's fault, and says nothing of the worker. One that is alive stops its own
+ * rental in time, and so keeps its disk. Only one that has not done that by then is judged.
+ */
+function isExcusedByLink({ linkTrouble, runnerId, selfStopSeconds }: Watched, now: Date): boolean {
+  if (!linkTrouble || runnerId === null) return false;
+  return now.getTime() - linkTrouble.since < (selfStopSeconds ?? 0) * SECOND + SELF_STOP_SHOWS_MS;
+}
+
 function assessDeadline(
   row: Watched,
   listing: VastInstance | null,
@@ -212,7 +223,12 @@ function assessDeadline(
   const { deadlineAt, lastHeartbeatAt } = row;
   const missed = MISSED[row.state];
   if (!deadlineAt || !missed || row.starting || !deadlinesApply(knowledge)) return null;
-  if (now >= deadlineAt) return row.state === "loading" && listing ? missedLoading(missed, listing) : kill(...missed);
+  if (isExcusedByLink(row, now)) return null;
+  if (now >= deadlineAt) {
+    const [code, what] = missed;
+    const reason = row.linkTrouble?.problem ? `${what}. Its SSH link is down: ${row.linkTrouble.problem}` : what;
+    return row.state === "loading" && listing ? missedLoading([code, reason], listing) : kill(code, reason);
+  }
   if (row.state === "running") {
     const silence = lastHeartbeatAt ? msBetween(lastHeartbeatAt, now) / msBetween(lastHeartbeatAt, deadlineAt) : 0;
     return silence > SILENCE_WORTH_A_WARNING ? doubt("Its heartbeats have stopped") : null;

@@ -9,6 +9,7 @@ import { INSTANCES_NAMED } from "../../store/shapes/condition-kinds";
 import type { Settings } from "../../store/shapes/settings";
 import { isSpent } from "../fleet/account";
 import type { Commitments } from "../fleet/commitments";
+import { linksDownWarning } from "../fleet/link";
 import { oldAddressWarning } from "../fleet/moved-address";
 import type { Uses } from "../fleet/services";
 import { listUnmanaged, type UnmanagedView } from "../fleet/unmanaged";
@@ -37,12 +38,14 @@ export async function announceConditions(
     message: `${plural(orphans.length, "rental")} with this manager's label but no record, billing ${perHour(sum(orphans, (rental) => rental.billedDph))}. Adopt or destroy them.`,
   };
   const elsewhere = await oldAddressWarning(services);
+  const linksDown = await linksDownWarning(services);
 
   await syncConditions(
     services,
-    ["teardown_stuck", "order_stuck", "orphaned", "reap_due", "old_address"],
+    ["teardown_stuck", "order_stuck", "orphaned", "reap_due", "old_address", "link_down"],
     [
       ...(elsewhere ? [{ kind: "old_address", message: elsewhere } as const] : []),
+      ...(linksDown ? [{ kind: "link_down", message: linksDown } as const] : []),
       ...(await stuckWrites(services)),
       ...(settings.reapUnregistered ? dueForReaping(unmanaged) : []),
       ...(orphans.length > 0 ? [orphaned] : []),

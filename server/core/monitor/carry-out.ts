@@ -84,6 +84,7 @@ export async function carryOut(store: Store, row: Watched, finding: Finding): Pr
 async function isOutdated(db: Db, finding: Finding, row: Watched, current: Instance): Promise<boolean> {
   const differs = (...names: (keyof Watched)[]) => names.some((name) => !isDeepStrictEqual(row[name], current[name]));
   if (differs("version", "vastId", "interruption", "trial")) return true;
+  if (current.linkTrouble && !row.linkTrouble) return true;
   if ("end" in finding && finding.end?.ofBudget) return !(await findWorkload(db, row.workload ?? ""))?.budgetEndsAt;
   if ("end" in finding) return differs("limits");
   const code = finding.action === "restart_run" ? "unhealthy" : finding.action === "kill" && finding.code;

@@ -24,6 +24,7 @@ export const WATCHED_COLUMNS = [
   "orderSentAt",
   "starting",
   "selfStopSeconds",
+  "linkTrouble",
   "pinned",
   "gpuUseSince",
   "counted",

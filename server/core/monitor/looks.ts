@@ -37,7 +37,7 @@ function lookAt(row: Watched, seen: Seen): Look | null {
   if (row.state !== "running" && row.state !== "draining" && !worksSilently) return null;
 
   // A silent worker's counter is unknown. Its heartbeat deadline ends it, where it has one.
-  const needsWorker = vasts === null || (row.counted !== null && row.deadlineAt !== null);
+  const needsWorker = vasts === null || row.linkTrouble !== null || (row.counted !== null && row.deadlineAt !== null);
   const times = [vasts !== null && track?.seenAt, needsWorker && row.lastHeartbeatAt].flatMap((time) => time || []);
   const at = new Date(Math.min(seen.now.getTime(), ...times.map(Number)));
   return { row, use: readings.length > 0 && !isBusy ? "unused" : "used", at, isWarm: false };

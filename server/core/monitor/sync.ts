@@ -1,5 +1,5 @@
 import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
-import { isLoopback } from "../../lib/config";
+import { isSimulated } from "../../lib/config";
 import {
   hasId,
   hasVastIdIn,
@@ -21,7 +21,7 @@ type Written = { managed: boolean; facts: string; telemetry: string };
 /** Copies what Vast lists into the database. It remembers what it wrote, so that a quiet fleet costs no writes. */
 export function createSync(services: Uses<"config">) {
   const { db, config } = services;
-  const isSimulated = isLoopback(new URL(config.vast.url).hostname);
+  const onSimulator = isSimulated(config);
   const written = new Map<number, Written>();
 
   // Run for every page, and building it takes longer than running it.
@@ -107,7 +107,7 @@ export function createSync(services: Uses<"config">) {
         // After a start, even the same address is news.
         const isAwaited = row && !knowsAddress(row) && askedAt > lastStart(row);
         if (current.facts !== last?.facts || isAwaited) {
-          const host = publicHost(listing.network.ip, isSimulated);
+          const host = publicHost(listing.network.ip, onSimulator);
           await (row ? saveListing(db, row.id, listing, askedAt, host) : saveUnmanaged(listing, askedAt));
           // For a rental that was made by hand, or before addresses were kept.
           if (row && !row.managerUrl && listing.managerUrl) {

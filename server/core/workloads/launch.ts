@@ -1,5 +1,6 @@
 import { SECOND } from "../../lib/clock";
 import type { Instance, Workload } from "../../store/schema";
+import { isLinked, LINKED_SELF_STOP_MINUTES } from "../../store/shapes/link";
 import { type CreateBody, createBody } from "../../vast/create-body";
 import { NO_GATE } from "./benchmark-gate";
 import { orderedEnv } from "./env";
@@ -14,13 +15,14 @@ export interface Launch {
   endsAt: Date | null;
 }
 
-export function selfStopSeconds({ selfStopMinutes }: Workload): number | null {
-  return selfStopMinutes === null ? null : Math.round(selfStopMinutes * 60);
+export function selfStopSeconds({ selfStopMinutes }: Workload, managerUrl: string | null = null): number | null {
+  const minutes = selfStopMinutes ?? (isLinked({ managerUrl }) ? LINKED_SELF_STOP_MINUTES : null);
+  return minutes === null ? null : Math.round(minutes * 60);
 }
 
 /** What a container needs in order to stop or end itself, should it never reach the manager. */
-function selfHelpVariables(workload: Workload, { vastUrl, endsAt }: Launch): Record<string, string> {
-  const seconds = selfStopSeconds(workload);
+function selfHelpVariables(workload: Workload, { vastUrl, endsAt, managerUrl }: Launch): Record<string, string> {
+  const seconds = selfStopSeconds(workload, managerUrl);
   return {
     ...(seconds !== null && { VAST_MANAGER_SELF_STOP_SECONDS: String(seconds) }),
     ...(endsAt && { VAST_MANAGER_END_AT: String(Math.ceil(endsAt.getTime() / SECOND)) }),

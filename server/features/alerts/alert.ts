@@ -12,7 +12,14 @@ import { stateLabel } from "../../store/shapes/event-labels";
 import type { KillCode } from "../../store/shapes/kill-codes";
 
 const LONGEST_MESSAGE = 400;
-const ASKED_FOR: readonly (KillCode | undefined)[] = ["ordered", "drained", "bad_host", "released", "account_moved"];
+const ASKED_FOR: readonly (KillCode | undefined)[] = [
+  "ordered",
+  "drained",
+  "finished",
+  "bad_host",
+  "released",
+  "account_moved",
+];
 /** These clear when they give way to one of the others, which is no recovery. */
 const GIVES_WAY_TO: Partial<Record<ConditionKind, ConditionKind[]>> = {
   limit_near: ["budget_spent"],

@@ -11,11 +11,21 @@ import { endAttempt, type Outcome } from "./outcomes";
 
 /** The worker script ends a task at its timeout itself. This is the time that it has to say so. */
 const REPORT_GRACE_MS = 20 * SECOND;
-/** After the manager was away, results are on their way. */
+/** After the manager was away, or a link down, results are on their way. */
 const RECONNECT_MS = MINUTE;
 const NO_TASKS_DOING: readonly (KillCode | null)[] = ["outbid", "expired", "over_cap", "bad_host", "account_moved"];
 
-const COLUMNS = ["state", "bootId", "bid", "machineId", "killCode", "killReason", "lastHeartbeatAt"] as const;
+const COLUMNS = [
+  "state",
+  "bootId",
+  "bid",
+  "machineId",
+  "killCode",
+  "killReason",
+  "lastHeartbeatAt",
+  "linkTrouble",
+  "linkedAt",
+] as const;
 type Holder = Pick<Instance, (typeof COLUMNS)[number]>;
 
 function lossOf(task: Status, worker: Holder | undefined): Outcome | null {
@@ -47,8 +57,10 @@ async function findEndings({ db, clock }: Store, watchedSince: Date): Promise<En
     const machineId = worker?.machineId ?? null;
     const loss = lossOf(task, worker);
     if (loss) return endAttempt(task, loss, machineId, now);
+    // Its result may be waiting behind the link.
+    if (worker?.linkTrouble) return [];
     const dueAt = later(task.startedAt ?? now, task.timeoutSeconds * SECOND + REPORT_GRACE_MS);
-    if (now < latest(dueAt, later(watchedSince, RECONNECT_MS))) return [];
+    if (now < latest(dueAt, later(latest(watchedSince, worker?.linkedAt), RECONNECT_MS))) return [];
     // A worker that fell silent before the timeout has died, and the task may have had time enough.
     const isSilent = latest(worker?.lastHeartbeatAt) < later(dueAt, -REPORT_GRACE_MS);
     const silence = { is: "lost", reason: `Instance ${task.instanceId} fell silent`, blameless: false } as const;

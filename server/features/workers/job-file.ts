@@ -18,7 +18,7 @@ export function jobFile(instance: Instance, workload: Workload | undefined, vast
     bench_passed: passedBenchmark(instance) ? "yes" : null,
     forget_rate: update?.remeasure && (update.undoing || instance.benchRate === null) ? "yes" : null,
     status_url: workload?.statusUrl,
-    self_stop_seconds: workload && selfStopSeconds(workload),
+    self_stop_seconds: workload && selfStopSeconds(workload, instance.managerUrl),
     vast_url: vastUrl,
     health_command: health?.command,
     health_port: health?.port,

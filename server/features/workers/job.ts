@@ -1,11 +1,13 @@
 import { withInstance } from "../../core/fleet/orders";
 import type { Uses } from "../../core/fleet/services";
 import { updateOf } from "../../core/fleet/trial";
+import { selfStopSeconds } from "../../core/workloads/launch";
 import { atRevision, revisionAtStart } from "../../core/workloads/revisions";
 import { findWorkload } from "../../core/workloads/workloads";
 import { appendEvent, type Store, WORKER } from "../../store";
-import { getInstance, hasId, saveRates, setRevision } from "../../store/instances";
+import { getInstance, hasId, saveRates, setRevision, setSelfStop } from "../../store/instances";
 import type { Instance, Workload } from "../../store/schema";
+import { isLinked } from "../../store/shapes/link";
 import { jobFile } from "./job-file";
 
 async function revisionDue({ db }: Store, instance: Instance, workload: Workload): Promise<number | null> {
@@ -38,5 +40,6 @@ export async function jobFor(services: Uses<"config">, asking: Instance): Promis
   if (!workload) return jobFile(asking, undefined, config.vast.url);
   const isDue = (await revisionDue(services, asking, workload)) !== asking.revision;
   const instance = isDue ? await takeRevision(services, asking.id) : asking;
+  if (isLinked(instance)) await setSelfStop(db, instance.id, selfStopSeconds(workload, instance.managerUrl));
   return jobFile(instance, await atRevision(db, workload, instance.revision), config.vast.url);
 }

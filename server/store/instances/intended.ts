@@ -8,7 +8,7 @@ import { type Limits, NO_LIMITS } from "../shapes/limits";
 import type { Trial } from "../shapes/rollouts";
 import type { Deadlines } from "../shapes/states";
 import type { Command, Interruption } from "../shapes/vitals";
-import { hasId, isLive, isTearingDown, isUnsent, mayBill } from "./read";
+import { hasId, hasLink, isLive, isTearingDown, isUnsent, mayBill } from "./read";
 import { unmoved, type Versioned, writerOf } from "./write";
 
 const write = writerOf<Intended>();
@@ -53,8 +53,9 @@ export const setTerms = (db: Db, workload: string, { deadlines, limits, selfStop
       ${timedFrom} + (${JSON.stringify(deadlines)}::text::jsonb ->> ${instances.state})::float8 * interval '1 second') end`,
     limits: sql`case when ${instances.origin} = 'adopted' and not ${instances.disposable} then ${instances.limits}
       else ${JSON.stringify(limits)}::text::jsonb || ${instances.ownLimits} end`,
-    // A container keeps the value that it started with.
-    selfStopSeconds: sql`least(${instances.selfStopSeconds}, ${selfStopSeconds}::integer)`,
+    // A container keeps the value that it started with. One that is dialled is timed by it, so its job sets it.
+    selfStopSeconds: sql`case when ${hasLink} then ${instances.selfStopSeconds}
+      else least(${instances.selfStopSeconds}, ${selfStopSeconds}::integer) end`,
   });
 
 export const setRevision = (db: Db, where: SQL | undefined, revision: number) =>
@@ -63,6 +64,14 @@ export const setRevision = (db: Db, where: SQL | undefined, revision: number) =>
 export const setTrial = (db: Db, id: number, trial: Trial | null) => write(db, hasId(id), { trial });
 
 export const setManagerUrl = (db: Db, where: SQL | undefined, managerUrl: string) => write(db, where, { managerUrl });
+
+export const setLinkTrouble = (db: Db, id: number, linkTrouble: SQL) => write(db, hasId(id), { linkTrouble });
+
+export const endLinkTrouble = (db: Db, id: number, linkedAt: Date) =>
+  write(db, hasId(id), { linkTrouble: null, linkedAt });
+
+export const setSelfStop = (db: Db, id: number, selfStopSeconds: number | null) =>
+  write(db, hasId(id), { selfStopSeconds });
 
 export const setOwnLimits = (db: Db, { id, limits, ownLimits }: Instance, changes: Partial<Limits>) =>
   write(db, hasId(id), {
@@ -91,8 +100,8 @@ export async function setIdleClocks(db: Db, rows: (Versioned & IdleClock)[]): Pr
 }
 
 /** What a GPU did while nobody looked is unknown. */
-export const restartIdleClocks = (db: Db, now: Date) =>
-  write(db, and(isLive, isNotNull(instances.gpuUse)), { gpuUseSince: now });
+export const restartIdleClocks = (db: Db, now: Date, where?: SQL) =>
+  write(db, and(isLive, isNotNull(instances.gpuUse), where), { gpuUseSince: now });
 
 export const setIdleSince = (db: Db, row: Versioned, idleSince: Date | null) => write(db, unmoved(row), { idleSince });
 
@@ -153,12 +162,12 @@ export const dropCommand = (db: Db, id: number, command: Command) =>
 export const liftDeadline = (db: Db, id: number) => write(db, hasId(id), { deadlineAt: null, starting: null });
 
 /** Moves every deadline on by the time lost between `since` and `now`, and to `earliest` at least. */
-export function extendDeadlines(db: Db, since: Date, now: Date, earliest: Date) {
+export function extendDeadlines(db: Db, since: Date, now: Date, earliest: Date, where?: SQL) {
   // A deadline set during the gap lost only the part of it that came after.
   const lostFrom = sql`greatest(${since.toISOString()}::timestamptz, ${timedFrom})`;
   const extended = sql`${instances.deadlineAt} + greatest(${now.toISOString()}::timestamptz - ${lostFrom}, interval '0')`;
   const deadlineAt = sql`greatest(${extended}, ${earliest.toISOString()}::timestamptz)`;
-  return write(db, and(isLive, isNotNull(instances.deadlineAt)), { deadlineAt });
+  return write(db, and(isLive, isNotNull(instances.deadlineAt), where), { deadlineAt });
 }
 
 export const setWarning = (db: Db, row: Versioned, warning: string, warningCode: WarningCode | null) =>
@@ -170,8 +179,11 @@ export const clearWarning = (db: Db, row: Versioned) =>
 export const releaseWarned = ({ db, clock }: Store) =>
   write(db, and(isLive, isNotNull(instances.warning)), { releasedAt: clock.now() });
 
-export const markCreateSent = ({ db, clock }: Store, id: number, tokenHash: string, managerUrl: string) =>
-  write(db, hasId(id), { createSentAt: clock.now(), tokenHash, managerUrl });
+export const markCreateSent = (
+  { db, clock }: Store,
+  id: number,
+  sent: Pick<Intended, "tokenHash" | "managerUrl" | "selfStopSeconds">,
+) => write(db, hasId(id), { createSentAt: clock.now(), ...sent });
 
 export const markCreateUnanswered = (db: Db, id: number, lastError: string) =>
   write(db, and(hasId(id), isNull(instances.vastId)), { lastError });

@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import { readAccountRefusal } from "../../../core/fleet/account-refusal";
-import { ADDRESS_UNTRIED, rentalsLeftToTryAddress } from "../../../core/fleet/address";
+import { addressUntried, rentalsLeftToTryAddress } from "../../../core/fleet/address";
 import { billedDph } from "../../../core/fleet/billing";
 import { PRICE_TOLERANCE } from "../../../core/fleet/money-gate";
 import type { Uses } from "../../../core/fleet/services";
@@ -85,7 +85,8 @@ export async function guardAddition(locked: Uses<"config">, workload: Workload, 
     const { machineId } = addition.hardware;
     throw new Refusal("CONFLICT", `Another rental is starting on machine ${machineId}, and may take the same GPUs.`);
   }
-  if (!addition.starts && (await rentalsLeftToTryAddress(locked, workload)) < 1) throw refuse(ADDRESS_UNTRIED);
+  if (!addition.starts && (await rentalsLeftToTryAddress(locked, workload)) < 1)
+    throw refuse(addressUntried(locked.config, workload));
   const isTrial =
     addition.hardware !== null &&
     dependable.length >= goal.instances &&

@@ -8,7 +8,7 @@ import { activeBans } from "../../../core/market/bans";
 import { asTrusted } from "../../../core/workloads/revisions";
 import { findWorkload } from "../../../core/workloads/workloads";
 import { MINUTE, msBetween } from "../../../lib/clock";
-import { messageOf, Refusal } from "../../../lib/errors";
+import { discreetMessageOf, Refusal } from "../../../lib/errors";
 import { storable } from "../../../lib/text";
 import { type Actor, appendEvent, exclusively, type Store } from "../../../store";
 import { scalers, type Workload } from "../../../store/schema";
@@ -103,7 +103,7 @@ export function createRunner(services: Deploying & Uses<"redact" | "signal">, na
         await perform(services, SCALER, workload, action, autoMode(workload, action));
         outcome.actions.push(action);
       } catch (error) {
-        const reason = storable(services.redact(`${actionInWords(action)}: ${messageOf(error)}`));
+        const reason = storable(services.redact(`${actionInWords(action)}: ${discreetMessageOf(error)}`));
         outcome.obstacle = reason;
         refusals.add(reason);
         if (!loggedRefusals.has(reason)) {

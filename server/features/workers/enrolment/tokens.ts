@@ -1,5 +1,5 @@
 import { eq } from "drizzle-orm";
-import { requireReachableManager } from "../../../core/fleet/may-spend";
+import { requirePublicUrl } from "../../../core/fleet/may-spend";
 import type { Uses } from "../../../core/fleet/services";
 import { DEFAULT_ONSTART } from "../../../core/workloads/onstart";
 import { getWorkload } from "../../../core/workloads/workloads";
@@ -9,7 +9,7 @@ import { type Workload, workloads } from "../../../store/schema";
 
 /** Replaces the workload's token. The reply, shown once, is what to start a rental with. */
 export async function createEnrolmentToken(services: Uses<"config">, actor: Actor, name: string) {
-  const managerUrl = requireReachableManager(services);
+  const managerUrl = requirePublicUrl(services);
   const token = newSecret("enrolment");
   const workload = await storeHash(services, actor, name, hashSecret(token));
   return {
