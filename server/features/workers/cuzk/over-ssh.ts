@@ -1,18 +1,16 @@
-import { readFile } from "node:fs/promises";
 import { setTimeout as delay } from "node:timers/promises";
 import { and, eq, gt, inArray, isNotNull } from "drizzle-orm";
-import { LRUCache } from "lru-cache";
-import ssh2 from "ssh2";
 import type { Uses } from "../../../core/fleet/services";
 import type { Feature } from "../../../core/monitor/jobs";
-import { MINUTE, SECOND } from "../../../lib/clock";
-import { messageOf, SetupError } from "../../../lib/errors";
+import { SECOND } from "../../../lib/clock";
+import { messageOf } from "../../../lib/errors";
 import { storable } from "../../../lib/text";
 import { findInstances } from "../../../store/instances";
 import { type Instance, instances } from "../../../store/schema";
-import type { VastClient } from "../../../vast/client";
-import { HostKeyChanged, requirePinnedKey } from "./host-keys";
-import { connectSsh } from "./ssh-link";
+import { HostKeyChanged } from "../ssh/connect";
+import { connectPinned } from "../ssh/host-keys";
+import { type Identity, readIdentity } from "../ssh/identity";
+import { readStatus } from "./read-status";
 import { saveReport, saveStatus } from "./statuses";
 
 const READ_EVERY_MS = 1.5 * SECOND;
@@ -26,34 +24,6 @@ const needsSsh = and(
   inArray(instances.state, ["params_done", "bench_done", "running", "draining"]),
 );
 
-interface Identity {
-  privateKey: Buffer;
-  publicKey: string;
-  /** By Vast's id: why Vast last would not attach the key, or "" if it did. While one is here, Vast is not asked again. */
-  attached: LRUCache<number, string>;
-}
-
-async function readIdentity(file: string): Promise<Identity> {
-  const key = await readFile(file).catch((error) => {
-    throw new SetupError(`SSH_KEY_FILE cannot be read: ${messageOf(error)}`);
-  });
-  const parsed = ssh2.utils.parseKey(key);
-  if (parsed instanceof Error || !parsed?.isPrivateKey()) {
-    throw new SetupError(`SSH_KEY_FILE must be a private key with no passphrase, and ${file} is not`);
-  }
-  const publicKey = `${parsed.type} ${parsed.getPublicSSH().toString("base64")} vast-manager`;
-  return { privateKey: key, publicKey, attached: new LRUCache({ max: 1_000, ttl: MINUTE }) };
-}
-
-/** For after a failed login, which Vast's proxy can make look like any other failure. Returns why it could not, or "". */
-async function attachKey(vast: VastClient, { publicKey, attached }: Identity, vastId: number): Promise<string> {
-  const known = attached.get(vastId);
-  if (known !== undefined) return known;
-  const problem = await vast.attachSshKey(vastId, publicKey).then(() => "", messageOf);
-  attached.set(vastId, problem);
-  return problem;
-}
-
 /** Reads the status over one connection, until that fails or `services.signal` aborts. */
 async function follow(
   services: Uses<"config" | "redact" | "signal" | "vast">,
@@ -64,15 +34,15 @@ async function follow(
   const hangUp = new AbortController();
   try {
     if (!network?.ssh) throw new Error("Vast lists no SSH address for this instance");
-    const checkHostKey = (key: Buffer) => requirePinnedKey(db, id, key);
-    const target = { ...network.ssh, username: config.sshUser, privateKey: identity.privateKey, checkHostKey };
-    const link = await connectSsh(target, AbortSignal.any([signal, hangUp.signal])).catch(async (error) => {
+    const target = { ...network.ssh, username: config.sshUser, privateKey: identity.privateKey };
+    const link = await connectPinned(db, id, target, AbortSignal.any([signal, hangUp.signal])).catch(async (error) => {
+      // Vast's proxy can make a refused key look like any other failure.
       const mayLackKey = vastId !== null && !signal.aborted && !(error instanceof HostKeyChanged);
-      const problem = mayLackKey && (await attachKey(vast, identity, vastId));
+      const problem = mayLackKey && (await identity.attach(vast, vastId));
       throw problem ? new Error(`${messageOf(error)}. Our key could not be attached: ${problem}`) : error;
     });
     for (;;) {
-      const saved = await saveStatus(services, id, "ssh", await link.readStatus(config.cuzkStatusPort));
+      const saved = await saveStatus(services, id, "ssh", await readStatus(link, config.cuzkStatusPort));
       if (!saved) throw new Error(`What answers on port ${config.cuzkStatusPort} is not a CuZK daemon`);
       await delay(READ_EVERY_MS, null, { signal });
     }

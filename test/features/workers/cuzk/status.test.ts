@@ -4,9 +4,10 @@ import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { MINUTE } from "../../../../server/lib/clock";
 import { cuzkStatus } from "../../../../server/simulator/workers/cuzk-status";
+import { embeddedTest } from "../../../support/database";
 import { startFleet } from "../../../support/fleet";
+import { lacksSshd, startSshd } from "../ssh/sshd";
 import { startLegacyFleet } from "../support";
-import { lacksSshd, startSshd } from "./sshd";
 
 const statusAfter = (completed) =>
   cuzkStatus({ id: 1, gpus: 1, memoryBytes: 2 ** 38, rate: 60, completed, uptimeSeconds: 900 });
@@ -84,7 +85,7 @@ describe.skipIf(lacksSshd)("over SSH", () => {
     expect(fleet.vast.calls.map((call) => call.operation)).not.toContain("attachSshKey");
   });
 
-  test("another host key is refused, also after a restart, until an operator accepts it", async () => {
+  embeddedTest("another host key is refused, also after a restart, until an operator accepts it", async () => {
     const { fleet, id, sshd, daemon } = await startImage();
     await expect.poll((await watch(fleet, id)).completed).toBe(1);
     await fleet.restart(sshd.restart);
@@ -97,7 +98,7 @@ describe.skipIf(lacksSshd)("over SSH", () => {
     await expect.poll(watcher.completed).toBe(2);
   });
 
-  test("a key that the instance does not accept is reported, and attached through Vast once", async () => {
+  embeddedTest("a key that the instance does not accept is reported, and attached through Vast once", async () => {
     const { fleet, id, sshd, daemon } = await startImage((sshd) => ({ SSH_KEY_FILE: sshd.makeKey() }));
     const watcher = await watch(fleet, id);
     await expect.poll(() => watcher.latest().error).toMatch(/authentication methods failed$/);

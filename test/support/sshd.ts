@@ -3,17 +3,14 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished } from "vitest";
-import { freePort } from "../../../support/ports";
-import { tempDirectory } from "../../../support/process";
+import { freePort } from "./ports";
 
 const SSHD = "/usr/sbin/sshd";
 /** CI installs it, so there its absence is a failure. */
 export const lacksSshd = !existsSync(SSHD) && !process.env.REQUIRE_SSHD;
 
-/** OpenSSH's server on loopback, with keys of its own. `restart` gives it another host key. */
-export async function startSshd() {
-  const directory = tempDirectory();
+/** OpenSSH's server on loopback, with keys of its own in `directory`. `restart` gives it another host key. */
+export async function runSshd(directory: string) {
   const port = await freePort();
   let keys = 0;
   function makeKey() {
@@ -22,44 +19,51 @@ export async function startSshd() {
     return file;
   }
   const keyFile = makeKey();
+  const authorizedKeysFile = `${keyFile}.pub`;
   // Run as root, it wants the directory that its service unit would make.
   if (userInfo().uid === 0) mkdirSync("/run/sshd", { recursive: true });
 
   let server;
   let output = "";
-  async function start() {
+  function start() {
     const config = join(directory, "sshd_config");
     const settings = {
       ListenAddress: `127.0.0.1:${port}`,
       HostKey: makeKey(),
-      AuthorizedKeysFile: `${keyFile}.pub`,
+      AuthorizedKeysFile: authorizedKeysFile,
       AuthenticationMethods: "publickey",
       PidFile: "none",
       StrictModes: "no",
+      // It stands for a whole fleet's servers.
+      MaxStartups: 500,
+      // Keeps this machine's own shell start-up files out of a login.
+      SetEnv: `HOME=${directory}`,
       // Lets in an account that has no password.
       UsePAM: userInfo().uid === 0 ? "yes" : "no",
     };
-    writeFileSync(
-      config,
-      Object.entries(settings)
-        .map((setting) => `${setting.join(" ")}\n`)
-        .join(""),
-    );
+    const lines = Object.entries(settings).map((setting) => `${setting.join(" ")}\n`);
+    writeFileSync(config, lines.join(""));
     output = "";
     server = spawn(SSHD, ["-D", "-e", "-f", config], { stdio: ["ignore", "ignore", "pipe"] });
-    server.stderr.on("data", (text) => (output += text));
-    await expect.poll(() => output).toContain("Server listening");
+    return new Promise((resolve, reject) => {
+      server.stderr.on("data", (text) => {
+        output += text;
+        if (output.includes("Server listening")) resolve(null);
+      });
+      server.on("exit", () => reject(new Error(`sshd ended: ${output}`)));
+    });
   }
   async function stop() {
     if (server.kill()) await once(server, "exit");
   }
-  onTestFinished(stop);
   await start();
   return {
     port,
     makeKey,
+    authorizedKeysFile,
     env: { SSH_KEY_FILE: keyFile, SSH_USER: userInfo().username },
     logins: () => output.match(/Accepted publickey/g)?.length ?? 0,
+    stop,
     restart: () => stop().then(start),
   };
 }
