@@ -71,7 +71,8 @@ export function createChannel(store: Store, actor: Actor, input: NewChannel): Pr
 
 /** Alerts that are waiting stay, so that mending a URL delivers them. Those from while it was off are dropped. */
 export function updateChannel(store: Store, actor: Actor, update: ChannelUpdate): Promise<AlertChannel> {
-  const { id, ifVersion, version, ...changes } = update;
+  const { id, ifVersion, version, ...given } = update;
+  const changes: typeof given = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
   return exclusively(store, async (locked) => {
     const before = await getChannel(locked.db, id);
     requireVersion(`the channel "${before.name}"`, before, ifVersion ?? version);
