@@ -9,9 +9,8 @@ import { sendJson } from "./http/bodies";
 import type { Pages } from "./http/pages";
 import type { Route } from "./http/requests";
 import { appRouter } from "./routers";
-import { maxBodyMib } from "./routers/trpc";
+import { API_PREFIX, maxBodyMib } from "./routers/trpc";
 
-const API_PREFIX = "/api/trpc/";
 const MAX_BATCH = 100;
 
 export const DATABASE_DOWN = "The manager's database does not answer";
@@ -45,7 +44,13 @@ export function dispatch(
   };
 }
 
-function handleApi(services: Services, access: Access, request: IncomingMessage, response: ServerResponse, url: URL) {
+export function handleApi(
+  services: Services,
+  access: Pick<Access, "identify" | "countCall">,
+  request: IncomingMessage,
+  response: ServerResponse,
+  url: URL,
+) {
   // `curl -d` labels JSON as a form. No other site can send this header, so the label is not needed to tell them apart.
   if (request.headers.authorization && request.method === "POST") request.headers["content-type"] = "application/json";
   const path = url.pathname.slice(API_PREFIX.length);

@@ -1,6 +1,6 @@
 import { type inferRouterInputs, TRPCError } from "@trpc/server";
 import { z } from "zod";
-import type { Person } from "../api/auth/callers";
+import { trustedPerson } from "../api/auth/callers";
 import { issueSignInLink } from "../api/auth/passes";
 import { type AppRouter, appRouter } from "../api/routers";
 import { bootsOfTrial, expectTrial } from "../api/routes/trial-witness";
@@ -10,14 +10,14 @@ import { HOUR } from "../lib/clock";
 import { Refusal } from "../lib/errors";
 import { describeIssues } from "../lib/inputs";
 import { hashSecret } from "../lib/secrets";
-import type { Role } from "../store/shapes/roles";
 
 /** Whoever can read the database's files, or knows its URL, has an operator's power already. */
-const COMMAND_LINE: Person = { kind: "person", name: "command line", role: "operator", tokenId: null };
+const COMMAND_LINE = trustedPerson("command line");
+export const AS_COMMAND_LINE = { identify: async () => COMMAND_LINE, countCall: async () => {} };
 
 /** What commands do with stored data. A task runs in whichever process has the database, so it deals only in JSON. */
 function createTasks(services: Services) {
-  const api = appRouter.createCaller({ services, identify: async () => COMMAND_LINE, countCall: async () => {} });
+  const api = appRouter.createCaller({ services, ...AS_COMMAND_LINE });
 
   /** A session must not be lent to a command that was given another account's key. */
   function requireSameKey(keyHash: string) {
@@ -47,6 +47,10 @@ function createTasks(services: Services) {
       return { installationId: services.installationId, ...(await api.instances.summary()), ...status };
     },
     legacyWorkloads: async () => ({ names: await workloadsNeedingLegacyListener(services.db) }),
+    async workloadsWithoutSsh() {
+      const { workloads } = await api.workloads.list();
+      return { names: workloads.flatMap(({ name, launch }) => (launch === "args" ? name : [])) };
+    },
     listTokens: () => api.tokens.list(),
     revokeToken: (id: number) => api.tokens.revoke({ id }),
     async import(request: inferRouterInputs<AppRouter>["legacy"]["import"]) {
@@ -55,7 +59,7 @@ function createTasks(services: Services) {
       }
       return api.legacy.import(request);
     },
-    async createToken(request: { name: string; role: Role }) {
+    async createToken(request: inferRouterInputs<AppRouter>["tokens"]["create"]) {
       const token = await api.tokens.create(request);
       const link = token.role === "demand" ? null : await issueSignInLink(services, token.id, HOUR);
       return { ...token, signInPath: link?.path ?? null };

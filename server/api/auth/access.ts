@@ -7,8 +7,9 @@ import { rateLimit } from "../../lib/rate-limit";
 import { hashSecret, isGenerated } from "../../lib/secrets";
 import type { Store } from "../../store";
 import type { Role } from "../../store/shapes/roles";
-import { type Caller, callerOfToken, DEMO_VISITOR, type Person, personOf } from "./callers";
+import { type Caller, callerOfToken, type Person, personOf, trustedPerson } from "./callers";
 import { tokenOfSession } from "./passes";
+import { needsWholeFleet } from "./scope";
 
 export const SESSION_COOKIE = "vast_manager_session";
 
@@ -90,7 +91,7 @@ export function createAccess(store: Store, config: Config) {
       throw new Refusal("UNAUTHORIZED", "Sign in, or send the header Authorization: Bearer <token>");
     }
     requireOwnOrigin(request);
-    return signedIn ? { ...personOf(signedIn), inBrowser: true } : DEMO_VISITOR;
+    return signedIn ? { ...personOf(signedIn, store.clock.now()), inBrowser: true } : trustedPerson("demo");
   }
 
   /** `budget` names a separate allowance, so that a flood of one kind of call cannot lock out the others. */
@@ -101,14 +102,22 @@ export function createAccess(store: Store, config: Config) {
       : calls.worker.spend(`${caller.instance.id} ${budget}`);
   }
 
+  /** For a plain HTTP route that keeps to the person's scope: one with one of these roles, within their rate limit. */
+  async function requireScoped(request: IncomingMessage, roles: readonly Role[]): Promise<Person> {
+    const person = requireRole(await identify(request), roles);
+    await countCall(person);
+    return person;
+  }
+
   return {
     identify,
     countCall,
     requireOwnOrigin,
-    /** For a plain HTTP route: a person with one of these roles, within their rate limit. */
+    requireScoped,
+    /** The same for any other route, which a limited token may not use. */
     async requirePerson(request: IncomingMessage, roles: readonly Role[]): Promise<Person> {
-      const person = requireRole(await identify(request), roles);
-      await countCall(person);
+      const person = await requireScoped(request, roles);
+      if (person.scope) throw needsWholeFleet("This route");
       return person;
     },
   };

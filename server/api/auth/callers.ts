@@ -1,11 +1,12 @@
 import { and, eq } from "drizzle-orm";
 import { Refusal } from "../../lib/errors";
 import { hashSecret, isSecretOf } from "../../lib/secrets";
-import type { Store } from "../../store";
+import type { Scope, Store } from "../../store";
 import { instanceOfToken } from "../../store/instances";
 import { type Instance, type Token, tokens, type Workload, workloads } from "../../store/schema";
 import type { Role } from "../../store/shapes/roles";
-import { isValid } from "./tokens";
+import { requireUnexpired } from "./expiry";
+import { isUnrevoked } from "./tokens";
 
 /** `tokenId` is null for the visitor of an open demo. */
 export interface Person {
@@ -13,6 +14,8 @@ export interface Person {
   name: string;
   role: Role;
   tokenId: number | null;
+  scope: Scope;
+  expiresAt: Date | null;
   /** Known by a sign-in cookie. */
   inBrowser?: boolean;
 }
@@ -36,13 +39,19 @@ export function requireWorker(caller: Caller): Instance {
   );
 }
 
-export const DEMO_VISITOR: Person = { kind: "person", name: "demo", role: "operator", tokenId: null };
-
-export function personOf({ id, name, role }: Token): Person {
-  return { kind: "person", name, role, tokenId: id };
+/** Someone who needs no token, and may do everything. */
+export function trustedPerson(name: string): Person {
+  return { kind: "person", name, role: "operator", tokenId: null, scope: null, expiresAt: null };
 }
 
-export async function callerOfToken({ db }: Store, secret: string): Promise<Caller | undefined> {
+/** Throws a Refusal if the token has expired. */
+export function personOf(token: Token, now: Date): Person {
+  requireUnexpired(token, now);
+  const { id, name, role, workloads, expiresAt } = token;
+  return { kind: "person", name, role, tokenId: id, scope: workloads, expiresAt };
+}
+
+export async function callerOfToken({ db, clock }: Store, secret: string): Promise<Caller | undefined> {
   const hash = hashSecret(secret);
   if (isSecretOf("worker", secret)) {
     const instance = await instanceOfToken(db, hash);
@@ -55,6 +64,6 @@ export async function callerOfToken({ db }: Store, secret: string): Promise<Call
   const [token] = await db
     .select()
     .from(tokens)
-    .where(and(eq(tokens.hash, hash), isValid));
-  return token && personOf(token);
+    .where(and(eq(tokens.hash, hash), isUnrevoked));
+  return token && personOf(token, clock.now());
 }

@@ -1,9 +1,10 @@
-import { and, eq, gt } from "drizzle-orm";
+import { and, eq, gt, inArray } from "drizzle-orm";
 import { DAY, later } from "../../lib/clock";
 import { hashSecret, newSecret } from "../../lib/secrets";
 import { appendEvent, type EventOf, exclusively, only, type Store } from "../../store";
 import { passes, type Token, tokens } from "../../store/schema";
-import { isValid } from "./tokens";
+import { hasExpired } from "./expiry";
+import { isLasting, isUnrevoked } from "./tokens";
 
 export const SESSION_LIFE_MS = 30 * DAY;
 
@@ -52,7 +53,8 @@ export async function redeemCode({ db, clock }: Store, code: string) {
     .where(and(eq(passes.hash, hashSecret(code)), isGood("code", clock.now())))
     .returning();
   if (!pass) return undefined;
-  return { holder: only(await db.select().from(tokens).where(eq(tokens.id, pass.tokenId))), expiresAt: pass.expiresAt };
+  const holder = only(await db.select().from(tokens).where(eq(tokens.id, pass.tokenId)));
+  return hasExpired(holder, clock.now()) ? undefined : { holder, expiresAt: pass.expiresAt };
 }
 
 /** Returns the cookie's value. `link` is the one that was used, if any. */
@@ -65,12 +67,13 @@ export function beginSession(store: Store, holder: Holder, link?: { expiresAt: D
   });
 }
 
+/** The token may have expired. */
 export async function tokenOfSession({ db, clock }: Store, session: string): Promise<Token | undefined> {
   const [row] = await db
     .select({ token: tokens })
     .from(passes)
     .innerJoin(tokens, eq(tokens.id, passes.tokenId))
-    .where(and(eq(passes.hash, hashSecret(session)), isGood("session", clock.now()), isValid));
+    .where(and(eq(passes.hash, hashSecret(session)), isGood("session", clock.now()), isUnrevoked));
   return row?.token;
 }
 
@@ -82,6 +85,8 @@ export async function endSession(store: Store, session: string): Promise<void> {
   await logAccess(store, token, "signed out of a browser", { action: "signed_out" });
 }
 
+/** A guest, whose token ends or is limited, does not count. */
 export async function anyoneSignedIn({ db, clock }: Store): Promise<boolean> {
-  return (await db.$count(passes, isGood("session", clock.now()))) > 0;
+  const lasting = db.select({ id: tokens.id }).from(tokens).where(isLasting);
+  return (await db.$count(passes, and(isGood("session", clock.now()), inArray(passes.tokenId, lasting)))) > 0;
 }

@@ -9,6 +9,8 @@ export interface Handlers {
   routes?: Record<string, Route>;
   /** Called for each signed-in dashboard socket. */
   onSocket?(socket: Socket, person: Person): void;
+  /** `onSocket` keeps to the person's scope, which follows renames. Without this, a limited token's sockets skip it. */
+  scopesSockets?: true;
   stop?(): Promise<void> | void;
 }
 

@@ -1,9 +1,12 @@
 import type { Namespace } from "socket.io";
-import { CHANGES_CHANNEL } from "../../store";
+import { CHANGES_CHANNEL, type Subject } from "../../store";
 import type { Serve } from "../http/handlers";
 
 /** Each message has every dashboard read again, and tasks change hundreds of times a second. */
 const QUIET_MS = 500;
+const LIMITED = "limited";
+/** The subjects of which a limited token can read a part. */
+const SCOPED: string[] = ["costs", "scaler", "tasks"] satisfies Subject[];
 
 /** Passes announced changes on to the sockets, so that no page has to poll. */
 export const liveChanges: Serve = async ({ database }) => {
@@ -13,7 +16,7 @@ export const liveChanges: Serve = async ({ database }) => {
 
   function pass(subject: string): void {
     if (resting.has(subject)) return void resting.set(subject, true);
-    everyone?.emit("changed", subject);
+    everyone?.except(SCOPED.includes(subject) ? [] : LIMITED).emit("changed", subject);
     resting.set(subject, false);
     setTimeout(() => {
       const hasChanged = resting.get(subject);
@@ -24,8 +27,10 @@ export const liveChanges: Serve = async ({ database }) => {
 
   await database.listen(CHANGES_CHANNEL, pass);
   return {
-    onSocket(socket) {
+    scopesSockets: true,
+    onSocket(socket, { scope }) {
       everyone = socket.nsp;
+      if (scope) void socket.join(LIMITED);
     },
   };
 };

@@ -62,6 +62,7 @@ export async function mirrorFleet({ db, clock }: Store) {
 
   await absorb(isListed(clock.now()));
   return {
+    view: (id: number) => mirrored.get(id)?.view,
     views: () => [...mirrored.values()].map(({ view }) => view),
     reload,
 

@@ -2,8 +2,10 @@ import type { Socket } from "socket.io";
 import { type FleetStatus, readFleetStatus } from "../../core/fleet/status";
 import { SECOND } from "../../lib/clock";
 import { singleFlight } from "../../lib/single-flight";
+import type { Person } from "../auth/callers";
 import type { Serve } from "../http/handlers";
 import { changedFields, type FleetMirror, mirrorFleet } from "./fleet-mirror";
+import { type FleetShare, startShare } from "./fleet-share";
 import type { FleetPatch, ServerMessages } from "./protocol";
 
 const ROOM = "fleet";
@@ -16,6 +18,9 @@ export const liveFleet: Serve = (services) => {
   const { feed, clock, log } = services;
   const watchers = new Set<Socket>();
   const arriving = new Set<Socket>();
+  const limited = new WeakMap<Socket, Person>();
+  /** Of the watchers that are limited, and so not in the room. */
+  const shares = new Map<Socket, FleetShare>();
   const touched = new Set<number>();
   let scanDue = false;
   let shown: { mirror: FleetMirror; status: FleetStatus } | undefined;
@@ -27,6 +32,7 @@ export const liveFleet: Serve = (services) => {
 
   function sendPatch(patch: FleetPatch) {
     if (patch.changed.length + patch.removed.length > 0) broadcast("fleet:patch", patch);
+    for (const share of shares.values()) share.patch(patch, shown?.mirror);
   }
 
   async function refresh() {
@@ -52,18 +58,22 @@ export const liveFleet: Serve = (services) => {
       const changed = changedFields(shown.status, status);
       shown.status = status;
       if (Object.keys(changed).length > 0) broadcast("fleet:status", changed);
+      for (const share of shares.values()) {
+        share.telemetry(telemetry);
+        share.status(status);
+      }
     }
 
     for (const socket of newcomers) {
       if (!arriving.delete(socket)) continue;
-      socket.emit("fleet:snapshot", {
-        seq,
-        now: clock.now().toISOString(),
-        instances: mirror.views(),
-        status: shown.status,
-      });
+      const snapshot = { seq, now: clock.now().toISOString(), instances: mirror.views(), status: shown.status };
+      const person = limited.get(socket);
       watchers.add(socket);
-      void socket.join(ROOM);
+      if (person) shares.set(socket, startShare(socket, person, snapshot));
+      else {
+        socket.emit("fleet:snapshot", snapshot);
+        void socket.join(ROOM);
+      }
     }
   }
 
@@ -84,12 +94,18 @@ export const liveFleet: Serve = (services) => {
       if ("instanceId" in event && event.instanceId !== undefined) touched.add(event.instanceId);
       // These change the status, which should not wait for the next scan.
       scanDue ||= ["condition", "settings", "workload"].includes(event.type);
+      // Scopes have changed with it.
+      if (event.type === "workload" && (event.action === "renamed" || event.action === "deleted")) {
+        for (const socket of shares.keys()) arriving.add(socket);
+      }
     }
     void refresher.run();
   });
 
   return {
-    onSocket(socket) {
+    scopesSockets: true,
+    onSocket(socket, person) {
+      if (person.scope) limited.set(socket, person);
       socket.on("fleet:watch", () => {
         arriving.add(socket);
         void refresher.run();
@@ -97,6 +113,7 @@ export const liveFleet: Serve = (services) => {
       socket.on("disconnect", () => {
         arriving.delete(socket);
         watchers.delete(socket);
+        shares.delete(socket);
       });
     },
     stop() {

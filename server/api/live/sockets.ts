@@ -7,8 +7,10 @@ import { rateLimit } from "../../lib/rate-limit";
 import { READERS } from "../../store/shapes/roles";
 import { type Access, requireRole } from "../auth/access";
 import type { Person } from "../auth/callers";
+import { TokenExpired } from "../auth/expiry";
 import type { Handlers } from "../http/handlers";
 import { streamEvents } from "./event-stream";
+import { watchGuests } from "./guests";
 import { type ConnectRefusal, PING_MS } from "./protocol";
 
 const MAX_MESSAGE_BYTES = 16 * 1024;
@@ -38,6 +40,7 @@ export function serveSockets(
     perMessageDeflate: { threshold: 128 * 1024, serverNoContextTakeover: true },
   });
   const messages = rateLimit("messages on this socket", 100, 10);
+  const guests = watchGuests(services);
   const followEvents = streamEvents(io, services);
   const roomOf = (tokenId: number | null) => `token:${tokenId}`;
 
@@ -64,7 +67,8 @@ export function serveSockets(
       }
       const signInRequired = err.code === "UNAUTHORIZED" || err.code === "FORBIDDEN";
       const data: ConnectRefusal = { signInRequired };
-      next(Object.assign(new Error(signInRequired ? SIGN_IN_FIRST : err.message), { data }));
+      const message = signInRequired && !(err instanceof TokenExpired) ? SIGN_IN_FIRST : err.message;
+      next(Object.assign(new Error(message), { data }));
     }
   });
 
@@ -79,8 +83,9 @@ export function serveSockets(
           () => socket.conn.close(),
         ),
     );
-    followEvents(socket, after);
-    for (const part of parts) part.onSocket?.(socket, person);
+    guests.add(socket, person);
+    followEvents(socket, person, after);
+    for (const part of parts) if (!person.scope || part.scopesSockets) part.onSocket?.(socket, person);
   });
 
   const unsubscribe = feed.subscribe((events) => {
@@ -98,6 +103,7 @@ export function serveSockets(
   return {
     close() {
       unsubscribe();
+      guests.stop();
       // Closing the transports, not the sockets, is what makes clients reconnect by themselves.
       io.engine.close();
     },

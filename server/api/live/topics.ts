@@ -1,11 +1,15 @@
 import type { Socket } from "socket.io";
 import type { Services } from "../../core/fleet/services";
+import { INTERNAL_FAILURE, Refusal } from "../../lib/errors";
 import { logId } from "../../lib/inputs";
 import { singleFlight } from "../../lib/single-flight";
+import type { Owned } from "../../store";
+import { requireOwn } from "../auth/scope";
 import type { Handlers } from "../http/handlers";
 import type { TopicName } from "./protocol";
 
 const MOST_PER_SOCKET = 16;
+const WATCHED: Record<TopicName, Owned> = { logs: "log", cuzk: "instance" };
 
 /** Something that sockets watch by id, with what this process last told them about it. */
 export interface Topic<Memory> {
@@ -21,7 +25,7 @@ export interface Topic<Memory> {
  * reads the database, so it sees what any replica wrote. A watch is acknowledged once a refresh has covered it.
  */
 export function serveTopics<Memory>(
-  { log }: Pick<Services, "log">,
+  { db, log }: Pick<Services, "db" | "log">,
   name: TopicName,
   everyMs: number,
   refresh: (topics: Topic<Memory>[]) => Promise<void>,
@@ -66,7 +70,8 @@ export function serveTopics<Memory>(
   }
 
   return {
-    onSocket(socket) {
+    scopesSockets: true,
+    onSocket(socket, person) {
       const own = new Set<number>();
       socket.on(`${name}:watch`, (input: { id?: unknown } | null, reply: unknown) => {
         const answer = (result: object) => typeof reply === "function" && reply(result);
@@ -76,7 +81,15 @@ export function serveTopics<Memory>(
           return answer({ error: `A socket may watch ${MOST_PER_SOCKET} at once` });
         }
         own.add(id);
-        join(id, socket, () => answer({ ok: true }));
+        requireOwn(db, person.scope, { id: WATCHED[name] }, { id }).then(
+          // It may have left while that was checked.
+          () => (own.has(id) && socket.connected ? join(id, socket, () => answer({ ok: true })) : answer({ ok: true })),
+          (error) => {
+            own.delete(id);
+            leave(id, socket);
+            answer({ error: error instanceof Refusal ? error.message : INTERNAL_FAILURE });
+          },
+        );
       });
       socket.on(`${name}:unwatch`, (input: { id?: unknown } | null) => {
         const id = logId.safeParse(input?.id).data;

@@ -1,26 +1,24 @@
-import { z } from "zod";
-import { MINUTE } from "../../lib/clock";
+import { iso, MINUTE, msBetween } from "../../lib/clock";
 import { Refusal } from "../../lib/errors";
 import { byId } from "../../lib/inputs";
 import { rateLimit } from "../../lib/rate-limit";
-import { ROLES } from "../../store/shapes/roles";
 import { issueSignInLink, replaceSignInLink } from "../auth/passes";
-import { createToken, listTokens, revokeToken, tokenName } from "../auth/tokens";
-import { operatorProcedure, router, viewerProcedure } from "./trpc";
+import { createToken, listTokens, newToken, revokeToken } from "../auth/tokens";
+import { operatorProcedure, router, scopedViewer } from "./trpc";
 
 const PHONE_LINK_LIFE_MS = 5 * MINUTE;
 const newCodes = rateLimit("sign-in codes with this token", 120, 60);
 
 export const authRouter = router({
-  session: viewerProcedure.query(({ ctx }) => {
-    const { name, role, tokenId } = ctx.person;
-    return { name, role, tokenId, demo: ctx.services.config.demo };
+  session: scopedViewer().query(({ ctx }) => {
+    const { name, role, tokenId, scope, expiresAt } = ctx.person;
+    return { name, role, tokenId, workloads: scope, expiresAt: iso(expiresAt), demo: ctx.services.config.demo };
   }),
 
   /** Signs another browser in as the caller. `url` is null without PUBLIC_URL. */
-  signInLink: viewerProcedure.mutation(async ({ ctx }) => {
-    const { config } = ctx.services;
-    const { tokenId, name, inBrowser } = ctx.person;
+  signInLink: scopedViewer().mutation(async ({ ctx }) => {
+    const { config, clock } = ctx.services;
+    const { tokenId, name, inBrowser, expiresAt: tokenEnd } = ctx.person;
     if (tokenId === null) {
       throw new Refusal(
         "PRECONDITION_FAILED",
@@ -28,19 +26,20 @@ export const authRouter = router({
       );
     }
     if (inBrowser) await newCodes.spend(tokenId);
+    const lifeMs = Math.min(PHONE_LINK_LIFE_MS, tokenEnd ? msBetween(clock.now(), tokenEnd) : Infinity);
     // A script may hand links to several people.
     const { path, expiresAt } = await (inBrowser
-      ? replaceSignInLink(ctx.services, { id: tokenId, name }, PHONE_LINK_LIFE_MS)
-      : issueSignInLink(ctx.services, tokenId, PHONE_LINK_LIFE_MS));
+      ? replaceSignInLink(ctx.services, { id: tokenId, name }, lifeMs)
+      : issueSignInLink(ctx.services, tokenId, lifeMs));
     return { path, url: config.publicUrl && !config.demo ? config.publicUrl + path : null, expiresAt };
   }),
 });
 
 export const tokensRouter = router({
-  list: operatorProcedure.query(async ({ ctx }) => ({ tokens: await listTokens(ctx.services.db) })),
+  list: operatorProcedure.query(async ({ ctx }) => ({ tokens: await listTokens(ctx.services) })),
   create: operatorProcedure
-    .input(z.object({ name: tokenName, role: z.enum(ROLES) }))
-    .mutation(({ ctx, input }) => createToken(ctx.services, ctx.actor, input)),
+    .input(newToken)
+    .mutation(({ ctx, input }) => createToken(ctx.services, ctx.actor, input, ctx.person.expiresAt)),
   revoke: operatorProcedure.input(byId).mutation(async ({ ctx, input }) => {
     await revokeToken(ctx.services, ctx.actor, input.id);
     return input;

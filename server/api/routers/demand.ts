@@ -4,7 +4,8 @@ import { getWorkload } from "../../core/workloads/workloads";
 import { configureDemand, readDemand, reportDemand } from "../../features/autopilot/demand/demand";
 import { sourceSchema } from "../../features/autopilot/demand/source-schema";
 import { rowId as taskCount } from "../../lib/inputs";
-import { operatorProcedure, procedureFor, router, viewerProcedure } from "./trpc";
+import { needsWholeFleet } from "../auth/scope";
+import { procedureFor, router, scopedOperator, scopedViewer } from "./trpc";
 
 const READING_FIELDS = [
   ...["queued", "running", "active", "demandQueued", "workersDead", "stale", "status"],
@@ -27,19 +28,26 @@ const configuration = sourceSchema
   }));
 
 export const demandRouter = router({
-  get: viewerProcedure.input(z.object({ workload })).query(async ({ ctx: { services }, input }) => {
-    const { name } = await getWorkload(services.db, input.workload);
-    return { workload: name, ...(await readDemand(services, name)) };
-  }),
+  get: scopedViewer({ workload: "workload" })
+    .input(z.object({ workload }))
+    .query(async ({ ctx: { services }, input }) => {
+      const { name } = await getWorkload(services.db, input.workload);
+      return { workload: name, ...(await readDemand(services, name)) };
+    }),
   report: procedureFor(["operator", "demand"])
+    .meta({ scoped: { workload: "workload" } })
     .input(z.object({ workload, queued: taskCount, running: taskCount }))
     .mutation(async ({ ctx, input }) => {
       // A `demand` token may read nothing, so the reply says nothing of the fleet.
       await reportDemand(ctx.services, input.workload, input);
       return { ok: true };
     }),
-  configure: operatorProcedure
+  configure: scopedOperator({ workload: "workload" })
     .meta({ readOnly: READING_FIELDS })
     .input(configuration)
-    .mutation(({ ctx, input }) => configureDemand(ctx.services, ctx.actor, input)),
+    .mutation(({ ctx, input }) => {
+      // The manager would call that address from its own network.
+      if (ctx.scope && input.curioUrl) throw needsWholeFleet("Setting curioUrl");
+      return configureDemand(ctx.services, ctx.actor, input);
+    }),
 });

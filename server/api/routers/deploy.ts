@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { deploy, rehearseDeploy } from "../../core/fleet/deploy";
+import { deploy, findDeployed, rehearseDeploy } from "../../core/fleet/deploy";
 import { bid, diskGb, rate, workloadName } from "../../core/workloads/schema";
 import { requestId, vastNumber } from "../../lib/inputs";
 import { limitsInput } from "../../store/shapes/limits";
-import { operatorProcedure, router } from "./trpc";
+import { router, scopedOperator } from "./trpc";
 
 const request = z.object({
   offerId: vastNumber,
@@ -20,8 +20,13 @@ const request = z.object({
 type Reply = { id?: number; dryRun?: true } & Partial<Awaited<ReturnType<typeof rehearseDeploy>>>;
 
 export const deployRouter = router({
-  create: operatorProcedure.input(request).mutation(async ({ ctx: { services, actor }, input }): Promise<Reply> => {
-    if (input.dryRun) return { dryRun: true, ...(await rehearseDeploy(services, actor, input)) };
-    return { id: (await deploy(services, actor, input)).id };
-  }),
+  create: scopedOperator({ workload: "workload" })
+    .input(request)
+    .mutation(async ({ ctx: { services, actor }, input }): Promise<Reply> => {
+      if (input.dryRun) return { dryRun: true, ...(await rehearseDeploy(services, actor, input)) };
+      return { id: (await deploy(services, actor, input)).id };
+    }),
+  find: scopedOperator({ workload: "workload" })
+    .input(z.object({ workload: workloadName, requestId }))
+    .query(async ({ ctx, input }) => ({ id: await findDeployed(ctx.services.db, input) })),
 });

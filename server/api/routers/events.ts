@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { rowId, searchText } from "../../lib/inputs";
 import { type EventType, readEvents } from "../../store";
-import { router, viewerProcedure } from "./trpc";
+import { router, scopedViewer } from "./trpc";
 
 const MAX_PAGE = 10_000;
 const seq = z.number().int().min(0);
@@ -20,7 +20,7 @@ const query = z
   .prefault({});
 
 export const eventsRouter = router({
-  list: viewerProcedure
+  list: scopedViewer()
     .input(query)
-    .query(async ({ ctx, input }) => ({ events: await readEvents(ctx.services.db, input) })),
+    .query(async ({ ctx, input }) => ({ events: await readEvents(ctx.services.db, { ...input, reader: ctx.person }) })),
 });

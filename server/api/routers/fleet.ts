@@ -1,10 +1,12 @@
-import { readFleetStatus } from "../../core/fleet/status";
+import { readScopedStatus } from "../../core/fleet/scoped-status";
 import { releaseHold } from "../../core/monitor/release-hold";
-import { operatorProcedure, router, viewerProcedure } from "./trpc";
+import { fleetFileProcedures } from "./fleet-file";
+import { operatorProcedure, router, scopedViewer } from "./trpc";
 
 export const fleetRouter = router({
-  status: viewerProcedure.query(({ ctx }) => readFleetStatus(ctx.services)),
+  status: scopedViewer().query(({ ctx }) => readScopedStatus(ctx.services, ctx.scope)),
   releaseHold: operatorProcedure.mutation(async ({ ctx }) => ({
     released: await releaseHold(ctx.services, ctx.actor),
   })),
+  ...fleetFileProcedures,
 });

@@ -7,7 +7,7 @@ import { workloadName } from "../../core/workloads/schema";
 import { HOUR, later } from "../../lib/clock";
 import { reasonText, vastNumber } from "../../lib/inputs";
 import type { Actor, Store } from "../../store";
-import { operatorProcedure, router, viewerProcedure } from "./trpc";
+import { operatorProcedure, router, scopedViewer, viewerProcedure } from "./trpc";
 
 const machine = z.object({ machineId: vastNumber, reason: reasonText.optional() });
 const hours = z.number().positive().max(87_600).optional();
@@ -34,9 +34,11 @@ export const hostsRouter = router({
   bans: viewerProcedure.query(async ({ ctx }) => ({
     bans: [...(await activeBans(ctx.services)).values()],
   })),
-  results: viewerProcedure
+  results: scopedViewer({ workload: "workload" })
     .input(resultsFilter)
-    .query(async ({ ctx, input }) => ({ results: await listHostResults(ctx.services.db, input) })),
+    .query(async ({ ctx, input }) => ({
+      results: await listHostResults(ctx.services.db, { ...input, scope: ctx.scope }),
+    })),
 
   ban: operatorProcedure
     .input(machine.extend({ hours }))

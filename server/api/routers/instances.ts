@@ -15,28 +15,34 @@ import { listUnmanaged } from "../../core/fleet/unmanaged";
 import { listInstances, toDetail } from "../../core/fleet/view";
 import { workloadName } from "../../core/workloads/schema";
 import { orderExec, readExecResult } from "../../features/workers/exec";
+import { attachKey, publicKeyText } from "../../features/workers/ssh/attach-key";
+import { forgetHostKey } from "../../features/workers/ssh/host-keys";
 import { byId, plainText, reasonText, rowId, vastNumber } from "../../lib/inputs";
 import { type Actor, latestSeq } from "../../store";
 import { getInstance } from "../../store/instances";
 import { EXEC_LIMITS } from "../../store/shapes/execs";
 import { limitsInput } from "../../store/shapes/limits";
-import { operatorProcedure, router, viewerProcedure } from "./trpc";
+import { operatorProcedure, router, scopedOperator, scopedViewer, viewerProcedure } from "./trpc";
 import { workerReports } from "./worker-reports";
 
 /** A procedure that saves an order for one instance, and answers with its state afterwards. */
 const order = (
   save: (services: Uses<"config" | "hooks" | "vast">, actor: Actor, id: number, reason?: string) => Promise<void>,
 ) =>
-  operatorProcedure.input(byId.extend({ reason: reasonText.optional() })).mutation(async ({ ctx, input }) => {
-    await save(ctx.services, ctx.actor, input.id, input.reason || undefined);
-    return { id: input.id, state: (await getInstance(ctx.services.db, input.id)).state };
-  });
+  scopedOperator({ id: "instance" })
+    .input(byId.extend({ reason: reasonText.optional() }))
+    .mutation(async ({ ctx, input }) => {
+      await save(ctx.services, ctx.actor, input.id, input.reason || undefined);
+      return { id: input.id, state: (await getInstance(ctx.services.db, input.id)).state };
+    });
 
 const answer = (given: "accept" | "reject") =>
-  operatorProcedure.input(z.strictObject({ id: rowId, proposalId: vastNumber })).mutation(async ({ ctx, input }) => {
-    await answerPriceIncrease(ctx.services, ctx.actor, input, given);
-    return { id: input.id };
-  });
+  scopedOperator({ id: "instance" })
+    .input(z.strictObject({ id: rowId, proposalId: vastNumber }))
+    .mutation(async ({ ctx, input }) => {
+      await answerPriceIncrease(ctx.services, ctx.actor, input, given);
+      return { id: input.id };
+    });
 
 const execInput = byId.extend({
   command: plainText(EXEC_LIMITS.commandLength)
@@ -46,17 +52,19 @@ const execInput = byId.extend({
 });
 
 export const instancesRouter = router({
-  list: viewerProcedure.query(async ({ ctx }) => {
+  list: scopedViewer().query(async ({ ctx }) => {
     // Read first, so that following events from `seq` may repeat a change but never misses one.
     const seq = await latestSeq(ctx.services.db);
-    return { seq, instances: await listInstances(ctx.services) };
+    return { seq, instances: await listInstances(ctx.services, ctx.scope) };
   }),
-  summary: viewerProcedure.query(async ({ ctx }) => summarize(await listInstances(ctx.services))),
-  get: viewerProcedure.input(byId).query(async ({ ctx, input }) => {
-    const instance = await getInstance(ctx.services.db, input.id);
-    const priceIncrease = await priceIncreaseOf(ctx.services.db, instance);
-    return { ...toDetail(instance), priceIncrease, left: await limitsLeft(ctx.services, instance) };
-  }),
+  summary: scopedViewer().query(async ({ ctx }) => summarize(await listInstances(ctx.services, ctx.scope))),
+  get: scopedViewer({ id: "instance" })
+    .input(byId)
+    .query(async ({ ctx, input }) => {
+      const instance = await getInstance(ctx.services.db, input.id);
+      const priceIncrease = await priceIncreaseOf(ctx.services.db, instance);
+      return { ...toDetail(instance), priceIncrease, left: await limitsLeft(ctx.services, instance) };
+    }),
   unmanaged: viewerProcedure.query(async ({ ctx }) => ({ unmanaged: await listUnmanaged(ctx.services) })),
 
   kill: order(orderKill),
@@ -65,22 +73,36 @@ export const instancesRouter = router({
   drain: order(drain),
   restart: order(restart),
   reboot: order(reboot),
-  exec: operatorProcedure
+  exec: scopedOperator({ id: "instance" })
     .input(execInput)
     .mutation(async ({ ctx, input }) => ({ execId: await orderExec(ctx.services, ctx.actor, input) })),
-  execResult: operatorProcedure
+  execResult: scopedOperator({ execId: "exec" })
     .input(z.object({ execId: rowId }))
     .query(({ ctx, input }) => readExecResult(ctx.services, input.execId)),
-  pin: operatorProcedure.input(byId.extend({ pinned: z.boolean().default(true) })).mutation(async ({ ctx, input }) => {
-    await pin(ctx.services, ctx.actor, input.id, input.pinned);
-    return input;
-  }),
-  setLimits: operatorProcedure
+  pin: scopedOperator({ id: "instance" })
+    .input(byId.extend({ pinned: z.boolean().default(true) }))
+    .mutation(async ({ ctx, input }) => {
+      await pin(ctx.services, ctx.actor, input.id, input.pinned);
+      return input;
+    }),
+  setLimits: scopedOperator({ id: "instance" })
     .input(z.strictObject({ id: rowId, limits: limitsInput }))
     .mutation(async ({ ctx, input: { id, limits } }) => ({
       id,
       limits: await setLimits(ctx.services, ctx.actor, id, limits),
     })),
+  attachSshKey: scopedOperator({ id: "instance" })
+    .input(byId.extend({ publicKey: publicKeyText }))
+    .mutation(async ({ ctx, input: { id, publicKey } }) => {
+      await attachKey(ctx.services, ctx.actor, id, publicKey);
+      return { id };
+    }),
+  forgetHostKey: scopedOperator({ id: "instance" })
+    .input(byId)
+    .mutation(async ({ ctx, input }) => {
+      await forgetHostKey(ctx.services, ctx.actor, (await getInstance(ctx.services.db, input.id)).id);
+      return input;
+    }),
   acceptPriceIncrease: answer("accept"),
   rejectPriceIncrease: answer("reject"),
   adopt: operatorProcedure

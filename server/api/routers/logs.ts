@@ -5,7 +5,7 @@ import { readLog } from "../../features/workers/logs/read";
 import { byId } from "../../lib/inputs";
 import { getInstance } from "../../store/instances";
 import { logSelection, ownerOfLog } from "../routes/log-download";
-import { operatorProcedure, router, viewerProcedure } from "./trpc";
+import { router, scopedOperator, scopedViewer } from "./trpc";
 
 const lineNumber = z.number().int().min(0).optional();
 export const logQuery = logSelection.extend({
@@ -15,12 +15,16 @@ export const logQuery = logSelection.extend({
 });
 
 export const logsRouter = router({
-  read: viewerProcedure.input(logQuery).query(async ({ ctx, input }) => {
-    await ownerOfLog(ctx.services, input.id);
-    return readLog(ctx.services, input.id, input);
-  }),
-  fetchContainerLog: operatorProcedure.input(byId).mutation(async ({ ctx, input }) => {
-    await saveContainerLog(ctx.services, await getInstance(ctx.services.db, input.id));
-    return readLog(ctx.services, input.id, { source: CONTAINER_SOURCE, limit: 1_000 });
-  }),
+  read: scopedViewer({ id: "log" })
+    .input(logQuery)
+    .query(async ({ ctx, input }) => {
+      await ownerOfLog(ctx.services, input.id);
+      return readLog(ctx.services, input.id, input);
+    }),
+  fetchContainerLog: scopedOperator({ id: "instance" })
+    .input(byId)
+    .mutation(async ({ ctx, input }) => {
+      await saveContainerLog(ctx.services, await getInstance(ctx.services.db, input.id));
+      return readLog(ctx.services, input.id, { source: CONTAINER_SOURCE, limit: 1_000 });
+    }),
 });

@@ -6,13 +6,14 @@ import { configureScaler, listModes } from "../../features/autopilot/scaler/poli
 import { scalerStatus } from "../../features/autopilot/scaler/status";
 import { approveSuggestion, rejectSuggestion } from "../../features/autopilot/scaler/suggestions";
 import { byId } from "../../lib/inputs";
+import { narrowed } from "../../store";
 import { policySchema } from "../../store/shapes/policy";
-import { operatorProcedure, router, viewerProcedure } from "./trpc";
+import { router, scopedOperator, scopedViewer } from "./trpc";
 
-const workloadQuery = viewerProcedure
+const workloadQuery = scopedViewer({ workload: "workload" })
   .input(z.object({ workload: workloadName }))
   .use(async ({ ctx, input, next }) => next({ ctx: { workload: await getWorkload(ctx.services.db, input.workload) } }));
-const suggestionMutation = operatorProcedure.input(byId);
+const suggestionMutation = scopedOperator({ id: "suggestion" }).input(byId);
 
 const STATUS_FIELDS = [
   ...["unit", "demand", "need", "spareRate", "capacity", "booting"],
@@ -20,7 +21,7 @@ const STATUS_FIELDS = [
 ];
 
 export const scalerRouter = router({
-  list: viewerProcedure.query(({ ctx }) => listModes(ctx.services.db)),
+  list: scopedViewer().query(async ({ ctx }) => narrowed(await listModes(ctx.services.db), ctx.scope)),
   get: workloadQuery.query(({ ctx }) => scalerStatus(ctx.services, ctx.workload)),
   history: workloadQuery
     .input(z.object({ hours: z.number().positive().max(HISTORY_HOURS).default(24) }))
@@ -28,10 +29,10 @@ export const scalerRouter = router({
   decisions: workloadQuery
     .input(z.object({ limit: z.number().int().min(1).max(1_000).default(100) }))
     .query(async ({ ctx, input }) => ({
-      events: await readDecisions(ctx.services.db, ctx.workload.name, input.limit),
+      events: await readDecisions(ctx.services.db, ctx.workload.name, input.limit, ctx.scope),
     })),
 
-  configure: operatorProcedure
+  configure: scopedOperator({ workload: "workload" })
     .meta({ readOnly: STATUS_FIELDS, laterReadOnly: ["backlog"] })
     .input(policySchema.partial().extend({ workload: workloadName }))
     .mutation(({ ctx, input: { workload, ...changes } }) =>

@@ -8,7 +8,7 @@ import { readLog } from "../../features/workers/logs/read";
 import { byId, choice, plainText, requestId, rowId } from "../../lib/inputs";
 import { ATTEMPT_RULES, commandText, TASK_LIMITS, TASK_STATES, taskInput } from "../../store/shapes/tasks";
 import { logQuery } from "./logs";
-import { operatorProcedure, router, viewerProcedure } from "./trpc";
+import { router, scopedOperator, scopedViewer } from "./trpc";
 
 const submission = z.object({
   workload: workloadName,
@@ -30,9 +30,14 @@ const selection = z
   .object({ ids: z.array(rowId).max(TASK_LIMITS.perBatch).optional(), batchId: rowId.optional() })
   .refine(({ ids, batchId }) => ids !== undefined || batchId !== undefined, "Name the tasks, by ids or by batchId");
 
+const FILTERED = { workload: "workload", batchId: "batch" } as const;
+const SELECTED = { batchId: "batch", ids: "task" } as const;
+
 export const tasksRouter = router({
-  submit: operatorProcedure.input(submission).mutation(({ ctx, input }) => submitTasks(ctx.services, ctx.actor, input)),
-  list: viewerProcedure
+  submit: scopedOperator(FILTERED)
+    .input(submission)
+    .mutation(({ ctx, input }) => submitTasks(ctx.services, ctx.actor, input)),
+  list: scopedViewer({ ...FILTERED, instanceId: "instance" })
     .input(
       filter
         .extend({
@@ -43,19 +48,23 @@ export const tasksRouter = router({
         })
         .prefault({}),
     )
-    .query(({ ctx, input }) => listTasks(ctx.services, input, ctx.person.role === "operator")),
-  get: viewerProcedure
+    .query(({ ctx, input }) => listTasks(ctx.services, { ...input, scope: ctx.scope }, ctx.person.role === "operator")),
+  get: scopedViewer({ id: "task" })
     .input(byId)
     .query(({ ctx, input }) => readTask(ctx.services, input.id, ctx.person.role === "operator")),
-  log: viewerProcedure.input(logQuery.extend(byId.shape)).query(async ({ ctx, input }) => {
-    const { id } = await getTask(ctx.services, input.id);
-    return readLog(ctx.services, taskLogId(id), input);
-  }),
-  batches: viewerProcedure
+  log: scopedViewer({ id: "task" })
+    .input(logQuery.extend(byId.shape))
+    .query(async ({ ctx, input }) => {
+      const { id } = await getTask(ctx.services, input.id);
+      return readLog(ctx.services, taskLogId(id), input);
+    }),
+  batches: scopedViewer(FILTERED)
     .input(filter.extend({ before: rowId.optional(), limit: limit(1_000, 50) }).prefault({}))
-    .query(({ ctx, input }) => listBatches(ctx.services, input)),
-  cancel: operatorProcedure.input(selection).mutation(({ ctx, input }) => cancelTasks(ctx.services, ctx.actor, input)),
-  retry: operatorProcedure
+    .query(({ ctx, input }) => listBatches(ctx.services, { ...input, scope: ctx.scope })),
+  cancel: scopedOperator(SELECTED)
+    .input(selection)
+    .mutation(({ ctx, input }) => cancelTasks(ctx.services, ctx.actor, input)),
+  retry: scopedOperator(SELECTED)
     .input(
       selection.safeExtend({
         states: z

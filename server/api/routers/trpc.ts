@@ -5,17 +5,20 @@ import type { Services } from "../../core/fleet/services";
 import { stateToTell } from "../../core/fleet/unlist";
 import { deferIfUnreviewed } from "../../features/backup/review";
 import { INTERNAL_FAILURE, Refusal } from "../../lib/errors";
-import { describeIssues } from "../../lib/inputs";
-import type { Actor } from "../../store";
+import { describeIssues, parseInput } from "../../lib/inputs";
+import { hashSecret } from "../../lib/secrets";
+import type { Actor, ScopeRule } from "../../store";
 import { READERS, type Role } from "../../store/shapes/roles";
 import type { State } from "../../store/shapes/states";
 import { TASK_LIMITS } from "../../store/shapes/tasks";
 import { isVastError } from "../../vast/errors";
 import { type Access, requireRole } from "../auth/access";
-import { type Caller, requireWorker } from "../auth/callers";
+import { type Caller, type Person, requireWorker } from "../auth/callers";
+import { needsWholeFleet, requireOwn, wordsFor } from "../auth/scope";
 import { checkFields, withoutEchoed, withWarnings } from "./fields";
 import { FIRST_RELEASE } from "./released";
 
+export const API_PREFIX = "/api/trpc/";
 export const maxBodyMib = (path: string | undefined) => (path === "tasks.submit" ? TASK_LIMITS.bodyMib : 2);
 
 export interface Context {
@@ -24,7 +27,11 @@ export interface Context {
   countCall: Access["countCall"];
 }
 
-interface Meta {
+export interface Meta {
+  /** Who may call it. Without them it is a worker's report. */
+  roles?: readonly Role[];
+  /** Without one, a token that is limited to some workloads may not call it. */
+  scoped?: ScopeRule;
   /** What the matching query returns beside the fields that can be set. Sent back together, these are dropped. */
   readOnly?: readonly string[];
   /** More of them, which a reply that was stored under an earlier release lacks. */
@@ -96,18 +103,40 @@ export const callerProcedure = translatingErrors.use(async ({ ctx, next, path })
   return next({ ctx: { caller } });
 });
 
+/** Checks what the input names. A `requestId` becomes the token's own, so that it can neither find nor block another's. */
+async function inputWithinScope({ db }: Services, person: Person, path: string, rule: ScopeRule, given: unknown) {
+  const input = Object.assign({}, ...(inputSchemas.get(path) ?? []).map((schema) => parseInput(schema, given)));
+  await requireOwn(db, person.scope, rule, input);
+  if (input.requestId === undefined) return given;
+  return { ...(given as object), requestId: hashSecret(`${person.tokenId} ${input.requestId}`) };
+}
+
 export function procedureFor(roles: readonly Role[]) {
   return callerProcedure
-    .use(({ ctx, next }) => {
+    .meta({ roles })
+    .use(({ ctx, meta, path, next }) => {
       const person = requireRole(ctx.caller, roles);
+      if (person.scope && !meta?.scoped) throw needsWholeFleet(path);
       const actor: Actor = { kind: "operator", name: person.name };
-      return next({ ctx: { person, actor } });
+      return next({ ctx: { person, actor, scope: person.scope } });
     })
-    .use(knownFields);
+    .use(knownFields)
+    .use(async ({ ctx: { services, person }, meta, path, getRawInput, next }) => {
+      if (!person.scope || !meta?.scoped) return next();
+      const input = await inputWithinScope(services, person, path, meta.scoped, await getRawInput());
+      const result = await next({ getRawInput: async () => input });
+      const cause = result.ok ? undefined : result.error.cause;
+      if (cause instanceof Refusal) throw new Refusal(cause.code, wordsFor(person, cause));
+      return result;
+    });
 }
 
 export const viewerProcedure = procedureFor(READERS);
 export const operatorProcedure = procedureFor(["operator"]);
+
+/** These two also let in a token that is limited to some workloads. */
+export const scopedViewer = (scoped: ScopeRule = {}) => viewerProcedure.meta({ scoped });
+export const scopedOperator = (scoped: ScopeRule) => operatorProcedure.meta({ scoped });
 
 export const workerProcedure = callerProcedure
   .use(async ({ ctx, next }) => {

@@ -13,11 +13,12 @@ import { listRollouts } from "../../features/rollouts/status";
 import { createEnrolmentToken, revokeEnrolmentToken } from "../../features/workers/enrolment/tokens";
 import { rowId } from "../../lib/inputs";
 import { versionFields } from "../../lib/versions";
-import type { Actor, Store } from "../../store";
+import { type Actor, isInScope, narrowed, type Store } from "../../store";
 import { rolloutOptions } from "../../store/shapes/rollout-options";
-import { operatorProcedure, router, viewerProcedure } from "./trpc";
+import { operatorProcedure, router, scopedOperator, scopedViewer } from "./trpc";
 
 const byName = z.object({ name: workloadName });
+const NAMED = { name: "workload" } as const;
 const toName = byName.extend({ to: workloadName });
 const rolloutInput = byName.extend({
   revision: rowId.optional(),
@@ -32,18 +33,20 @@ async function rolloutOf({ db }: Store, name: string) {
 }
 
 const rolloutOrder = (save: (store: Store, actor: Actor, name: string) => Promise<void>) =>
-  operatorProcedure.input(byName).mutation(async ({ ctx, input }) => {
-    await save(ctx.services, ctx.actor, input.name);
-    return rolloutOf(ctx.services, input.name);
-  });
+  scopedOperator(NAMED)
+    .input(byName)
+    .mutation(async ({ ctx, input }) => {
+      await save(ctx.services, ctx.actor, input.name);
+      return rolloutOf(ctx.services, input.name);
+    });
 
 export const workloadsRouter = router({
-  list: viewerProcedure.query(async ({ ctx }) => {
-    const stored = await listWorkloads(ctx.services.db);
+  list: scopedViewer().query(async ({ ctx }) => {
+    const stored = (await listWorkloads(ctx.services.db)).filter(({ name }) => isInScope(ctx.scope, name));
     return { workloads: stored.map((workload) => toWorkloadView(workload, ctx.person.role === "operator")) };
   }),
-  presets: viewerProcedure.query(() => PRESETS),
-  save: operatorProcedure
+  presets: scopedViewer().query(() => PRESETS),
+  save: scopedOperator(NAMED)
     .meta({ readOnly: ["hasEnrolmentToken", "pausedAt", "pauseReason"], laterReadOnly: ["revision"] })
     .input(workloadInput)
     .mutation(async ({ ctx, input }) => {
@@ -51,16 +54,22 @@ export const workloadsRouter = router({
       const warning = missingBenchmark(saved);
       return { name: saved.name, ...(warning && { warnings: [warning] }) };
     }),
-  revisions: viewerProcedure.input(byName.extend({ against: rowId.optional() })).query(async ({ ctx, input }) => {
-    const workload = await getWorkload(ctx.services.db, input.name);
-    const revisions = await revisionHistory(ctx.services.db, workload, ctx.person.role === "operator", input.against);
-    return { current: workload.revision, revisions };
-  }),
-  rollouts: viewerProcedure.query(async ({ ctx }) => ({ rollouts: await listRollouts(ctx.services.db) })),
-  rollout: operatorProcedure.input(rolloutInput).mutation(async ({ ctx, input }) => {
-    await startRollout(ctx.services, ctx.actor, input);
-    return rolloutOf(ctx.services, input.name);
-  }),
+  revisions: scopedViewer(NAMED)
+    .input(byName.extend({ against: rowId.optional() }))
+    .query(async ({ ctx, input }) => {
+      const workload = await getWorkload(ctx.services.db, input.name);
+      const revisions = await revisionHistory(ctx.services.db, workload, ctx.person.role === "operator", input.against);
+      return { current: workload.revision, revisions };
+    }),
+  rollouts: scopedViewer().query(async ({ ctx }) => ({
+    rollouts: narrowed(await listRollouts(ctx.services.db), ctx.scope),
+  })),
+  rollout: scopedOperator(NAMED)
+    .input(rolloutInput)
+    .mutation(async ({ ctx, input }) => {
+      await startRollout(ctx.services, ctx.actor, input);
+      return rolloutOf(ctx.services, input.name);
+    }),
   pauseRollout: rolloutOrder(pauseRollout),
   resumeRollout: rolloutOrder(resumeRollout),
   cancelRollout: rolloutOrder(cancelRollout),
@@ -76,15 +85,19 @@ export const workloadsRouter = router({
     await deleteWorkload(ctx.services, ctx.actor, input.name);
     return input;
   }),
-  createEnrolmentToken: operatorProcedure
+  createEnrolmentToken: scopedOperator(NAMED)
     .input(byName)
     .mutation(({ ctx, input }) => createEnrolmentToken(ctx.services, ctx.actor, input.name)),
-  revokeEnrolmentToken: operatorProcedure.input(byName).mutation(async ({ ctx, input }) => {
-    await revokeEnrolmentToken(ctx.services, ctx.actor, input.name);
-    return input;
-  }),
-  resume: operatorProcedure.input(byName).mutation(async ({ ctx, input }) => {
-    await resumeWorkload(ctx.services, ctx.actor, input.name);
-    return input;
-  }),
+  revokeEnrolmentToken: scopedOperator(NAMED)
+    .input(byName)
+    .mutation(async ({ ctx, input }) => {
+      await revokeEnrolmentToken(ctx.services, ctx.actor, input.name);
+      return input;
+    }),
+  resume: scopedOperator(NAMED)
+    .input(byName)
+    .mutation(async ({ ctx, input }) => {
+      await resumeWorkload(ctx.services, ctx.actor, input.name);
+      return input;
+    }),
 });

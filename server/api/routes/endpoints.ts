@@ -5,13 +5,14 @@ import { listEndpoints } from "../../features/endpoints/list";
 import { Refusal } from "../../lib/errors";
 import { parseQuery } from "../../lib/inputs";
 import { READERS } from "../../store/shapes/roles";
+import { requireOwn } from "../auth/scope";
 import { sendJson } from "../http/bodies";
 import type { Serve } from "../http/handlers";
 
 const word = z.string().trim().toLowerCase();
 const PORT_FORMAT = "must be a container port, such as 8000 or 9000/udp";
 
-const query = z
+export const endpointsQuery = z
   .strictObject({
     workload: z.string("is needed: the name of a workload").pipe(workloadName),
     port: word
@@ -32,8 +33,9 @@ const query = z
 export const endpoints: Serve = (services, access) => ({
   routes: {
     async "GET /api/endpoints"(request, response, url) {
-      await access.requirePerson(request, READERS);
-      const { workload, port, format, ...routing } = parseQuery(query, url);
+      const { scope } = await access.requireScoped(request, READERS);
+      const { workload, port, format, ...routing } = parseQuery(endpointsQuery, url);
+      await requireOwn(services.db, scope, { workload: "workload" }, { workload });
       const list = await listEndpoints(services, workload, port);
       if (format === "json") return sendJson(response, 200, asJson(list));
       if (list.port.endsWith("/udp")) {

@@ -8,6 +8,7 @@ import { logId, parseQuery, searchText } from "../../lib/inputs";
 import type { Store } from "../../store";
 import { getInstance } from "../../store/instances";
 import { READERS } from "../../store/shapes/roles";
+import { requireOwn } from "../auth/scope";
 import { beginDownload } from "../http/bodies";
 import type { Serve } from "../http/handlers";
 
@@ -22,8 +23,9 @@ export async function ownerOfLog(store: Store, id: number): Promise<string> {
 export const logDownload: Serve = (services, access) => ({
   routes: {
     async "GET /api/logs/download"(request, response, url) {
-      await access.requirePerson(request, READERS);
+      const { scope } = await access.requireScoped(request, READERS);
       const { id, ...filter } = parseQuery(logSelection, url);
+      await requireOwn(services.db, scope, { id: "log" }, { id });
       const name = [await ownerOfLog(services, id), filter.source?.replace(/[^\w-]/g, "_")];
       beginDownload(response, "text/plain", `${name.filter(Boolean).join("-")}.log`);
       await pipeline(logAsText(services, id, filter), response);

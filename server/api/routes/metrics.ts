@@ -7,8 +7,8 @@ export const metrics: Serve = (services, access) => {
   return {
     routes: {
       async "GET /metrics"(request, response) {
-        await access.requirePerson(request, READERS);
-        const registry = await scrape();
+        const { scope } = await access.requireScoped(request, READERS);
+        const registry = await scrape(scope);
         const text = await registry.metrics();
         response.writeHead(200, { "content-type": registry.contentType, "cache-control": "no-store" }).end(text);
       },

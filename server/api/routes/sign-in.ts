@@ -5,11 +5,12 @@ import { SECOND } from "../../lib/clock";
 import { rateLimit } from "../../lib/rate-limit";
 import { READERS } from "../../store/shapes/roles";
 import { requireRole, SESSION_COOKIE, sessionOf } from "../auth/access";
+import { hasExpired } from "../auth/expiry";
 import { beginSession, endSession, type Holder, redeemCode, SESSION_LIFE_MS, tokenOfSession } from "../auth/passes";
 import { readJson, sendJson } from "../http/bodies";
 import type { Serve } from "../http/handlers";
 
-const signInBody = z.object({ token: z.string().max(1024) });
+export const signInBody = z.object({ token: z.string().max(1024) });
 
 export const signIn: Serve = (services, access) => {
   const { config } = services;
@@ -45,7 +46,8 @@ export const signIn: Serve = (services, access) => {
       async "GET /auth/link"(request, response, url) {
         const link = await redeemCode(services, url.searchParams.get("code") ?? "");
         if (link) await openSession(request, response, link.holder, link);
-        const isIn = link ?? (await tokenOfSession(services, sessionOf(request) ?? ""));
+        const token = link?.holder ?? (await tokenOfSession(services, sessionOf(request) ?? ""));
+        const isIn = token && !hasExpired(token, services.clock.now());
         response.writeHead(303, { location: isIn ? "/" : "/sign-in?expired", "cache-control": "no-store" }).end();
       },
 

@@ -1,4 +1,5 @@
 import { submitBatches } from "../../demo/batch";
+import { inviteGuest } from "../../demo/guest";
 import { hangWorkers } from "../../demo/hang";
 import { demandLogins } from "../../demo/login";
 import { rollOutNewImage } from "../../demo/rollout";
@@ -39,6 +40,7 @@ export async function startDemo(options: ManagerOptions): Promise<Manager> {
       config: { ...options.config, vast, pace: DEMO_PACE, totpSecret: undefined },
     });
     await seedDemo(manager.services, simulator);
+    await inviteGuest(manager.services);
     const { log, signal } = manager.services;
     for (const stage of [demandLogins, hangWorkers, rollOutNewImage, submitBatches]) {
       stage(manager.services, simulator).catch(

@@ -1,15 +1,16 @@
 import { Counter, Histogram, Registry } from "prom-client";
 import type { Services, Uses } from "../../core/fleet/services";
 import { msBetween, SECOND } from "../../lib/clock";
+import type { Scope } from "../../store";
 import { PREFIX, readFleetGauges } from "./fleet-gauges";
 
-/** Counts from now until `stop`. `scrape` adds the fleet's gauges to the counts. */
+/** Counts from now until `stop`. `scrape` adds the fleet's gauges to the counts, which a limited scope lacks. */
 export function collectMetrics(services: Uses<"feed" | "installationId" | "vastCalls">) {
   const own = new Registry();
   countVastCalls(services, own);
   return {
     stop: timePushes(services, own),
-    scrape: async () => Registry.merge([await readFleetGauges(services), own]),
+    scrape: async (scope: Scope) => Registry.merge([await readFleetGauges(services, scope), ...(scope ? [] : [own])]),
   };
 }
 

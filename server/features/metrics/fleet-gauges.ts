@@ -1,3 +1,4 @@
+import { and } from "drizzle-orm";
 import { Gauge, Registry } from "prom-client";
 import { readInventory } from "../../core/fleet/account";
 import { BILLED_COLUMNS, billedDph } from "../../core/fleet/billing";
@@ -8,7 +9,7 @@ import { RATE_COLUMNS, toRateView } from "../../core/fleet/view";
 import { msBetween, SECOND } from "../../lib/clock";
 import { groupBy } from "../../lib/group-by";
 import { sum } from "../../lib/sum";
-import { openConditions, readOpenBatches, readSettings } from "../../store";
+import { narrowed, openConditions, readOpenBatches, readSettings, type Scope, withinScope } from "../../store";
 import { isLive, isTearingDown, scanInstances } from "../../store/instances";
 import { instances } from "../../store/schema";
 import { CONDITION_KINDS } from "../../store/shapes/condition-kinds";
@@ -21,7 +22,7 @@ export const PREFIX = "vast_manager_";
 type Sample = [labels: Record<string, string>, value: number];
 
 /** Read from the database for one scrape, so every replica gives the same figures. What is unknown is left out. */
-export async function readFleetGauges(services: Uses<"installationId">): Promise<Registry> {
+export async function readFleetGauges(services: Uses<"installationId">, scope: Scope): Promise<Registry> {
   const { db, clock } = services;
   const registry = new Registry();
   function gauge(name: string, help: string, value: number | null | Sample[]) {
@@ -36,7 +37,8 @@ export async function readFleetGauges(services: Uses<"installationId">): Promise
     for (const sample of samples) metric.set(...sample);
   }
 
-  const live = await scanInstances(db, ["workload", ...BILLED_COLUMNS, ...RATE_COLUMNS], isLive);
+  const own = withinScope(instances.workload, scope);
+  const live = await scanInstances(db, ["workload", ...BILLED_COLUMNS, ...RATE_COLUMNS], and(isLive, own));
   const inState = (state: string) => live.filter((row) => row.state === state);
   const liveStates = STATES.filter((state) => state !== "killed");
   const counts = liveStates.map((state): Sample => [{ state }, inState(state).length]);
@@ -48,19 +50,25 @@ export async function readFleetGauges(services: Uses<"installationId">): Promise
   gauge("rate_units_per_hour", "Output of the running instances", rates);
   gauge("instances_ready", "Running instances that pass their health check", live.filter(isReady).length);
   gauge("idle_dollars_per_hour", "What idle instances bill", sum(idle, billedDph));
-  gauge("teardowns_pending", "Killed instances that may still bill", await db.$count(instances, isTearingDown));
+  gauge(
+    "teardowns_pending",
+    "Killed instances that may still bill",
+    await db.$count(instances, and(isTearingDown, own)),
+  );
 
-  const openBatches = await readOpenBatches(db);
+  const openBatches = narrowed(await readOpenBatches(db), scope);
   const unfinished = [...groupBy(openBatches, (batch) => batch.workload)].flatMap(([workload, own]) =>
     (["queued", "running"] as const).map((state): Sample => [{ workload, state }, sum(own, (batch) => batch[state])]),
   );
   gauge("tasks", "Unfinished tasks", unfinished);
 
-  const outlook = await costOutlook(services);
-  const { maxDph, maxInstances } = await readSettings(db);
+  const outlook = await costOutlook(services, scope);
   gauge("spend_dollars_per_hour", "The most that managed instances may be billing", outlook.dph);
-  gauge("unmanaged_dollars_per_hour", "What the account's other rentals bill", outlook.unmanagedDph);
   gauge("spent_today_dollars", "Cost of managed instances since midnight UTC", outlook.today);
+  if (scope !== null) return registry;
+
+  const { maxDph, maxInstances } = await readSettings(db);
+  gauge("unmanaged_dollars_per_hour", "What the account's other rentals bill", outlook.unmanagedDph);
   gauge("credit_dollars", "The account's credit when last read", outlook.credit);
   gauge("daily_budget_dollars", "The dailyBudget setting", outlook.dailyBudget);
   gauge("max_dollars_per_hour", "The maxDph setting", maxDph);

@@ -1,5 +1,6 @@
-import { and, asc, desc, eq, gt, inArray, lt, or, sql } from "drizzle-orm";
+import { and, asc, desc, eq, gt, inArray, like, lt, or, sql } from "drizzle-orm";
 import { DAY, HOUR, later, SECOND } from "../../../lib/clock";
+import type { Scope } from "../../../store";
 import { type Db, type FleetEvent, latestSeq, type Store, toEvent } from "../../../store";
 import { events, scalerSamples } from "../../../store/schema";
 import { isBooting, isRunning, totalRate } from "./capacity";
@@ -46,16 +47,25 @@ export async function readHistory({ db, clock }: Store, workload: string, hours:
   return points.map((point) => ({ ...point, at: point.at.toISOString() }));
 }
 
-/** What the autopilot did or was told about a workload, newest first. */
-export async function readDecisions(db: Db, workload: string, limit: number): Promise<FleetEvent[]> {
+/** What the autopilot did or was told about a workload, newest first. Bans are the whole fleet's. */
+export async function readDecisions(
+  db: Db,
+  workload: string,
+  limit: number,
+  scope: Scope = null,
+): Promise<FleetEvent[]> {
   const rows = await db
     .select()
     .from(events)
     .where(
       and(
         gt(events.seq, (await latestSeq(db)) - EVENTS_SEARCHED),
-        or(inArray(events.type, ["scaler", "demand"]), inArray(events.actor, ["scaler", "agent"])),
-        or(sql`${events.data}->>'workload' = ${workload}`, eq(events.type, "host")),
+        or(
+          inArray(events.type, ["scaler", "demand"]),
+          inArray(events.actor, ["scaler", "agent"]),
+          like(events.actor, "agent:%"),
+        ),
+        or(sql`${events.data}->>'workload' = ${workload}`, scope ? undefined : eq(events.type, "host")),
       ),
     )
     .orderBy(desc(events.seq))

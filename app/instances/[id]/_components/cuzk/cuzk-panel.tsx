@@ -1,12 +1,8 @@
-import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { isUp } from "@/app/_instance/instance";
+import { TrustKey } from "@/app/_instance/trust-key";
 import { socket } from "@/app/_lib/live";
-import { useSession } from "@/app/_lib/session";
-import { trpc } from "@/app/_lib/trpc";
 import { useWatch } from "@/app/_lib/use-watch";
-import { Button } from "@/app/ui/button";
-import { ConfirmDialog } from "@/app/ui/confirm-dialog";
 import { Notice } from "@/app/ui/notice";
 import { RelativeTime } from "@/app/ui/relative-time";
 import { Section } from "@/app/ui/section";
@@ -58,28 +54,5 @@ export function CuzkPanel({ instance }: { instance: InstanceView }) {
         </>
       )}
     </Section>
-  );
-}
-
-function TrustKey({ id }: { id: number }) {
-  const [open, setOpen] = useState(false);
-  const forget = useMutation(trpc.cuzk.forgetHostKey.mutationOptions());
-  if (!useSession().canOperate) return null;
-  return (
-    <>
-      <Button size="sm" onClick={() => setOpen(true)}>
-        Trust new key
-      </Button>
-      <ConfirmDialog
-        open={open}
-        onClose={() => setOpen(false)}
-        title="Trust the new SSH host key?"
-        confirmLabel="Trust it"
-        onConfirm={() => forget.mutateAsync({ id })}
-      >
-        A rebuilt container has a new key, but so has someone who intercepts the connection. The next key that this
-        instance shows will be pinned.
-      </ConfirmDialog>
-    </>
   );
 }
