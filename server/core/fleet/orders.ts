@@ -19,7 +19,8 @@ export function withInstance<S extends Store, Result>(
 }
 
 export function who(actor: Actor): string {
-  return actor.kind === "operator" ? actor.name : `the ${actor.kind}`;
+  if (actor.kind === "operator") return actor.name;
+  return actor.kind === "agent" && actor.name ? `the agent ${actor.name}` : `the ${actor.kind}`;
 }
 
 export function wrongState(instance: Instance, verb: string): Refusal {

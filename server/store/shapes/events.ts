@@ -3,7 +3,10 @@ import type { KillCode } from "./kill-codes";
 import type { State } from "./states";
 
 export type Actor =
-  { kind: "operator"; name: string } | { kind: "worker" | "monitor" | "scaler" | "agent" | "rollout" | "system" };
+  | { kind: "operator"; name: string }
+  /** `name` is the token of an agent that calls over MCP. The built-in one has none. */
+  | { kind: "agent"; name?: string }
+  | { kind: "worker" | "monitor" | "scaler" | "rollout" | "system" };
 
 export const MONITOR: Actor = { kind: "monitor" };
 export const WORKER: Actor = { kind: "worker" };
@@ -11,11 +14,12 @@ export const ROLLOUT: Actor = { kind: "rollout" };
 export const SYSTEM: Actor = { kind: "system" };
 
 export function actorName(actor: Actor): string {
-  return actor.kind === "operator" ? `operator:${actor.name}` : actor.kind;
+  return "name" in actor && actor.name ? `${actor.kind}:${actor.name}` : actor.kind;
 }
 
+/** `kind` may also be an actor's stored name. */
 export function isAutopilot({ kind }: { kind: string }): boolean {
-  return kind === "scaler" || kind === "agent";
+  return kind === "scaler" || kind === "agent" || kind.startsWith("agent:");
 }
 
 /** Nobody chose the rentals that it makes. */

@@ -20,8 +20,15 @@ export interface Order<Kind = "drain" | "cancel"> {
 export type PlannedAction = RentAction | Order;
 
 /** Only the agent stops, starts and bans. */
-export type Action =
-  PlannedAction | Order<"stop"> | Order<"start"> | { kind: "ban"; machineId: number; reason: string };
+export type Action = (
+  | PlannedAction
+  | Order<"stop">
+  | Order<"start">
+  | { kind: "ban"; machineId: number; reason: string }
+) & {
+  /** The token of the agent that suggested it over MCP. */
+  agentName?: string;
+};
 
 export interface Plan {
   actions: PlannedAction[];

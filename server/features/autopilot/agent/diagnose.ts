@@ -38,8 +38,8 @@ async function logEnds(services: Uses<"redact">, instanceId: number) {
   return ends;
 }
 
-/** A sub-agent with a context of its own and no tool that changes anything. */
-export async function diagnose(services: Uses<"config" | "redact" | "signal">, instanceId: number): Promise<string> {
+/** What is known of an instance, in parts that are each small enough for a model. */
+export async function evidenceOn(services: Uses<"redact">, instanceId: number): Promise<object[]> {
   const { network: _, ssh: __, ...instance } = toDetail(await getInstance(services.db, instanceId));
   const events = await readEvents(services.db, { instanceId, limit: TIMELINE_EVENTS, latest: true });
   const timeline = events.map((event) => ({
@@ -48,8 +48,12 @@ export async function diagnose(services: Uses<"config" | "redact" | "signal">, i
     by: event.actor,
     reason: clip(event.reason, REASON_TOKENS),
   }));
-  const parts = [{ now: services.clock.now(), instance }, { timeline }, ...(await logEnds(services, instanceId))];
-  const evidence = parts.map((part) => forModel(services, part, 5_000));
+  return [{ now: services.clock.now(), instance }, { timeline }, ...(await logEnds(services, instanceId))];
+}
+
+/** A sub-agent with a context of its own and no tool that changes anything. */
+export async function diagnose(services: Uses<"config" | "redact" | "signal">, instanceId: number): Promise<string> {
+  const evidence = (await evidenceOn(services, instanceId)).map((part) => forModel(services, part, 5_000));
 
   const report = await askModel(services, {
     system: INSTRUCTIONS,

@@ -1,6 +1,5 @@
-import { tool } from "ai";
 import { z } from "zod";
-import { readInventory } from "../../../core/fleet/account";
+import { readScopedStatus } from "../../../core/fleet/scoped-status";
 import type { Services, Uses } from "../../../core/fleet/services";
 import { summarize } from "../../../core/fleet/summary";
 import { listInstances } from "../../../core/fleet/view";
@@ -8,8 +7,7 @@ import { bestOffers } from "../../../core/market/best";
 import { hardwareName } from "../../../core/market/estimate";
 import { searchOffers } from "../../../core/market/offers";
 import { getWorkload, listWorkloads } from "../../../core/workloads/workloads";
-import { messageOf } from "../../../lib/errors";
-import { openConditions, readSettings } from "../../../store";
+import { isInScope, readSettings, type Scope } from "../../../store";
 import { costOutlook } from "../../costs/outlook";
 import { periodOf } from "../../costs/period";
 import { costReport } from "../../costs/report";
@@ -18,11 +16,12 @@ import { toCandidates } from "../scaler/candidates";
 import { readSituation } from "../scaler/situation";
 import { scalerStatus } from "../scaler/status";
 import { clip } from "./tokens";
+import { type ReadTool, readTool } from "./tool-types";
 
 const RESULT_TOKENS = 3_000;
 const INSTANCES_PER_PAGE = 20;
 const OFFERS_SHOWN = 10;
-const ofWorkload = z.object({ workload: z.string().max(64) });
+const ofWorkload = z.object({ workload: z.string().trim().max(64) });
 
 /** JSON with nothing that wastes tokens, and no secret. */
 export function forModel({ redact }: Pick<Services, "redact">, value: unknown, tokens = RESULT_TOKENS): string {
@@ -33,32 +32,33 @@ export function forModel({ redact }: Pick<Services, "redact">, value: unknown, t
   return clip(json, tokens);
 }
 
-export function createReadTools(services: Uses<"config" | "installationId" | "market" | "redact">) {
+export function createReadTools(
+  services: Uses<"config" | "installationId" | "market">,
+  scope: Scope = null,
+): Record<string, ReadTool> {
   const { db } = services;
-
-  function reader<Input>(description: string, inputSchema: z.ZodType<Input>, read: (input: Input) => Promise<object>) {
-    return tool<Input, string>({
-      description,
-      inputSchema,
-      execute: async (input: Input) =>
-        forModel(services, await read(input).catch((error) => ({ error: messageOf(error) }))),
-    });
-  }
+  // Each takes at most a workload, and narrows the rest to the scope.
+  const reader = <Schema extends z.ZodObject>(
+    description: string,
+    inputSchema: Schema,
+    read: ReadTool<Schema>["read"],
+  ) => readTool({ description, inputSchema, read, scoped: { workload: "workload" } });
 
   return {
     read_fleet: reader(
       "The workloads, open problems, and a page of instances: live ones first, then those killed in the last day.",
-      z.object({ workload: z.string().max(64).optional(), page: z.number().int().min(1).optional() }),
+      z.object({ workload: z.string().trim().max(64).optional(), page: z.number().int().min(1).optional() }),
       async ({ workload, page = 1 }) => {
         const name = workload && (await getWorkload(db, workload)).name;
-        const all = (await listInstances(services)).filter((row) => !name || row.workload === name);
+        const all = (await listInstances(services, scope)).filter((row) => !name || row.workload === name);
         const sorted = all.toSorted(
           (a, b) => Number(a.state === "killed") - Number(b.state === "killed") || b.id - a.id,
         );
+        const { inventory, conditions } = await readScopedStatus(services, scope);
         return {
-          workloads: (await listWorkloads(db)).map((each) => each.name),
-          inventoryKnown: (await readInventory(services)).known,
-          problems: (await openConditions(db)).slice(0, 10).map(({ message }) => message),
+          workloads: (await listWorkloads(db)).map((each) => each.name).filter((each) => isInScope(scope, each)),
+          inventoryKnown: inventory.known,
+          problems: conditions.slice(0, 10).map(({ message }) => message),
           counts: summarize(all).counts,
           pages: Math.ceil(all.length / INSTANCES_PER_PAGE),
           instances: sorted.slice((page - 1) * INSTANCES_PER_PAGE, page * INSTANCES_PER_PAGE).map((view) => {
@@ -101,7 +101,7 @@ export function createReadTools(services: Uses<"config" | "installationId" | "ma
         // With few rates known, the cheapest offers are the ones to try.
         const cheapest = best.offers.length < OFFERS_SHOWN ? (await searchOffers(services, { workload })).offers : [];
         const offers = [...new Map([...best.offers, ...cheapest].map((offer) => [offer.id, offer])).values()];
-        return toCandidates(
+        const ranked = toCandidates(
           offers.filter((offer) => !offer.badHost),
           await readSituation(services, await getWorkload(db, workload)),
         )
@@ -114,8 +114,8 @@ export function createReadTools(services: Uses<"config" | "installationId" | "ma
             (a, b) =>
               a.warnings.length - b.warnings.length ||
               (a.costPerUnit ?? Number.MAX_VALUE) - (b.costPerUnit ?? Number.MAX_VALUE),
-          )
-          .slice(0, OFFERS_SHOWN);
+          );
+        return { offers: ranked.slice(0, OFFERS_SHOWN) };
       },
     ),
     read_costs: reader(
@@ -123,9 +123,9 @@ export function createReadTools(services: Uses<"config" | "installationId" | "ma
       z.object({}),
       async () => {
         const { maxDph, maxInstances } = await readSettings(db);
-        const week = await costReport(db, periodOf({ days: 7 }, services.clock.now()));
+        const week = await costReport(db, periodOf({ days: 7 }, services.clock.now(), scope));
         return {
-          ...(await costOutlook(services)),
+          ...(await costOutlook(services, scope)),
           caps: { maxDph, maxInstances },
           lastWeek: week.byWorkload.slice(0, 10),
         };

@@ -21,10 +21,19 @@ export async function expireSuggestions({ db, clock }: Store, workload: string):
   await db.delete(suggestions).where(and(eq(suggestions.workload, workload), old));
 }
 
+function proposerOf({ proposer, action }: Pick<Suggestion, "proposer" | "action">): Actor {
+  return proposer === "agent" ? { kind: proposer, name: action.agentName } : { kind: proposer };
+}
+
 async function add(locked: Store, proposer: Suggestion["proposer"], workload: string, action: Action): Promise<void> {
   await locked.db.insert(suggestions).values({ workload, proposer, action, at: locked.clock.now() });
   const reason = `${actionInWords(action)}? ${action.reason}`;
-  await appendEvent(locked, { kind: proposer }, { type: "scaler", workload, action: "suggested", reason });
+  await appendEvent(locked, proposerOf({ proposer, action }), {
+    type: "scaler",
+    workload,
+    action: "suggested",
+    reason,
+  });
 }
 
 /** Makes `actions` the scaler's pending suggestions. One that stays wanted keeps its id, so it can be approved. */
@@ -88,7 +97,7 @@ export async function approveSuggestion(services: Deploying, operator: Actor, id
   const [suggestion] = await services.db.select().from(suggestions).where(isPending(id));
   if (!suggestion) throw outdated(id);
   const workload = await getWorkload(services.db, suggestion.workload);
-  await perform(services, { kind: suggestion.proposer }, workload, suggestion.action, (locked) =>
+  await perform(services, proposerOf(suggestion), workload, suggestion.action, (locked) =>
     decide(locked, operator, id, "approved"),
   );
 }
