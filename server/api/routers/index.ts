@@ -13,6 +13,7 @@ import { instancesRouter } from "./instances";
 import { legacyRouter } from "./legacy";
 import { logsRouter } from "./logs";
 import { offersRouter } from "./offers";
+import { runsRouter } from "./runs";
 import { scalerRouter } from "./scaler";
 import { settingsRouter } from "./settings";
 import { tasksRouter } from "./tasks";
@@ -36,6 +37,7 @@ export const appRouter = rootRouter({
   legacy: legacyRouter,
   logs: logsRouter,
   offers: offersRouter,
+  runs: runsRouter,
   scaler: scalerRouter,
   settings: settingsRouter,
   tasks: tasksRouter,
