@@ -14,7 +14,7 @@ export const REGISTER_PATH = `${TRIAL_PATH}/api/trpc/instances.register`;
 const MOST_BOOTS_KEPT = 8;
 
 const shortText = z.string().transform((text) => storable(text, 64));
-const bootInput = z.object({ label: shortText.default(""), bootId: shortText.default("") });
+export const bootInput = z.object({ label: shortText.default(""), bootId: shortText.default("") });
 export type Boot = z.infer<typeof bootInput>;
 
 /** Whatever hears a trial's rental at PUBLIC_URL: the running manager, or the command in its place. */
