@@ -13,7 +13,7 @@ import { plural } from "../lib/text";
 import { type Database, DatabaseDamaged, DatabaseInUse } from "../store";
 import { embeddedDirectory, installation, openDatabase } from "../store/db/open";
 import { type DataOptions, dataConfig, describeDatabase, type Link, withLink } from "./link";
-import { type OutputOptions, print } from "./output";
+import { type OutputOptions, print } from "./terminal/output";
 import { readConfig } from "./wiring/config";
 
 const fileName = (prefix: string) => `${prefix}-${stamp(new Date())}${BACKUP_SUFFIX}`;

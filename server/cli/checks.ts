@@ -21,7 +21,7 @@ export interface Check {
   fix?: string;
 }
 
-const verdictsOn = (name: string) => ({
+export const verdictsOn = (name: string) => ({
   ok: (detail: string): Check => ({ name, status: "ok", detail }),
   warning: (detail: string, fix: string): Check => ({ name, status: "warning", detail, fix }),
   failed: (detail: string, fix: string): Check => ({ name, status: "failed", detail, fix }),
@@ -121,8 +121,10 @@ export async function checkPublicUrl(config: Config, running: boolean): Promise<
   const { ok, warning, failed } = verdictsOn("Public URL");
   const { publicUrl } = config;
   const problem = publicUrlProblem(config);
+  if (problem && config.workerLink === "ssh") return [];
   if (problem || !publicUrl) {
-    const fix = "Set PUBLIC_URL to an https address on the internet that leads here, through a proxy or a tunnel.";
+    const fix =
+      "Set PUBLIC_URL to an https address on the internet that leads here, through a proxy or a tunnel. Or set WORKER_LINK=ssh, which needs none.";
     return [failed(problem ?? "", fix)];
   }
 

@@ -4,11 +4,12 @@ import { hashSecret, newSecret } from "../lib/secrets";
 import { perHour, spanInWords } from "../lib/text";
 import type { OfferQuery } from "../vast/filter/parse";
 import type { Offer } from "../vast/types";
-import { columns, printable } from "./output";
-import { askOnTerminal } from "./prompt";
+import { columns, printable } from "./terminal/output";
+import { askOnTerminal } from "./terminal/prompt";
 import type { TrialFinding } from "./trial/findings";
 import { TIME_LIMIT_MS, TRIAL_IMAGE } from "./trial/terms";
 import { runTrial, type TrialReport } from "./trial/trial";
+import { dialWitness } from "./trial-link";
 import { openWitness } from "./trial-witness";
 import type { VastAccess } from "./vast-access";
 
@@ -19,7 +20,7 @@ export interface RentTerms {
   query: OfferQuery;
   maxDollars: number;
   yes: boolean;
-  /** Who answers at PUBLIC_URL. */
+  /** Who answers at PUBLIC_URL. It is not asked of a rental that is dialled. */
   listener: "manager" | "nobody" | "unreachable";
 }
 
@@ -29,9 +30,13 @@ const tell = (line: string) => console.error(printable(line));
 export async function rentOnTrial(config: Config, access: VastAccess, terms: RentTerms): Promise<TrialReport> {
   const { query, maxDollars, listener } = terms;
   const token = newSecret("worker");
-  const witness =
-    listener === "unreachable" ? undefined : await openWitness(config, listener === "manager", hashSecret(token));
   const interruption = new AbortController();
+  const witness =
+    config.workerLink === "ssh"
+      ? dialWitness(config, access.client(interruption.signal), hashSecret(token))
+      : listener === "unreachable"
+        ? undefined
+        : await openWitness(config, listener === "manager", hashSecret(token));
   let stuck: string | undefined;
 
   function interrupt() {

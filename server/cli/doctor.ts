@@ -2,11 +2,11 @@ import { queryOf } from "../core/workloads/query";
 import type { Config } from "../lib/config";
 import { messageOf, SetupError } from "../lib/errors";
 import { startRecording } from "../vast/recording";
-import { checkLegacyListener } from "./check-legacy";
+import { checkLegacyListener, checkSshLink } from "./check-workers";
 import { type Check, checkDatabase, checkKey, checkOptions, checkPublicUrl } from "./checks";
 import { allHeld, describeTrial, rentOnTrial } from "./doctor-rent";
-import { columns, type OutputOptions, print, printable } from "./output";
-import { askOnTerminal } from "./prompt";
+import { columns, type OutputOptions, print, printable } from "./terminal/output";
+import { askOnTerminal } from "./terminal/prompt";
 import type { TrialReport } from "./trial/trial";
 import { accessVast } from "./vast-access";
 import { readConfig } from "./wiring/config";
@@ -44,9 +44,9 @@ export async function doctor(options: DoctorOptions): Promise<void> {
   const database = await checkDatabase(config);
   const ask = process.stdin.isTTY && !json ? askOnTerminal : undefined;
   const key = await checkKey(config, access, { code, method, ask });
-  const legacy = await checkLegacyListener(config);
+  const workers = [...(await checkLegacyListener(config)), ...(await checkSshLink(config))];
   const publicUrl = await checkPublicUrl(config, database.running);
-  const checks = [...key, ...database.checks, ...legacy, ...publicUrl, ...checkOptions(config)];
+  const checks = [...key, ...database.checks, ...workers, ...publicUrl, ...checkOptions(config)];
   if (!json) print(options, {}, describeChecks(checks));
 
   let trial: TrialReport | undefined;

@@ -1,7 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { messageOf, SetupError } from "../lib/errors";
 import { dataConfig, type Link, withLink } from "./link";
-import { type OutputOptions, print } from "./output";
+import { type OutputOptions, print } from "./terminal/output";
 
 const MAX_FILE_MIB = 16;
 

@@ -10,9 +10,10 @@ import type { Config } from "../lib/config";
 import { SetupError } from "../lib/errors";
 import { type Database, DatabaseInUse } from "../store";
 import { embeddedDirectory, installation, openDatabase } from "../store/db/open";
-import { askManager, type ControlAddress, findControl } from "./control";
-import type { OutputOptions } from "./output";
+import { askManager, findControl } from "./control";
+import type { ControlAddress } from "./remote/control-file";
 import { runTask, type TaskName, type Tasks } from "./tasks";
+import type { OutputOptions } from "./terminal/output";
 import { demoConfig, readConfig } from "./wiring/config";
 import { createServices } from "./wiring/services";
 

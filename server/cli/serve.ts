@@ -3,7 +3,7 @@ import { anyoneSignedIn, issueSignInLink } from "../api/auth/passes";
 import { oldAddressWarning } from "../core/fleet/moved-address";
 import { HOUR, SECOND } from "../lib/clock";
 import type { Config } from "../lib/config";
-import { serveControl } from "./control";
+import { publishManager } from "./control";
 import { startDemo } from "./wiring/demo";
 import { type Manager, startManager } from "./wiring/manager";
 
@@ -11,20 +11,23 @@ import { type Manager, startManager } from "./wiring/manager";
 const SHUTDOWN_PATIENCE_MS = 8 * SECOND;
 export const SHORTEST_SAFE_TOKEN = 16;
 
+export interface ServeOptions {
+  dev?: boolean;
+  dashboard?: boolean;
+}
+
 /** Runs the manager in the foreground until SIGINT or SIGTERM. */
-export async function serve(config: Config, { dev = false, dashboard = true } = {}): Promise<void> {
+export async function serve(config: Config, { dev = false, dashboard = true }: ServeOptions = {}): Promise<void> {
   const pages = !dashboard ? "none" : dev ? "dev" : "built";
   const manager = await (config.demo ? startDemo : startManager)({ config, pages });
   const { log, database } = manager.services;
-  const control = config.databaseUrl
-    ? undefined
-    : await serveControl(manager.services, config.publicUrl ?? manager.url);
+  const control = await publishManager(manager);
 
   for (const signal of ["SIGINT", "SIGTERM"]) {
     process.once(signal, async () => {
       log.info(`Shutting down on ${signal}`);
       setTimeout(() => process.exit(0), SHUTDOWN_PATIENCE_MS);
-      await control?.close();
+      await control.close();
       await manager.close();
       process.exit(0);
     });
@@ -48,8 +51,8 @@ async function welcome({ url, services, operatorToken }: Manager): Promise<strin
   if (config.demo) {
     lines.push("This is a demo on a simulated Vast: nothing is rented. To go live, set VAST_API_KEY and use `serve`.");
   }
-  if (operatorToken.madeNow) lines.push(`Operator token (shown this once): ${operatorToken.madeNow}`);
-  if (!isOpenDemo(config) && !(await anyoneSignedIn(services))) {
+  if (operatorToken?.madeNow) lines.push(`Operator token (shown this once): ${operatorToken.madeNow}`);
+  if (operatorToken && !isOpenDemo(config) && !(await anyoneSignedIn(services))) {
     const { path } = await issueSignInLink(services, operatorToken.id, HOUR);
     lines.push(`Sign in (works once, for an hour): ${config.publicUrl ?? url}${path}`);
   }

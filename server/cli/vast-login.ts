@@ -1,7 +1,7 @@
 import { messageOf } from "../lib/errors";
 import { isSentMethod, tidyCode } from "../vast/login-methods";
-import { printable } from "./output";
-import type { Prompt } from "./prompt";
+import { printable } from "./terminal/output";
+import type { Prompt } from "./terminal/prompt";
 import type { VastAccess } from "./vast-access";
 
 export interface LoginOptions {

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { apiClient } from "../support/client";
+import { embeddedTest } from "../support/database";
 import { runCli, startManagerProcess, tempDirectory } from "../support/process";
 import { newInstallation, rentOne, runJson, simulator } from "./support";
 
@@ -39,6 +40,16 @@ test("token lets an operator in, before the manager starts and while it runs", a
   await runJson(["token", "revoke", lost.name.toUpperCase()], env);
   await expect(session(lost.token)).rejects.toMatchObject({ code: "UNAUTHORIZED" });
   expect(await session(spare.token)).toMatchObject({ name: "Spare" });
+
+  for (const name of ["a", "b", "c"]) await apiClient(url, spare.token).mutate("workloads.save", { name, image: "x" });
+  const guest = await runJson(
+    ["token", "create", "--expires", "2999-01-31", "--workload", "A, b", "--workload", "c"],
+    env,
+  );
+  expect(await session(guest.token)).toMatchObject({
+    expiresAt: "2999-01-31T00:00:00.000Z",
+    workloads: ["a", "b", "c"],
+  });
 });
 
 test("a command that finds no data says so, and makes none", async () => {
@@ -49,7 +60,7 @@ test("a command that finds no data says so, and makes none", async () => {
   expect(readdirSync(DATA_DIR)).toEqual([]);
 });
 
-test("import reads the Go manager's exports, with the manager stopped or running", async () => {
+embeddedTest("import reads the Go manager's exports, with the manager stopped or running", async () => {
   const env = await newInstallation(await simulator());
   const exported = (name) => join(import.meta.dirname, "../fixtures/go-manager", name);
 

@@ -1,11 +1,12 @@
-import { expect, test } from "vitest";
-import { checkLegacyListener } from "../../server/cli/check-legacy";
+import { expect } from "vitest";
+import { checkLegacyListener } from "../../server/cli/check-workers";
 import { readConfig } from "../../server/cli/wiring/config";
 import { PRESETS } from "../../server/core/workloads/presets";
+import { embeddedTest } from "../support/database";
 import { runCli, startManagerProcess } from "../support/process";
 import { newInstallation, simulator } from "./support";
 
-test("a CuZK workload fails the doctor until the legacy listener is set", async () => {
+embeddedTest("a CuZK workload fails the doctor until the legacy listener is set", async () => {
   const env = await newInstallation(await simulator());
   const { api } = await startManagerProcess(env);
   await api.mutate("workloads.save", { name: "render", image: "example/render:1" });

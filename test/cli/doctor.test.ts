@@ -55,7 +55,7 @@ test("a wrong key, an unusable database and a URL that leads elsewhere each get 
   });
 });
 
-test("a two-factor login is asked for, and one given here serves the manager", async () => {
+embeddedTest("a two-factor login is asked for, and one given here serves the manager", async () => {
   const vast = await simulator({ quirks: { twoFactor: true } });
   const env = await newInstallation(vast, await freeAddress());
   const needed = (detail) => ({ code: 1, failed: [finding("Vast login", detail, /doctor --code CODE/)] });
@@ -74,8 +74,15 @@ test("a two-factor login is asked for, and one given here serves the manager", a
   expect(vast.calls.filter((call) => call.operation === "login")).toHaveLength(3);
 });
 
-test("an empty account and a missing public URL fail", async () => {
-  const env = await newInstallation(await simulator({ credit: 0 }), { PUBLIC_URL: "" });
+embeddedTest("with only a key the link is SSH, which needs no address", async () => {
+  const { code, stdout } = await runCli(["doctor"], await newInstallation(await simulator(), { PUBLIC_URL: "" }));
+
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/ok +Worker link +The manager dials/)]);
+  expect(stdout).not.toContain("Public URL");
+});
+
+embeddedTest("an empty account and a missing public URL fail", async () => {
+  const env = await newInstallation(await simulator({ credit: 0 }), { PUBLIC_URL: "", WORKER_LINK: "url" });
 
   expect((await doctor(env)).failed).toMatchObject([
     finding("Vast key", /\$0\.00/, /Top the account up/),

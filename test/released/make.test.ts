@@ -74,6 +74,8 @@ test.runIf(DIRECTORY)("records a release", async () => {
     tasks: [{ command: "ls", env: { A: "b" } }],
     requestId: "one",
   });
+  const oneOff = { image: "example/job:1", command: "ls", maxPrice: 1, maxDollars: 2 };
+  await api.mutate("runs.start", { ...oneOff, offerId: vast.addOffer().id });
   await api.mutate("instances.exec", { id: running.id, command: "ls" });
   await api.mutate("workloads.save", { name: WORKLOAD, setEnv: { SCENE: "second" } });
   await api.mutate("workloads.rollout", { name: WORKLOAD });

@@ -90,6 +90,9 @@ export async function startFleet({
     get services() {
       return manager.services;
     },
+    get routes() {
+      return manager.routes;
+    },
     get monitor() {
       return monitor;
     },

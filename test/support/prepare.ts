@@ -23,11 +23,12 @@ export default async function prepare(project) {
   const cli = join(directory, "cli.js");
   const bundle = () =>
     bundleForNode({
-      entryPoints: [join(PACKAGE_ROOT, "server", "main.ts")],
+      entryPoints: { cli: join(PACKAGE_ROOT, "server", "main.ts") },
+      splitting: true,
       external: ["next"],
       define: { BLANK_DIRECTORY: JSON.stringify(blank.directory) },
       plugins: [copyInsteadOfInitdb],
-      outfile: cli,
+      outdir: directory,
     });
   await bundle();
   project.onTestsRerun(bundle);

@@ -64,6 +64,9 @@ let needless;
 /** With a statement log: adds the present test to it or, on PostgreSQL, skips the test if it is a needless repeat. */
 export function repeatOnlyIfNeeded(database) {
   if (!STATEMENT_LOG) return;
+  const { id, context, meta } = TestRunner.getCurrentTest();
+  // It never reaches PostgreSQL, so it cannot stand in for another test there.
+  if (meta.embeddedOnly) return;
   if (database.kind === "embedded") return logStatements(database);
   needless ??= needlessRepeats(
     readFileSync(STATEMENT_LOG, "utf8")
@@ -71,6 +74,5 @@ export function repeatOnlyIfNeeded(database) {
       .split("\n")
       .map((line) => JSON.parse(line)),
   );
-  const { id, context } = TestRunner.getCurrentTest();
   context.skip(needless.has(id), "Other tests send PostgreSQL the same statements");
 }

@@ -10,18 +10,12 @@ import type { Serve } from "../http/handlers";
 
 /** A trial's rental has no row, so it registers under a path of its own. */
 export const TRIAL_PATH = "/trial";
-export const REGISTER_PATH = `${TRIAL_PATH}/api/trpc/instances.register`;
+export const REGISTER_PATH = "/api/trpc/instances.register";
 const MOST_BOOTS_KEPT = 8;
 
 const shortText = z.string().transform((text) => storable(text, 64));
 export const bootInput = z.object({ label: shortText.default(""), bootId: shortText.default("") });
 export type Boot = z.infer<typeof bootInput>;
-
-/** Whatever hears a trial's rental at PUBLIC_URL: the running manager, or the command in its place. */
-export interface Witness {
-  url: string;
-  boots(): Promise<Boot[]>;
-}
 
 export function tokenHashOf(request: IncomingMessage): string {
   return hashSecret(request.headers.authorization?.replace(/^Bearer /i, "") ?? "");
@@ -66,7 +60,7 @@ export async function bootsOfTrial(store: Store, tokenHash: string): Promise<Boo
 
 export const trialWitness: Serve = (services) => ({
   routes: {
-    async [`POST ${REGISTER_PATH}`](request, response) {
+    async [`POST ${TRIAL_PATH}${REGISTER_PATH}`](request, response) {
       const tokenHash = tokenHashOf(request);
       if (!(await bootsOfTrial(services, tokenHash))) throw new Refusal("UNAUTHORIZED", "No trial has this token");
       const boot = await readBoot(request);

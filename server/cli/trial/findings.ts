@@ -6,7 +6,7 @@ const ASSUMPTIONS = {
   list: "The list shows it, with its label and variables",
   price: "It costs no more than its quote",
   boot: "It comes to read `running`",
-  register: "Its onstart runs, knows its id, and reaches PUBLIC_URL",
+  register: "Its onstart runs, knows its id, and reaches the manager",
   logs: "Its container's log can be fetched",
   stop: "After a stop it reads `exited` or `stopped`",
   start: "After a start it reads `running` again",

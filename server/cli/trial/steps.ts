@@ -1,4 +1,3 @@
-import type { Witness } from "../../api/routes/trial-witness";
 import { type Clock, MINUTE, msBetween } from "../../lib/clock";
 import type { Config } from "../../lib/config";
 import { messageOf } from "../../lib/errors";
@@ -13,6 +12,7 @@ import type { Findings, Step } from "./findings";
 import { findListed, LISTING_GRACE_MS, type TrialRental } from "./rental";
 import { mostItCanCost } from "./terms";
 import { NotYet, waitFor } from "./wait";
+import type { Witness } from "./witness";
 
 const WITHIN_MS = { boot: 10 * MINUTE, register: 4 * MINUTE, logs: MINUTE, stop: 3 * MINUTE, start: 3 * MINUTE };
 /** Prices are sums of floats, and Vast may round the disk. */
@@ -66,10 +66,10 @@ export async function exercise(parts: StepParts, rental: TrialRental, offer: Off
   /** An order that got no clear answer is given again, which does no harm. */
   const order = (vastId: number, state: "running" | "stopped") => wait(MINUTE, () => vast.setState(vastId, state));
 
-  const awaitBoots = (heard: Witness, count: number) =>
+  const awaitBoots = (heard: Witness, vastId: number, count: number) =>
     wait(WITHIN_MS.register, async () => {
-      const boots = await heard.boots();
-      return boots.length >= count ? boots : new NotYet(`No call came to ${heard.url}`);
+      const boots = await heard.boots(vastId);
+      return boots.length >= count ? boots : new NotYet(heard.silence());
     });
 
   let listedDph = null as number | null;
@@ -105,7 +105,7 @@ export async function exercise(parts: StepParts, rental: TrialRental, offer: Off
   if (!witness) findings.note("register", "untested", "PUBLIC_URL does not lead here");
   else {
     await holds("register", async () => {
-      const boots = await awaitBoots(witness, 1);
+      const boots = await awaitBoots(witness, vastId, 1);
       bootsHeard = boots.length;
       const label = boots[0]?.label;
       if (label !== `C.${vastId}`) throw new Error(`It called, but its VAST_CONTAINERLABEL is "${label}"`);
@@ -126,7 +126,7 @@ export async function exercise(parts: StepParts, rental: TrialRental, offer: Off
     return awaitStatus(vastId, WITHIN_MS.stop, isDown);
   });
   if (!stopped) return;
-  if (witness && bootsHeard > 0) bootsHeard = Math.max(bootsHeard, (await witness.boots()).length);
+  if (witness && bootsHeard > 0) bootsHeard = Math.max(bootsHeard, (await witness.boots(vastId)).length);
 
   const started = await holds("start", async () => {
     await order(vastId, "running").catch((error) => {
@@ -136,5 +136,5 @@ export async function exercise(parts: StepParts, rental: TrialRental, offer: Off
     return awaitStatus(vastId, WITHIN_MS.start, isRunning);
   });
   if (!started || !witness || bootsHeard === 0) return;
-  await holds("restart", () => awaitBoots(witness, bootsHeard + 1).then(() => "It called again"));
+  await holds("restart", () => awaitBoots(witness, vastId, bootsHeard + 1).then(() => "It called again"));
 }

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import type { Witness } from "../../api/routes/trial-witness";
 import { type Clock, HOUR, later, MINUTE, msBetween } from "../../lib/clock";
 import type { Config } from "../../lib/config";
 import { messageOf } from "../../lib/errors";
@@ -15,6 +14,7 @@ import { type TrialRental, tearDown } from "./rental";
 import { exercise } from "./steps";
 import { mostItCanCost, TIME_LIMIT_MS, trialBody } from "./terms";
 import { waitFor } from "./wait";
+import type { Witness } from "./witness";
 
 const MOST_OFFERS_TRIED = 3;
 

@@ -9,7 +9,7 @@ import { loadPages } from "../../api/http/pages";
 import { listenerFor, type Route } from "../../api/http/requests";
 import { serveSockets } from "../../api/live/sockets";
 import type { Services } from "../../core/fleet/services";
-import { type FeatureParts, type Job, runJobs } from "../../core/monitor/jobs";
+import { type Job, runJobs } from "../../core/monitor/jobs";
 import { contendForLeadership, type Leadership } from "../../core/monitor/leadership";
 import { scheduleMonitor } from "../../core/monitor/schedule";
 import type { Clock } from "../../lib/clock";
@@ -17,7 +17,7 @@ import type { Config } from "../../lib/config";
 import type { Database } from "../../store";
 import { openDatabase } from "../../store/db/open";
 import { type DatabaseWatch, watchDatabase } from "../../store/outages";
-import { FEATURES, SERVED } from "./features";
+import { FEATURES, RENTING_FEATURES, SERVED } from "./features";
 import { MONITOR_HOOKS } from "./hooks";
 import { createServices } from "./services";
 
@@ -26,6 +26,8 @@ export interface ManagerOptions {
   pages: "built" | "dev" | "none";
   /** False leaves the monitor and the jobs to the caller, who steps them by hand. */
   lead?: boolean;
+  /** For one `run`: it rents nothing by itself, and makes or revokes no token. */
+  temporary?: boolean;
   /** The caller closes a database that it passes in. */
   database?: Database;
   clock?: Clock;
@@ -36,7 +38,9 @@ export interface Manager {
   url: string;
   services: Services;
   jobs: Job[];
-  operatorToken: { id: number; madeNow?: string };
+  /** The plain routes, such as `GET /metrics`. */
+  routes: string[];
+  operatorToken?: { id: number; madeNow?: string };
   close(): Promise<void>;
 }
 
@@ -54,20 +58,23 @@ export async function startManager(options: ManagerOptions): Promise<Manager> {
     if (!options.database) closers.push(database.close);
 
     let serve: RequestListener = (_, response) => sendJson(response, 503, { error: "The manager is starting" });
-    const server = createServer((request, response) => serve(request, response));
+    const listener: RequestListener = (request, response) => serve(request, response);
+    const server = createServer(listener);
     const url = await listen(server, options.config, "PORT or HOST");
     closers.push(() => server.listening && closeServer(server));
 
     // The demo's workers run in this process.
-    const config = options.config.demo ? { ...options.config, publicUrl: url } : options.config;
+    const config: Config = options.config.demo
+      ? { ...options.config, publicUrl: url, workerLink: "url" }
+      : options.config;
     const services = await createServices({ ...options, config, database, signal: shutdown.signal });
     closers.push(services.feed.stop);
-    const operatorToken = await ensureOperatorToken(services, config.adminToken);
+    const operatorToken = options.temporary ? undefined : await ensureOperatorToken(services, config.adminToken);
 
     const access = createAccess(services, config);
-    const parts: (FeatureParts & Handlers)[] = [];
-    for (const setUp of [...FEATURES, ...SERVED]) {
-      const part = await setUp(services, access);
+    const parts: Handlers[] = [];
+    for (const setUp of [...FEATURES, ...(options.temporary ? [] : RENTING_FEATURES), ...SERVED]) {
+      const part = await setUp(services, access, listener);
       parts.push(part);
       closers.push(() => part.stop?.());
     }
@@ -90,7 +97,7 @@ export async function startManager(options: ManagerOptions): Promise<Manager> {
     serve = listenerFor(dispatch(services, access, routes, pages, databaseWatch), services.log);
     // Not before the API answers: a dashboard that reconnects fetches at once.
     sockets = serveSockets(server, services, access, parts);
-    return { url, services, jobs, operatorToken, close };
+    return { url, services, jobs, routes: [...routes.keys()], operatorToken, close };
   } catch (error) {
     await close();
     throw error;

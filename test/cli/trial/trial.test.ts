@@ -4,16 +4,19 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { bootsOfTrial, expectTrial, REGISTER_PATH, TRIAL_PATH } from "../../../server/api/routes/trial-witness";
 import { trialBody } from "../../../server/cli/trial/terms";
 import { runTrial } from "../../../server/cli/trial/trial";
+import { dialWitness } from "../../../server/cli/trial-link";
 import { accessVast } from "../../../server/cli/vast-access";
 import { readConfig } from "../../../server/cli/wiring/config";
 import { redactorFor } from "../../../server/cli/wiring/services";
 import { queryOf } from "../../../server/core/workloads/query";
-import { HOUR, MINUTE } from "../../../server/lib/clock";
+import { HOUR, MINUTE, systemClock } from "../../../server/lib/clock";
 import { hashSecret, newSecret } from "../../../server/lib/secrets";
 import { ERROR_REPLIES, startSimulator } from "../../../server/simulator";
 import { startRecording } from "../../../server/vast/recording";
 import { canRunScript, containerOf } from "../../features/workers/container";
+import { canHost, hostRentals } from "../../features/workers/ssh/host";
 import { virtualClock } from "../../support/clock";
+import { embeddedTest } from "../../support/database";
 import { startFleet } from "../../support/fleet";
 import { tempDirectory } from "../../support/process";
 
@@ -49,7 +52,7 @@ async function setUp({ offer = {}, quirks = {}, machines = 0 } = {}) {
       query: queryOf(""),
       maxDollars: 0.25,
       token: newSecret("worker"),
-      witness: { url: "http://127.0.0.1/trial", boots },
+      witness: { url: "http://127.0.0.1/trial", boots, silence: () => "No call came" },
       agree: async () => true,
       onFinding() {},
       onSlowTeardown: (_, problem) => slow.push(problem),
@@ -195,5 +198,25 @@ test.skipIf(!canRunScript)("its script registers with a running manager, and end
 
   fleet.clock.advance(HOUR);
   const late = { method: "POST", headers: { authorization: `Bearer ${token}` }, body: "{}" };
-  expect((await fetch(fleet.url + REGISTER_PATH, late)).status).toBe(401);
+  expect((await fetch(fleet.url + TRIAL_PATH + REGISTER_PATH, late)).status).toBe(401);
+});
+
+embeddedTest.runIf(canHost)("with no public address it dials the rental, and again after its start", async () => {
+  const vast = await startSimulator({ machines: 0, quirks: { stopSeconds: 0 } });
+  onTestFinished(vast.close);
+  vast.addOffer({ dph_total: 0.1 });
+  const { env } = await hostRentals(vast);
+  const config = readConfig({ ...env, VAST_API_KEY: vast.apiKey, VAST_URL: vast.url, VAST_PACING: "off" });
+  const clock = { ...systemClock, sleep: (ms, signal) => systemClock.sleep(ms / 30, signal) };
+  const { client: connect } = accessVast(config, redactorFor(config), undefined, clock);
+  const token = newSecret("worker");
+  const witness = dialWitness(config, connect(), hashSecret(token));
+  onTestFinished(witness.close);
+
+  const { findings } = await runTrial({
+    ...{ config, clock, connect, token, witness, query: queryOf(""), maxDollars: 0.25 },
+    ...{ signal: new AbortController().signal, agree: async () => true, onFinding() {}, onSlowTeardown() {} },
+  });
+
+  expect([findings.filter(({ status }) => status !== "held"), vast.rentals()]).toEqual([[], []]);
 });

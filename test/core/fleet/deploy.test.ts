@@ -72,7 +72,7 @@ test("a deploy that cannot work is refused with its cause, and saves nothing", a
 });
 
 test("a live deploy is refused while workers have no address to call", async () => {
-  const fleet = await quickFleet({ env: { PUBLIC_URL: undefined } });
+  const fleet = await quickFleet({ env: { PUBLIC_URL: undefined, WORKER_LINK: "url" } });
 
   await expect(fleet.request()).rejects.toMatchObject({
     code: "PRECONDITION_FAILED",

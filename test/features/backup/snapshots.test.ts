@@ -7,7 +7,7 @@ import { MINUTE } from "../../../server/lib/clock";
 import { startFleet } from "../../support/fleet";
 import { POSTGRES_URL } from "../../support/postgres";
 
-describe.skipIf(POSTGRES_URL)("snapshots of the embedded database", () => {
+describe.skipIf(POSTGRES_URL)("snapshots of the embedded database", { meta: { embeddedOnly: true } }, () => {
   test("are taken on schedule, and only this installation's oldest are dropped", async () => {
     const fleet = await startFleet({ env: { SNAPSHOT_MINUTES: "10", SNAPSHOTS_KEPT: "2" } });
     const directory = snapshotDirectory(fleet.services.config);

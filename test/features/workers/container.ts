@@ -11,17 +11,25 @@ export const pathOf = (program) =>
     .find(existsSync);
 export const canRunScript = process.platform === "linux" && ["dash", "curl", "setsid"].every(pathOf);
 
-function killGroup(id) {
+function kill(id) {
   try {
-    process.kill(-id, "SIGKILL");
+    process.kill(id, "SIGKILL");
   } catch (error) {
     if (error.code !== "ESRCH") throw error;
   }
 }
 
-function idFiles(boot) {
-  const tasks = existsSync(join(boot, "tasks")) ? readdirSync(join(boot, "tasks")) : [];
-  return [join(boot, "command.id"), ...tasks.map((name) => join(boot, "tasks", name, "id"))];
+/** Found by their HOME: each command leads a group of its own, and may start before the script has recorded it. */
+function processesOn(disk) {
+  const isOurs = (id) => {
+    try {
+      return readFileSync(`/proc/${id}/environ`, "utf8").split("\0").includes(`HOME=${disk}`);
+    } catch {
+      // It has ended, or is another user's.
+      return false;
+    }
+  };
+  return readdirSync("/proc").map(Number).filter(Number.isInteger).filter(isOurs);
 }
 
 /** Stands in for a rental's container: its `onstart` under dash, with its variables and a disk that outlives a restart. */
@@ -43,17 +51,6 @@ export function containerOf(rental, variables = {}) {
   };
   let output = "";
   const started = [];
-
-  /** Each command and task leads a group of its own, which the script records. */
-  function commandGroups() {
-    const base = join(disk, ".vast-manager");
-    const files = existsSync(base) ? readdirSync(base).flatMap((name) => idFiles(join(base, name, "boot"))) : [];
-    return files.filter(existsSync).flatMap((file) => {
-      const [id, startTime] = readFileSync(file, "utf8").split(/\s/);
-      const stat = existsSync(`/proc/${id}/stat`) ? readFileSync(`/proc/${id}/stat`, "utf8") : "";
-      return startTime && stat.split(") ").at(-1).split(" ")[19] === startTime ? [Number(id)] : [];
-    });
-  }
 
   const container = {
     disk,
@@ -94,10 +91,12 @@ export function containerOf(rental, variables = {}) {
     /** As a power cut would. */
     async stop() {
       for (const { child, exited } of started.splice(0)) {
-        killGroup(child.pid);
+        kill(-child.pid);
         await exited;
       }
-      commandGroups().forEach(killGroup);
+      for (let left = processesOn(disk); left.length > 0; left = processesOn(disk)) {
+        for (const id of left) [-id, id].forEach(kill);
+      }
     },
   };
   onTestFailed(() => console.error(output));

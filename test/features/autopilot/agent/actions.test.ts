@@ -97,7 +97,7 @@ describe("the agent's actions", () => {
       .toolResults()
       .slice(0, 5)
       .map((text) => JSON.parse(text));
-    expect([instances.counts.running, demand.queued, plan.capacity, offers[0].rate, costs.caps.maxDph]).toEqual([
+    expect([instances.counts.running, demand.queued, plan.capacity, offers.offers[0].rate, costs.caps.maxDph]).toEqual([
       1, 59, 50, 50, 1000,
     ]);
     expect((await fleet.api.query("settings.get")).maxDph).toBe(1000);
