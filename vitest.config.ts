@@ -3,8 +3,9 @@ import { defineConfig } from "vitest/config";
 export default defineConfig(({ mode }) => ({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
-    include: [mode === "long" ? "test/**/*.long.ts" : "test/**/*.test.ts"],
-    globalSetup: "test/support/prepare.ts",
+    include: [`test/**/*.${mode}.ts`],
+    // scripts/check-package.sh has the `packed` tests run the command that it installed.
+    ...(mode === "packed" ? { provide: { cli: process.env.PACKED_CLI } } : { globalSetup: "test/support/prepare.ts" }),
     // Files then share their modules and a started database, which take seconds to load.
     isolate: false,
     // More than the cores, because a worker often waits for a process or a timeout.

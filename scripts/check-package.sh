@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the package outside the checkout, and checks that its demo runs.
+# Installs the package outside the checkout, and checks that its demo and `run` work.
 #   check-package.sh       from `npm pack` of the present build (`npm ci` and `npm run build` make one)
 #   check-package.sh git   from this repository's git URL, which builds the last commit
 set -euo pipefail
@@ -58,9 +58,28 @@ grep -q '^heartbeat()' <<<"$(get /worker.sh)" || fail "the worker script lacks i
 fleet_runs() { get /api/trpc/instances.summary | grep -qE '"running":[1-9]'; }
 eventually fleet_runs
 "${installed[@]}" status | grep -E '^Fleet .*running' || fail "status does not show the fleet"
+
+cat >client.mts <<'CLIENT'
+import { createClient, type Outputs } from "vast-manager/client";
+export async function firstState(url: string): Promise<string | undefined> {
+  const client = createClient({ url });
+  const { instances }: Outputs["instances"]["list"] = await client.instances.list.query();
+  // @ts-expect-error A wrong field of an input.
+  () => client.deploy.create.mutate({ offerId: 1, workload: "render", maxprice: 1 });
+  // @ts-expect-error A wrong field of a reply.
+  instances[0]?.status;
+  return instances[0]?.state;
+}
+CLIENT
+"$root/node_modules/.bin/tsc" --strict --skipLibCheck --module nodenext client.mts || fail "the client's types"
+node -e 'import("./client.mjs").then(async (own) => assert.ok(await own.firstState(process.argv[1])))' "$url" || fail "the client"
+node -e 'require.resolve("vast-manager/dist/cli.js"), require("vast-manager/package.json")' || fail "deep imports"
 if grep -E '"level":"error"|⚠|Warning' demo.log; then fail "the demo complained"; fi
 
 kill "$demo"
 wait "$demo" || fail "the demo did not exit cleanly"
 demo=
-echo "The installed package runs its demo."
+
+cd "$root"
+PACKED_CLI=$work/node_modules/.bin/vast-manager node_modules/.bin/vitest run --mode packed
+echo "The installed package runs its demo, and a command on a rental that it dials."
