@@ -66,23 +66,32 @@ function Fleet({ instances, status }: { instances: InstanceView[]; status: Fleet
   const held = usePointerHold();
   const isNarrow = useMediaQuery("(width < 64rem)");
   const [pane, setPane] = useState<(typeof PANES)[number]["value"]>("instances");
+  const { isLimited, seesAll } = useSession();
+  // Samples of spend are kept only for the whole fleet.
+  const chart = seesAll ? <FleetChart instances={instances} /> : !isLimited && <Skeleton />;
   const list = <InstanceList instances={instances} held={held} />;
   return (
     <>
-      <Checklist status={status} />
+      {seesAll && <Checklist status={status} />}
       <AttentionStrip instances={instances} status={status} held={held} />
       <FleetStats instances={instances} status={status} />
       {isNarrow ? (
         <>
-          <Tabs label="Fleet views" options={PANES} value={pane} onChange={setPane} className="-mt-2" />
+          <Tabs
+            label="Fleet views"
+            options={PANES.filter(({ value }) => chart || value !== "chart")}
+            value={pane}
+            onChange={setPane}
+            className="-mt-2"
+          />
           {pane === "instances" && list}
-          {pane === "chart" && <FleetChart instances={instances} />}
+          {pane === "chart" && chart}
           {pane === "activity" && <ActivityFeed />}
         </>
       ) : (
         <>
-          <div className="grid grid-cols-[minmax(0,3fr)_minmax(0,2fr)] gap-4">
-            <FleetChart instances={instances} />
+          <div className={chart ? "grid grid-cols-[minmax(0,3fr)_minmax(0,2fr)] gap-4" : undefined}>
+            {chart}
             <ActivityFeed />
           </div>
           {list}

@@ -2,6 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { toast } from "sonner";
 import { useRefreshOn } from "@/app/_lib/events";
+import { useSession } from "@/app/_lib/session";
 import { type Outputs, trpc } from "@/app/_lib/trpc";
 import { useClock } from "@/app/_lib/use-now";
 
@@ -9,7 +10,7 @@ export type Ban = Outputs["hosts"]["bans"]["bans"][number];
 
 /** The bans in force. No event marks an expiry, so the clock is watched for it. */
 export function useBans() {
-  const query = useQuery(trpc.hosts.bans.queryOptions());
+  const query = useQuery(trpc.hosts.bans.queryOptions(undefined, { enabled: useSession().seesAll }));
   useRefreshOn(["host"], trpc.hosts.bans.queryFilter());
   const bans = query.data?.bans;
   const expired = useClock(

@@ -59,7 +59,7 @@ function markOf(event: FleetEvent): Mark {
 export const eventLook = (event: FleetEvent) => ({ ...markOf(event), label: eventLabel(event) });
 
 /** "operator:ada" is shown as "ada". */
-export const actorLabel = (actor: string) => actor.replace(/^operator:/, "");
+export const actorLabel = (actor: string) => actor.replace(/^operator:/, "").replace(/^agent:/, "agent ");
 
 /** An event's heading, which for a batch leads to it. */
 export function EventHeading({ event, label }: { event: FleetEvent; label: string }) {

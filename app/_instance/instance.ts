@@ -30,12 +30,16 @@ export function sshCommand({ ssh, state }: Pick<InstanceView, "ssh" | "state">):
   return `ssh -p ${ssh.port} root@${ssh.host}`;
 }
 
+export const LINK_DOWN = "Its SSH link is down";
+
 /** What is wrong with an instance that may still bill, if anything. */
 export function troubleOf(instance: InstanceView): string | null {
   if (isGone(instance)) return null;
   if (instance.lastError) return `Retrying: ${instance.lastError}`;
   if (instance.state === "killed") return null;
   if (instance.warning) return instance.warning;
+  // A new container's SSH server takes a moment.
+  if (instance.link?.trouble?.problem && instance.runnerId !== null) return LINK_DOWN;
   if (instance.symptoms[0]) return instance.symptoms[0].message;
   if (instance.degraded) return "Producing well below its benchmark";
   return instance.rateSuspect ? "Its rate is far above that of like hardware" : null;
@@ -47,5 +51,5 @@ export function endText({ killCode, killReason }: Pick<InstanceView, "killCode" 
   return killReason?.startsWith(label) ? killReason : [label, killReason].filter(Boolean).join(": ");
 }
 
-export const callsOldAddress = ({ state, managerUrl }: InstanceView, publicUrl: string | null | undefined) =>
-  state !== "killed" && Boolean(managerUrl && publicUrl) && managerUrl !== publicUrl;
+export const callsOldAddress = ({ state, managerUrl, link }: InstanceView, publicUrl: string | null | undefined) =>
+  state !== "killed" && !link && Boolean(managerUrl && publicUrl) && managerUrl !== publicUrl;

@@ -11,7 +11,7 @@ import { ORDER_NAMES, ORDERS, orderItem } from "./orders";
 
 /** What this person can do with an instance in its present state. */
 export function useInstanceMenu(): (instance: InstanceView) => MenuItem[] {
-  const { canOperate } = useSession();
+  const { canOperate, isLimited } = useSession();
   const { mutate: pin } = useMutation(
     trpc.instances.pin.mutationOptions({
       onSuccess: (_, { id, pinned }) =>
@@ -30,7 +30,9 @@ export function useInstanceMenu(): (instance: InstanceView) => MenuItem[] {
       icon: pinned ? PinOff : Pin,
       onSelect: () => pin({ id, pinned: !pinned }),
     });
-    const orders = ORDER_NAMES.filter((order) => ORDERS[order].appliesTo(instance));
+    const orders = ORDER_NAMES.filter(
+      (order) => ORDERS[order].appliesTo(instance) && !(isLimited && order === "release"),
+    );
     return [...items, ...orders.map((order) => orderItem({ order, ids: [id] }))];
   };
 }

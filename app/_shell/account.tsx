@@ -13,13 +13,16 @@ async function signOut() {
 }
 
 export function Account() {
-  const { session, canOperate } = useSession();
+  const { session, canOperate, isLimited } = useSession();
   const { mutate } = useMutation({ mutationFn: signOut });
   return (
     <div className="flex min-h-12 items-center border-t pt-3 md:pl-2">
       <div className="min-w-0 grow text-xs">
         <p className="truncate font-medium">{session?.name}</p>
-        <p className="text-muted">{session && (canOperate ? "Operator" : "Viewer, read only")}</p>
+        <p className="text-muted">
+          {session && (canOperate ? "Operator" : "Viewer")}
+          {isLimited ? ", limited" : session && !canOperate && ", read only"}
+        </p>
       </div>
       <IconButton label="Switch light and dark" icon={Contrast} onClick={toggleTheme} />
       {session?.tokenId != null && (

@@ -11,7 +11,7 @@ import { toggleTheme } from "@/app/_lib/theme";
 import { useGoTo } from "@/app/_lib/unsaved";
 import { Kbd } from "@/app/ui/kbd";
 import type { MenuItem } from "@/app/ui/menu-popup";
-import { PAGES } from "./pages";
+import { usePages } from "./pages";
 
 const MAX_INSTANCES = 8;
 
@@ -20,6 +20,7 @@ export default function CommandPalette({ onClose, onHelp }: { onClose: () => voi
   const pathname = usePathname();
   const [text, setText] = useState("");
   const all = useInstances() ?? [];
+  const pages = usePages();
   const menuFor = useInstanceMenu();
 
   const open = all.find(({ id }) => instancePath(id) === pathname);
@@ -46,7 +47,7 @@ export default function CommandPalette({ onClose, onHelp }: { onClose: () => voi
     </Command.Item>
   );
   const groups = {
-    Pages: PAGES.filter(matches).map(({ href, label, key, icon: Icon }) =>
+    Pages: pages.filter(matches).map(({ href, label, key, icon: Icon }) =>
       item(
         href,
         () => goTo(href),

@@ -9,10 +9,9 @@ import { Account } from "./account";
 import { ConnectionMark } from "./connection";
 import { DemoMark } from "./demo-mark";
 import { NavLink } from "./nav-link";
-import { isCurrent, PAGES } from "./pages";
+import { isCurrent, usePages } from "./pages";
 
-const BAR_PAGES = PAGES.slice(0, 4);
-const MORE_PAGES = PAGES.slice(4);
+const IN_BAR = 4;
 const TAB = "flex h-14 flex-col items-center justify-center gap-0.5 font-medium text-[11px] *:size-5";
 
 export function TopBar({ onSearch }: { onSearch: () => void }) {
@@ -30,25 +29,27 @@ export function TopBar({ onSearch }: { onSearch: () => void }) {
 export function BottomNav() {
   const [moreOpen, setMoreOpen] = useState(false);
   const pathname = usePathname();
+  const pages = usePages();
+  const morePages = pages.slice(IN_BAR);
   return (
     <nav
       aria-label="Pages"
       className="fixed inset-x-0 bottom-0 z-30 grid h-(--bottom-nav) grid-cols-5 border-t bg-surface md:hidden"
     >
-      {BAR_PAGES.map((page) => (
+      {pages.slice(0, IN_BAR).map((page) => (
         <NavLink key={page.href} page={page} className={clsx(TAB, "text-muted aria-[current]:text-accent")} />
       ))}
       <button
         type="button"
         onClick={() => setMoreOpen(true)}
-        className={clsx(TAB, MORE_PAGES.some((page) => isCurrent(page, pathname)) ? "text-accent" : "text-muted")}
+        className={clsx(TAB, morePages.some((page) => isCurrent(page, pathname)) ? "text-accent" : "text-muted")}
       >
         <Ellipsis />
         More
       </button>
       <Dialog title="More" open={moreOpen} onClose={() => setMoreOpen(false)}>
         <div className="-mx-2">
-          {MORE_PAGES.map((page) => (
+          {morePages.map((page) => (
             <NavLink
               key={page.href}
               page={page}

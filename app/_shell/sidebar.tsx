@@ -6,9 +6,10 @@ import { Account } from "./account";
 import { ConnectionMark } from "./connection";
 import { DemoMark } from "./demo-mark";
 import { NavLink } from "./nav-link";
-import { PAGES } from "./pages";
+import { usePages } from "./pages";
 
 export function Sidebar({ onSearch, onHelp }: { onSearch: () => void; onHelp: () => void }) {
+  const pages = usePages();
   return (
     <aside
       aria-label="Sidebar"
@@ -28,7 +29,7 @@ export function Sidebar({ onSearch, onHelp }: { onSearch: () => void; onHelp: ()
         <Kbd>Ctrl K</Kbd>
       </button>
       <nav aria-label="Pages" className="flex grow flex-col gap-px">
-        {PAGES.map((page) => (
+        {pages.map((page) => (
           <NavLink
             key={page.href}
             page={page}

@@ -1,5 +1,6 @@
 "use client";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
+import { useSession } from "@/app/_lib/session";
 import { LogViewer } from "@/app/_logs/log-viewer";
 import { Card } from "@/app/ui/card";
 import { PageHeader } from "@/app/ui/page-header";
@@ -15,20 +16,23 @@ const viewParam = parseAsStringLiteral(VIEWS.map(({ value }) => value)).withDefa
 
 export default function ActivityPage() {
   const [view, setView] = useQueryState("view", viewParam);
+  const { isLimited, seesAll } = useSession();
   return (
     <>
       <PageHeader title="Activity" />
-      <Tabs label="Activity views" options={VIEWS} value={view} onChange={setView} className="-mt-2" />
-      {view === "events" ? (
+      {!isLimited && <Tabs label="Activity views" options={VIEWS} value={view} onChange={setView} className="-mt-2" />}
+      {view === "events" || isLimited ? (
         <EventLog />
       ) : (
-        <Card className="overflow-clip">
-          <LogViewer
-            id={MANAGER_LOG}
-            emptyHint="Every replica's log appears here, except its debug lines."
-            className="h-[max(16rem,100dvh-22rem)] md:h-[calc(100dvh-13.5rem)]"
-          />
-        </Card>
+        seesAll && (
+          <Card className="overflow-clip">
+            <LogViewer
+              id={MANAGER_LOG}
+              emptyHint="Every replica's log appears here, except its debug lines."
+              className="h-[max(16rem,100dvh-22rem)] md:h-[calc(100dvh-13.5rem)]"
+            />
+          </Card>
+        )
       )}
     </>
   );

@@ -1,9 +1,11 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
+import clsx from "clsx";
 import { Bot } from "lucide-react";
 import { useQueryState } from "nuqs";
 import { useChosenWorkload } from "@/app/_lib/chosen-workload";
 import { useRefreshOn, useRefreshOnChange } from "@/app/_lib/events";
+import { useSession } from "@/app/_lib/session";
 import { trpc } from "@/app/_lib/trpc";
 import { ButtonLink } from "@/app/ui/button";
 import { Card } from "@/app/ui/card";
@@ -78,6 +80,7 @@ function WorkloadAutopilot({ workload, onChange }: { workload: string; onChange:
   const query = useQuery(trpc.scaler.get.queryOptions({ workload }));
   useRefreshOn((event) => "workload" in event && event.workload === workload, trpc.scaler.get.queryFilter());
   useRefreshOnChange("scaler", trpc.scaler.get.queryFilter());
+  const { seesAll } = useSession();
   return (
     <QueryState query={query}>
       {(status) => (
@@ -90,9 +93,9 @@ function WorkloadAutopilot({ workload, onChange }: { workload: string; onChange:
             </div>
             <PolicyForm status={status} onSaved={onChange} />
           </div>
-          <div className="grid gap-4 lg:grid-cols-2">
+          <div className={clsx("grid gap-4", seesAll && "lg:grid-cols-2")}>
             <Decisions workload={workload} />
-            <Conversation />
+            {seesAll && <Conversation />}
           </div>
         </>
       )}

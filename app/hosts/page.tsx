@@ -5,6 +5,7 @@ import { useState } from "react";
 import { BanDialog } from "@/app/_bans/ban-dialog";
 import { useBans } from "@/app/_bans/use-bans";
 import { useSession } from "@/app/_lib/session";
+import { WholeFleetOnly } from "@/app/_shell/whole-fleet-only";
 import { Button } from "@/app/ui/button";
 import { Card } from "@/app/ui/card";
 import { SearchInput } from "@/app/ui/input";
@@ -22,6 +23,14 @@ const PARAMS = {
 };
 
 export default function HostsPage() {
+  return (
+    <WholeFleetOnly title="Hosts">
+      <Hosts />
+    </WholeFleetOnly>
+  );
+}
+
+function Hosts() {
   const { canOperate } = useSession();
   const [{ tab, q, machine }, setParams] = useQueryStates(PARAMS);
   const [banning, setBanning] = useState<{ machineId?: number }>();

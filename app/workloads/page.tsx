@@ -1,5 +1,6 @@
 "use client";
 import { parseAsString, useQueryState } from "nuqs";
+import { useSession } from "@/app/_lib/session";
 import type { Workload } from "@/app/_lib/trpc";
 import { useWorkloads } from "@/app/_lib/units";
 import { ButtonLink } from "@/app/ui/button";
@@ -26,7 +27,8 @@ function View({ workloads }: { workloads: Workload[] }) {
   const [starterKey] = useQueryState("new", parseAsString);
   const { name, stored, key } = useNamedWorkload(workloads);
   useRolloutsKeptFresh();
-  const starter = STARTERS.find((each) => each.key === starterKey);
+  const { isLimited } = useSession();
+  const starter = !isLimited && STARTERS.find((each) => each.key === starterKey);
   if (starter) return <WorkloadEditor key={starter.key} start={starter.workload} workloads={workloads} />;
   if (name === null) return <WorkloadList workloads={workloads} />;
 

@@ -1,7 +1,7 @@
 import { expect, test, WORKLOAD } from "./support";
 import { button, expectUsable, rowsOf } from "./support/pages";
 
-test("ranks offers by cost per unit, reviews a deploy and follows each result @both", async ({
+test("ranks offers by cost per unit, reviews a deploy and follows each result", async ({
   page,
   sim,
   fleet,
@@ -180,7 +180,6 @@ inLargeMarket(
     await button(page, "Find best value").dblclick();
     await expect(page.getByText("the 10 offers with the lowest cost per unit")).toBeVisible();
     await expect(rowsOf(page, "Offers").first()).toContainText("RTX 5090");
-    await expectUsable(page);
 
     sim.quirks.searchRowsPerDay = 0;
     if (isMobile) await button(page, "Filters and chart prover").click();

@@ -70,3 +70,43 @@ test("a viewer can look at each page, and is offered no action", async ({ openBr
     await expect(actions).toHaveCount(0);
   }
 });
+
+test("a token for one workload gets a dashboard of that alone, with no errors", async ({
+  page,
+  openBrowser,
+  manager,
+  fleet,
+}) => {
+  const { id } = await fleet.run();
+  await manager.api.workloads.save.mutate({ name: "zebra", image: "example/zebra:1" });
+  await page.goto("/people");
+  await button(page, "New token").click();
+  await page.getByLabel("Name").fill("guest");
+  await page.getByLabel("Role").selectOption("operator");
+  await page.getByLabel("Workloads", { exact: true }).selectOption("some");
+  await expect(button(page, "Create token")).toBeDisabled();
+  await page.getByLabel("prover").check();
+  await page.getByLabel("Ends").selectOption("7d");
+  await button(page, "Create token").click();
+  const token = await page.getByRole("figure", { name: "Token" }).locator("code").innerText();
+  await button(page, "Done").click();
+  await expect(rowsOf(page, "Tokens").last()).toHaveText(/guest.*Operator.*in \dd.*prover/);
+
+  // A refused call would be a console error, which fails the test.
+  const guest = await openBrowser(token);
+  for (const [path, sign] of [
+    ["/", "Your workloads"],
+    [`/instances/${id}`, "Timeline"],
+    ["/offers", "No offer"],
+    ["/autopilot", "Decisions"],
+    ["/costs", "Spent today"],
+    ["/activity?view=log", "Workload prover created"],
+    ["/workloads", "prover"],
+    ["/settings", "This page is about the whole fleet"],
+    ["/people", "an operator of prover"],
+  ] as const) {
+    await guest.goto(path);
+    await expect(guest.getByRole("main")).toContainText(sign);
+    await expect(guest.locator("body")).not.toContainText(/zebra|Hosts|Credit/);
+  }
+});

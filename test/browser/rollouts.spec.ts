@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, WORKLOAD } from "./support";
 import { region, row } from "./support/locators";
 import { button, expectUsable } from "./support/pages";
@@ -32,7 +33,7 @@ async function watchCapacity(page, manager) {
   const ready = [];
   let isWatching = true;
   const polling = (async () => {
-    while (isWatching) ready.push((await readyIds(manager)).length);
+    for (; isWatching; await sleep(25)) ready.push((await readyIds(manager)).length);
   })();
   polling.catch(() => {});
   return async () => {

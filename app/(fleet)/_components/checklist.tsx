@@ -34,6 +34,8 @@ const STEPS: {
   },
 ];
 
+const DIALLED = "The manager dials it over SSH, so it needs no public address. The instance's page says if that fails.";
+
 /** The key is blamed only once Vast has refused it. */
 function aboutTheKey({ conditions, inventory }: FleetStatus): string | undefined {
   const isOpen = (wanted: string) => conditions.some(({ kind }) => kind === wanted);
@@ -48,17 +50,23 @@ function aboutTheKey({ conditions, inventory }: FleetStatus): string | undefined
 export function Checklist({ status }: { status: FleetStatus }) {
   const { demo, checklist } = status;
   if (demo || (checklist.deployed && checklist.workerHeard)) return null;
-  const steps = STEPS.map((step) =>
-    step.key === "keyAccepted" ? { ...step, how: aboutTheKey(status) ?? step.how } : step,
-  );
-  const done = STEPS.filter(({ key }) => checklist[key]).length;
+  const isDialled = status.workerLink === "ssh";
+  const advice: Partial<Record<keyof typeof checklist, string>> = {
+    keyAccepted: aboutTheKey(status),
+    workerHeard: isDialled ? DIALLED : undefined,
+  };
+  const steps = STEPS.filter(({ key }) => !isDialled || key !== "publicUrlSet").map((step) => ({
+    ...step,
+    how: advice[step.key] ?? step.how,
+  }));
+  const done = steps.filter(({ key }) => checklist[key]).length;
   return (
     <Section
       flush
       title="Get started"
       actions={
         <span className="text-muted text-xs">
-          {done} of {STEPS.length} done
+          {done} of {steps.length} done
         </span>
       }
     >

@@ -8,6 +8,7 @@ import {
   NONE,
   plural,
 } from "@/app/_lib/format";
+import { useSession } from "@/app/_lib/session";
 import { useUnits } from "@/app/_lib/units";
 import { Meter } from "@/app/ui/meter";
 import { Stat, StatGroup } from "@/app/ui/stat";
@@ -25,6 +26,7 @@ export function FleetStats({ instances, status }: { instances: InstanceView[]; s
   const { counts, dphTotal, gpus, idle } = summarize(billing);
   const [main, ...others] = outputByUnit(billing, useUnits());
   const starting = sum(BOOTING_STATES, (state) => counts[state]);
+  const { isLimited } = useSession();
   const { caps, credit, conditions } = status;
   // Unmanaged rentals draw on the same credit.
   const accountDph = dphTotal + sum(status.unmanaged, ({ billedDph }) => billedDph);
@@ -49,19 +51,25 @@ export function FleetStats({ instances, status }: { instances: InstanceView[]; s
         value={formatMoney(dphTotal, dphTotal < 1000 ? 2 : 0)}
         unit="/h"
         hint={
-          <span className="flex items-center gap-2 whitespace-nowrap">
-            <Meter label="Spend against the cap" value={dphTotal} max={caps.maxDph} className="min-w-4 grow" />
-            cap {formatMoney(caps.maxDph, Number.isInteger(caps.maxDph) ? 0 : 2)}
-          </span>
+          isLimited ? (
+            "Your workloads"
+          ) : (
+            <span className="flex items-center gap-2 whitespace-nowrap">
+              <Meter label="Spend against the cap" value={dphTotal} max={caps.maxDph} className="min-w-4 grow" />
+              cap {formatMoney(caps.maxDph, Number.isInteger(caps.maxDph) ? 0 : 2)}
+            </span>
+          )
         }
       />
-      <Stat
-        className={COMPACT}
-        label="Credit left"
-        tone={has("credit_spent") ? "danger" : has("low_credit") ? "warn" : undefined}
-        value={hoursLeft === null ? formatMoney(credit) : formatDuration(hoursLeft * 3600)}
-        hint={credit === null ? "Not known" : hoursLeft === null ? "Nothing is billing" : formatMoney(credit)}
-      />
+      {!isLimited && (
+        <Stat
+          className={COMPACT}
+          label="Credit left"
+          tone={has("credit_spent") ? "danger" : has("low_credit") ? "warn" : undefined}
+          value={hoursLeft === null ? formatMoney(credit) : formatDuration(hoursLeft * 3600)}
+          hint={credit === null ? "Not known" : hoursLeft === null ? "Nothing is billing" : formatMoney(credit)}
+        />
+      )}
       <Stat
         className={COMPACT}
         label="Rate"
@@ -79,7 +87,11 @@ export function FleetStats({ instances, status }: { instances: InstanceView[]; s
         className={COMPACT}
         label="GPUs"
         value={formatNumber(gpus)}
-        hint={wide(`${formatNumber(billing.length)} of ${plural(caps.maxInstances, "instance")}`)}
+        hint={wide(
+          isLimited
+            ? plural(billing.length, "instance")
+            : `${formatNumber(billing.length)} of ${plural(caps.maxInstances, "instance")}`,
+        )}
       />
     </StatGroup>
   );

@@ -6,11 +6,12 @@ import { trpc } from "@/app/_lib/trpc";
 import { EmptyState } from "@/app/ui/empty-state";
 import { QueryState } from "@/app/ui/query-state";
 import { Section } from "@/app/ui/section";
+import { isAutopilot } from "@/server/store/shapes/events";
 
 export function Decisions({ workload }: { workload: string }) {
   const query = useQuery(trpc.scaler.decisions.queryOptions({ workload }));
   useRefreshOn(
-    ({ type, actor }) => type === "scaler" || type === "demand" || actor === "scaler" || actor === "agent",
+    ({ type, actor }) => type === "scaler" || type === "demand" || isAutopilot({ kind: actor }),
     trpc.scaler.decisions.queryFilter(),
   );
   return (

@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { inPageWords } from "@/app/_lib/page-words";
+import { useSession } from "@/app/_lib/session";
 import { trpc } from "@/app/_lib/trpc";
 import { useEdits } from "@/app/_lib/use-edits";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
@@ -33,6 +34,9 @@ export function DemandDialog({ status: { workload, demand }, onClose }: { status
   const form = useEdits(saved, { staleSeconds }, { staleSeconds: { label: "Stale after", unit: "seconds" } });
   const { source, url, curioSchema, tasks } = form.values;
   const save = useMutation(trpc.demand.configure.mutationOptions({ meta: { inlineError: true } }));
+  const { isLimited } = useSession();
+  // Only an operator of the whole fleet gives the manager an address to call.
+  const sources = SOURCES.filter(({ value }) => !isLimited || value !== "curio" || demand.curio);
   const curio = { curioUrl: url.trim() || undefined, curioSchema, taskNames: tasks.split(/[\s,;]+/).filter(Boolean) };
   const input = { workload, source, staleSeconds: form.changes.staleSeconds, ...(source === "curio" && curio) };
 
@@ -44,7 +48,7 @@ export function DemandDialog({ status: { workload, demand }, onClose }: { status
       onClose={onClose}
       onConfirm={() => save.mutateAsync(input)}
     >
-      <Segmented label="Source" options={SOURCES} {...form.bind("source")} />
+      <Segmented label="Source" options={sources} {...form.bind("source")} />
       {source === "none" && <p className="text-muted">The target is held at all times, and the fleet never idles.</p>}
       {source === "tasks" && (
         <p className="text-muted">
@@ -63,6 +67,7 @@ export function DemandDialog({ status: { workload, demand }, onClose }: { status
         <>
           <TextField
             label={LABELS.curioUrl}
+            disabled={isLimited}
             hint="It is only read from, and the URL is never shown again."
             type="password"
             autoComplete="off"

@@ -20,8 +20,13 @@ export function Outlook({ outlook }: Props) {
           unit="/h"
           hint={`${formatMoney(dph * 24)} a day at this rate`}
         />
-        <Budget outlook={outlook} />
-        <Credit outlook={outlook} />
+        {/* A limited token is told nothing of the account. */}
+        {outlook.lowCreditHours !== null && (
+          <>
+            <Budget outlook={outlook} />
+            <Credit outlook={outlook} />
+          </>
+        )}
       </StatGroup>
       {reconciliation.error && (
         <Notice tone="warn" title="Vast's charges cannot be read.">
@@ -58,8 +63,8 @@ function Budget({ outlook: { today, dailyBudget } }: Props) {
 
 function Credit({ outlook: { credit, creditHours, lowCreditHours, unmanagedDph } }: Props) {
   if (credit === null) return <Stat label="Credit lasts" value={NONE} hint="The credit is not known" />;
-  const others = unmanagedDph > 0 ? `, counting ${formatDph(unmanagedDph, 2)} unmanaged` : "";
-  const isLow = creditHours !== null && creditHours < lowCreditHours;
+  const others = unmanagedDph ? `, counting ${formatDph(unmanagedDph, 2)} unmanaged` : "";
+  const isLow = creditHours !== null && creditHours < (lowCreditHours ?? 0);
   return (
     <Stat
       label="Credit lasts"

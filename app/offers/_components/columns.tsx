@@ -2,6 +2,7 @@ import { Ban, Eye, EyeOff, TriangleAlert, Undo2 } from "lucide-react";
 import Link from "next/link";
 import { gpuLabel, instancePath } from "@/app/_instance/instance";
 import { formatAmount, formatDph, formatMoney, formatNumber, formatPercent, NONE } from "@/app/_lib/format";
+import { useSession } from "@/app/_lib/session";
 import { Badge } from "@/app/ui/badge";
 import { Button } from "@/app/ui/button";
 import { Checkbox } from "@/app/ui/checkbox";
@@ -36,18 +37,23 @@ const amount = (key: string, header: string, field: "gpuRamMb" | "cpuRamMb" | "i
 
 function Title({ offer }: { offer: OfferRow }) {
   const { warnings } = offer.estimate;
+  const { isLimited } = useSession();
   return (
     <div data-offer={offer.id} className="md:whitespace-nowrap">
       <span className="font-medium">{gpuLabel(offer)}</span>
       <div className="flex items-center gap-x-1.5 font-normal text-muted text-xs max-md:flex-wrap">
-        <Link
-          href={`/hosts?machine=${offer.machineId}`}
-          prefetch={false}
-          title="This machine's record"
-          className="hover:underline"
-        >
-          m{offer.machineId}
-        </Link>
+        {isLimited ? (
+          <span>m{offer.machineId}</span>
+        ) : (
+          <Link
+            href={`/hosts?machine=${offer.machineId}`}
+            prefetch={false}
+            title="This machine's record"
+            className="hover:underline"
+          >
+            m{offer.machineId}
+          </Link>
+        )}
         {offer.badHost && (
           <Badge tone="danger" icon={Ban} title={offer.banReason ?? undefined}>
             Banned

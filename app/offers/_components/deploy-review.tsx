@@ -2,6 +2,7 @@ import { TriangleAlert } from "lucide-react";
 import { gpuLabel, isGone } from "@/app/_instance/instance";
 import { formatDph, formatMoney, formatRate } from "@/app/_lib/format";
 import { useFleetStatus, useInstances } from "@/app/_lib/live";
+import { useSession } from "@/app/_lib/session";
 import type { Outputs } from "@/app/_lib/trpc";
 import { Meter } from "@/app/ui/meter";
 import { Notice } from "@/app/ui/notice";
@@ -15,6 +16,7 @@ type Quote = Outputs["offers"]["review"]["offers"][number];
 /** What a deploy will cost, what it does to the caps, and why it may fail. */
 export function DeployReview({ offers, quotes }: { offers: Offer[]; quotes: Quote[] }) {
   const { caps, search } = useFleetStatus() ?? {};
+  const { isLimited } = useSession();
   const [oldest] = quotes.map(({ quotedAt }) => quotedAt).sort();
   const billing = (useInstances() ?? []).filter((instance) => !isGone(instance));
   const added = sum(quotes, (quote) => quote.dphTotal);
@@ -39,7 +41,14 @@ export function DeployReview({ offers, quotes }: { offers: Offer[]; quotes: Quot
           unit="once"
           hint="Paid even if a benchmark fails"
         />
-        {caps && (
+        {isLimited && (
+          <Stat
+            label="Your spend after"
+            value={formatDph(before + added, 2)}
+            hint="The fleet's caps count other workloads too"
+          />
+        )}
+        {caps && !isLimited && (
           <Stat
             label="Fleet spend after"
             value={formatDph(before + added, 2)}

@@ -39,7 +39,7 @@ const VIEW = {
 const SELECTED_ROW = "bg-[color-mix(in_srgb,var(--color-accent)_6%,var(--color-surface))]!";
 
 export function Market({ workloads }: { workloads: Workload[] }) {
-  const { canOperate } = useSession();
+  const { canOperate, canOperateAll } = useSession();
   const { workload, missing, search, query, offers, more, submit, chooseWorkload } = useSearch(workloads);
   const { rows, toggleHidden, markGone } = useOfferRows(offers, query.data?.fetchedAt);
   const [view, setView] = useQueryStates(VIEW);
@@ -67,7 +67,7 @@ export function Market({ workloads }: { workloads: Workload[] }) {
     selected,
     full,
     mayDeploy,
-    mayBan: canOperate,
+    mayBan: canOperateAll,
     onSelect: (offer, on) =>
       setSelectedIds([...selectedIds.filter((id) => id !== offer.id), ...(on ? [offer.id] : [])]),
     onDeploy: (offer) => deploy([offer]),
@@ -87,7 +87,7 @@ export function Market({ workloads }: { workloads: Workload[] }) {
         <Notice
           title="There is no workload yet."
           actions={
-            canOperate && (
+            canOperateAll && (
               <ButtonLink size="sm" href="/workloads">
                 Make one
               </ButtonLink>

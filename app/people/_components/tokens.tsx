@@ -3,8 +3,10 @@ import { Plus } from "lucide-react";
 import { useState } from "react";
 import { toast } from "sonner";
 import { useRefreshOn } from "@/app/_lib/events";
+import { formatDateTime } from "@/app/_lib/format";
 import { useSession } from "@/app/_lib/session";
 import { type Outputs, trpc } from "@/app/_lib/trpc";
+import { useClock } from "@/app/_lib/use-now";
 import { Badge } from "@/app/ui/badge";
 import { Button } from "@/app/ui/button";
 import { ConfirmDialog } from "@/app/ui/confirm-dialog";
@@ -15,14 +17,26 @@ import { RelativeTime } from "@/app/ui/relative-time";
 import { Section } from "@/app/ui/section";
 import { Switch } from "@/app/ui/switch";
 import { NewTokenDialog } from "./new-token-dialog";
-import { ROLE_LOOKS } from "./roles";
+import { meaningOf, ROLE_LOOKS } from "./roles";
 
 type Token = Outputs["tokens"]["list"]["tokens"][number];
+
+/** No event marks an expiry, so the clock is watched for it. */
+function Ending({ token: { expiresAt, expired } }: { token: Token }) {
+  const isOver = useClock((now) => expiresAt !== null && Date.parse(expiresAt) <= now) || expired;
+  if (!expiresAt) return <span className="text-muted">Never</span>;
+  if (!isOver) return <RelativeTime at={expiresAt} />;
+  return (
+    <Badge tone="warn" title={formatDateTime(expiresAt)}>
+      Expired
+    </Badge>
+  );
+}
 
 export function Tokens() {
   const ownId = useSession().session?.tokenId;
   const query = useQuery(trpc.tokens.list.queryOptions());
-  useRefreshOn(["token"], trpc.tokens.list.queryFilter());
+  useRefreshOn(["token", "workload"], trpc.tokens.list.queryFilter());
   const revoke = useMutation(trpc.tokens.revoke.mutationOptions({ onSuccess: () => toast.success("Token revoked") }));
   const [creating, setCreating] = useState(false);
   const [revoking, setRevoking] = useState<Token>();
@@ -44,7 +58,7 @@ export function Tokens() {
       key: "name",
       header: "Name",
       card: "title",
-      className: "wrap-anywhere w-2/5",
+      className: "wrap-anywhere w-1/4",
       cell: (token) => (
         <>
           <span className={token.revokedAt ? "text-muted line-through" : "font-medium"}>{token.name}</span>
@@ -59,9 +73,23 @@ export function Tokens() {
     {
       key: "role",
       header: "Role",
-      cell: ({ role }) => <span title={ROLE_LOOKS[role].meaning}>{ROLE_LOOKS[role].label}</span>,
+      cell: (token) => <span title={meaningOf(token)}>{ROLE_LOOKS[token.role].label}</span>,
     },
-    { key: "created", header: "Created", cell: (token) => <RelativeTime at={token.createdAt} /> },
+    { key: "ends", header: "Ends", className: "whitespace-nowrap", cell: (token) => <Ending token={token} /> },
+    {
+      key: "created",
+      header: "Created",
+      className: "whitespace-nowrap",
+      cell: (token) => <RelativeTime at={token.createdAt} />,
+    },
+    {
+      key: "workloads",
+      header: "Workloads",
+      card: "wide",
+      className: "wrap-anywhere",
+      cell: ({ workloads }) =>
+        workloads?.join(", ") || <span className="text-muted">{workloads ? "None left" : "All"}</span>,
+    },
     columnsOf<Token>().actions(actionFor),
   ];
 

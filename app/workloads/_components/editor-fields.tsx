@@ -1,6 +1,7 @@
 import { FilterEditor } from "@/app/_filter/filter-editor";
 import { LIMIT_FIELDS, LIMIT_NAMES } from "@/app/_instance/limits";
 import { STATE_LOOKS } from "@/app/_instance/state-badge";
+import { useLive } from "@/app/_lib/live";
 import type { Workload } from "@/app/_lib/trpc";
 import { Field } from "@/app/ui/field";
 import { type InputProps, TextField } from "@/app/ui/input";
@@ -8,6 +9,7 @@ import { NumberField } from "@/app/ui/number-field";
 import { Section } from "@/app/ui/section";
 import { Select } from "@/app/ui/select";
 import { Textarea } from "@/app/ui/textarea";
+import { LINKED_SELF_STOP_MINUTES } from "@/server/store/shapes/link";
 import { DEFAULT_DEADLINES } from "@/server/store/shapes/states";
 import { type Draft, type Errors, PHASES, type TextName } from "./draft";
 import { LABELS, unitOf } from "./labels";
@@ -33,11 +35,12 @@ const LAUNCHES = [
 ] as const;
 const LAUNCH_HINTS = {
   ssh: "Vast adds an SSH server to the image. That fails on some, such as Alpine.",
-  args: "The image runs as it is, and needs only sh. Its rentals have no SSH.",
+  args: "The image runs as it is, and needs only sh. Its rentals have no SSH, so they need PUBLIC_URL.",
 };
 const AS_TYPED = { spellCheck: false, autoCapitalize: "none", autoComplete: "off" };
 
 export function EditorFields({ draft, errors, stored, showScripts, onEdit }: EditorFieldsProps) {
+  const isDialled = useLive(({ status }) => status?.workerLink === "ssh") && draft.launch === "ssh";
   const spent = useSpent(stored?.name);
   const unit = draft.unit.trim() || "units";
   const bind = (name: TextName) => ({
@@ -171,7 +174,11 @@ export function EditorFields({ draft, errors, stored, showScripts, onEdit }: Edi
             inputMode: "url",
             placeholder: "None",
           })}
-          {number("selfStopMinutes", "A worker stops its own rental after this long without the manager.", "Never")}
+          {number(
+            "selfStopMinutes",
+            "A worker stops its own rental after this long without the manager.",
+            isDialled ? String(LINKED_SELF_STOP_MINUTES) : "Never",
+          )}
         </div>
       </Section>
       <Section

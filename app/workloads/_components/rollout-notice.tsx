@@ -17,7 +17,8 @@ export function RolloutNotice({ workload }: { workload: Workload }) {
   const { name, revision } = workload;
   const { canOperate } = useSession();
   const rollout = useRollout(name);
-  const outdated = useLiveInstancesOf(name).filter((instance) => instance.outdated);
+  // After a save, the instances can hear of the new revision before `workload` does.
+  const outdated = useLiveInstancesOf(name).filter((instance) => instance.outdated && instance.revision !== revision);
   const [chosen, setChosen] = useState<number>();
   const canMove = !outdated.every(isLeftAlone);
   const open = rollout && isOpen(rollout.state) ? rollout : null;

@@ -40,7 +40,7 @@ const TABS = [
 type WorkloadEditorProps = { start: Start; stored?: Workload; workloads: Workload[] };
 
 export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps) {
-  const { session, canOperate } = useSession();
+  const { session, canOperate, canOperateAll } = useSession();
   const router = useRouter();
   const form = useEdits(toDraft(start));
   const [submitted, setSubmitted] = useState(false);
@@ -113,7 +113,7 @@ export function WorkloadEditor({ start, stored, workloads }: WorkloadEditorProps
                 Offers
               </ButtonLink>
             )}
-            {stored && canOperate && <WorkloadActions name={stored.name} />}
+            {stored && canOperateAll && <WorkloadActions name={stored.name} />}
           </>
         }
       />

@@ -17,7 +17,7 @@ import { SpentSoFar } from "./spent-so-far";
 import { STARTERS } from "./starters";
 
 export function WorkloadList({ workloads }: { workloads: Workload[] }) {
-  const { canOperate } = useSession();
+  const { canOperate, canOperateAll } = useSession();
   return (
     <>
       <PageHeader title="Workloads" />
@@ -31,7 +31,7 @@ export function WorkloadList({ workloads }: { workloads: Workload[] }) {
       {workloads.map((workload) => (
         <WorkloadCard key={workload.name} workload={workload} canOperate={canOperate} />
       ))}
-      {canOperate && (
+      {canOperateAll && (
         <section aria-labelledby="new-workload" className="mt-2">
           <h2 id="new-workload" className="mb-2 font-semibold">
             New workload

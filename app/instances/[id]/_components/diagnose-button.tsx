@@ -11,10 +11,10 @@ import { SkeletonRows } from "@/app/ui/skeleton";
 
 /** Shown only to operators, since a diagnosis spends tokens. */
 export function DiagnoseButton({ instanceId, className }: { instanceId: number; className?: string }) {
-  const { canOperate } = useSession();
+  const { canOperateAll } = useSession();
   const [open, setOpen] = useState(false);
   const diagnosis = useMutation(trpc.agent.diagnose.mutationOptions({ meta: { inlineError: true } }));
-  if (!canOperate) return null;
+  if (!canOperateAll) return null;
 
   function start() {
     setOpen(true);

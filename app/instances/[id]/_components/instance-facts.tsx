@@ -67,6 +67,7 @@ export function InstanceFacts({ instance }: { instance: InstanceDetail }) {
             ["Address", code(network?.ip ?? null)],
             ["SSH", code(sshCommand(instance))],
             ["Calls the manager at", code(instance.managerUrl)],
+            ["SSH link", linkInWords(instance)],
             ["Ports", ports.length > 0 ? ports : null],
             ["Download", formatAmount(hardware?.inetDown, "Mb/s")],
             ["Upload", formatAmount(hardware?.inetUp, "Mb/s")],
@@ -76,4 +77,10 @@ export function InstanceFacts({ instance }: { instance: InstanceDetail }) {
       </Section>
     </>
   );
+}
+
+function linkInWords({ link, state, vastStatus }: InstanceDetail): string | null {
+  if (!link || state === "killed" || state === "stopped") return null;
+  if (link.trouble) return link.trouble.problem ? "Down" : "Dialling";
+  return vastStatus === "running" ? "Up" : "Waits for the container";
 }

@@ -1,4 +1,4 @@
-import { troubleOf } from "@/app/_instance/instance";
+import { LINK_DOWN, troubleOf } from "@/app/_instance/instance";
 import { STATE_LOOKS } from "@/app/_instance/state-badge";
 import { formatDph, formatPercent } from "@/app/_lib/format";
 import { Meter } from "@/app/ui/meter";
@@ -7,6 +7,7 @@ import { RelativeTime } from "@/app/ui/relative-time";
 import type { InstanceDetail } from "@/server/core/fleet/view";
 import { BOOTING_STATES } from "@/server/store/shapes/states";
 import { EndNotice } from "./end-notice";
+import { LinkNotice } from "./link-notice";
 
 /** Whatever sets this instance apart from one that is simply working. */
 export function InstanceNotices({ instance }: { instance: InstanceDetail }) {
@@ -16,7 +17,8 @@ export function InstanceNotices({ instance }: { instance: InstanceDetail }) {
   return (
     <>
       <EndNotice instance={instance} />
-      {trouble && (
+      <LinkNotice instance={instance} />
+      {trouble && trouble !== LINK_DOWN && (
         <Notice tone="warn" title={trouble}>
           {idleSince && (
             <p className="text-muted">
