@@ -2,13 +2,14 @@ import { Option, program } from "commander";
 import { POSTGRES_URL } from "../test/support/postgres";
 import { benchBrowser } from "./browser";
 import { bareTransactionsPerSecond, monitorPassMs } from "./in-process";
+import { costOfWorkers } from "./links";
 import { logIntake } from "./logs";
 import { type DatabaseKind, startRig } from "./rig";
 import { exitDelay, idleKilobytesPerMinute, pushDelay, reportsPerSecond, soak } from "./server";
 import { claimsPerSecond } from "./tasks";
 
 const FLEET = 1_000;
-const MEASURES = ["reports", "push", "traffic", "exit", "logs", "pass", "soak", "browser", "tasks"];
+const MEASURES = ["reports", "push", "traffic", "exit", "logs", "pass", "soak", "browser", "tasks", "links"];
 
 const { database, only, soakMinutes } = program
   .description("Measures the built manager on loopback. PostgreSQL is the server at TEST_DATABASE_URL.")
@@ -56,7 +57,10 @@ for (const kind of database) {
     continue;
   }
   console.log(`${kind}, ${FLEET} instances`);
-  if (only.some((name) => name !== "pass")) await measureRunningManager(kind);
+  if (only.some((name) => name !== "pass" && name !== "links")) await measureRunningManager(kind);
+  for (const link of ["ssh", "url"] as const) {
+    await measure("links", `200 workers by ${link}`, () => costOfWorkers(kind, link));
+  }
   await measure("pass", "monitor pass, ms", async () => ({
     at1000: await monitorPassMs(kind, FLEET),
     at10000: await monitorPassMs(kind, 10 * FLEET),

@@ -17,6 +17,19 @@ export interface Worker {
 
 const HEARTBEAT_MS = 30_000;
 
+export function sendReport(url: string, token: string, name: string, input: object, agent: Agent | false) {
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  return new Promise<string>((resolve, reject) => {
+    request(`${url}/api/trpc/instances.${name}`, { method: "POST", agent, headers }, async (response) => {
+      const body = await text(response);
+      if (response.statusCode === 200) resolve(body);
+      else reject(new Error(`${name} answered ${response.statusCode}: ${body}`));
+    })
+      .on("error", reject)
+      .end(JSON.stringify(input));
+  });
+}
+
 /** The built manager in its own process, with a fleet in `loading`, running under Vast's documented rate limits. */
 export async function startRig(kind: DatabaseKind, size: number) {
   const sim = await startSimulator({ machines: 0 });
@@ -43,18 +56,8 @@ export async function startRig(kind: DatabaseKind, size: number) {
 
   // fetch would take as much CPU as the server that it is measuring.
   const agent = new Agent({ keepAlive: true });
-  function report(worker: Worker, name: string, input: object = {}): Promise<string> {
-    const headers = { authorization: `Bearer ${worker.token}`, "content-type": "application/json" };
-    return new Promise((resolve, reject) => {
-      request(`${manager.url}/api/trpc/instances.${name}`, { method: "POST", agent, headers }, async (response) => {
-        const body = await text(response);
-        if (response.statusCode === 200) resolve(body);
-        else reject(new Error(`${name} answered ${response.statusCode}: ${body}`));
-      })
-        .on("error", reject)
-        .end(JSON.stringify(input));
-    });
-  }
+  const report = (worker: Worker, name: string, input: object = {}) =>
+    sendReport(manager.url, worker.token, name, input, agent);
 
   /** Every worker heartbeats each 30 s, evenly spread, until the returned function is called. */
   function keepHeartbeats(alsoSend?: (worker: Worker) => Promise<unknown>) {

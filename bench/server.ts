@@ -1,8 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FleetPatch } from "../server/api/live/protocol";
 import type { FleetEvent } from "../server/store/shapes/events";
-import { ratePerSecond, spread } from "./figures";
+import { ratePerSecond, residentMb, spread } from "./figures";
 import { bootReports, type Rig, type Worker } from "./rig";
 
 const AT_A_TIME = 32;
@@ -84,7 +83,7 @@ export async function soak(rig: Rig, minutes: number) {
   await fetch(rig.manager.url);
   const text = "proved one partition in 12.3 s\n".repeat(20);
   const stopHeartbeats = rig.keepHeartbeats((worker) => rig.report(worker, "pushLogs", { source: "run", text }));
-  const residentMb = [];
+  const readings = [];
   for (let second = 1; second <= minutes * 60; second++) {
     const worker = rig.workers[second % rig.workers.length] as Worker;
     const pause = sleep(1_000);
@@ -95,9 +94,9 @@ export async function soak(rig: Rig, minutes: number) {
     }
     await pause;
     if (second % 60 > 0) continue;
-    residentMb.push(Math.round(Number(execFileSync("ps", ["-o", "rss=", "-p", String(rig.manager.pid())])) / 1024));
+    readings.push(residentMb(rig.manager.pid()));
   }
   stopHeartbeats();
   for (const socket of sockets) socket.close();
-  return residentMb;
+  return readings;
 }
