@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { appRouter } from "../server/api/routers";
-import { VARIABLE_NAMES } from "../server/cli/wiring/config";
+import { VARIABLE_NAMES } from "../server/cli/wiring/variable-names";
 import { DEFAULT_SETTINGS } from "../server/store/shapes/settings";
 
 function missingFrom(file, names, written = (name) => `\`${name}\``) {
