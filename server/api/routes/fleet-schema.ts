@@ -2,8 +2,15 @@ import { fleetJsonSchema, SCHEMA_PATH } from "../../features/fleet-file/schema";
 import { sendJson } from "../http/bodies";
 import type { Serve } from "../http/handlers";
 
-/** For anyone: an editor sends no token, and it says nothing of this fleet. */
+/** For anyone: an editor sends no token, and it says nothing of this fleet. It is made when it is first asked for. */
 export const fleetSchema: Serve = () => {
-  const schema = fleetJsonSchema();
-  return { routes: { [`GET ${SCHEMA_PATH}`]: async (_, response) => sendJson(response, 200, schema) } };
+  let schema: object | undefined;
+  return {
+    routes: {
+      async [`GET ${SCHEMA_PATH}`](_, response) {
+        schema ??= fleetJsonSchema();
+        sendJson(response, 200, schema);
+      },
+    },
+  };
 };

@@ -28,7 +28,7 @@ function choicesOf(schema: z.core.$ZodTypes): string[] | undefined {
 }
 
 /** For editors. Wherever a value has a form, a `${VARIABLE}` may stand in for it. */
-export function fleetJsonSchema() {
+export function fleetJsonSchema(): object {
   const generated = z.toJSONSchema(fleetFile, {
     io: "input",
     target: "draft-7",
