@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { InvalidArgumentError, Option, program } from "commander";
+import { repeated } from "./cli/daily/arguments";
 import { addDailyCommands } from "./cli/daily/commands";
 import { showRemoteStatus } from "./cli/daily/status";
 import { runCommand } from "./cli/one-off/options";
@@ -87,10 +88,7 @@ token
   .description("make a token, and a link that signs a browser in with it")
   .addOption(new Option("--role <role>", "what it may do").choices(ROLES).default("operator"))
   .option("--expires <when>", "when it ends: a span such as 12h or 30d, a date, or a time (UTC unless it has a zone)")
-  .option("--workload <name>", "limit it to this workload; repeat for more", (name, names: string[] = []) => [
-    ...names,
-    name,
-  ])
+  .option("--workload <name>", "limit it to this workload; repeat for more", repeated)
   .action(async (name, options) => (await import("./cli/token")).createToken(name, options));
 token
   .command("list")

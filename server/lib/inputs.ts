@@ -48,12 +48,14 @@ export const requestId = plainText(200).min(1);
 export const reasonText = plainText(500).trim();
 export const searchText = plainText(200).trim();
 
+/** Of a bad key, zod's own message says only that it is one. */
+export const detailOf = (issue: z.core.$ZodIssue) =>
+  (issue.code === "invalid_key" && issue.issues[0]?.message) || issue.message;
+
 export function describeIssues(error: z.ZodError): string {
-  const detail = (issue: z.core.$ZodIssue) =>
-    (issue.code === "invalid_key" && issue.issues[0]?.message) || issue.message;
   return error.issues
     .slice(0, 5)
-    .map((issue) => (issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${detail(issue)}` : detail(issue)))
+    .map((issue) => (issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${detailOf(issue)}` : detailOf(issue)))
     .join("; ");
 }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { detailOf } from "../../lib/inputs";
 import { nearMiss } from "../../lib/near-miss";
 import type { FleetDocument, Problem } from "./document";
 import { type FleetFile, fleetFile } from "./schema";
@@ -32,7 +33,7 @@ const inWords: z.core.$ZodErrorMap = (issue) => {
 function toProblem(issue: z.core.$ZodIssue): Problem {
   const path = issue.path as Path;
   if (issue.code === "unrecognized_keys") return { path: [...path, ...issue.keys.slice(0, 1)], message: issue.message };
-  return { path, message: (issue.code === "invalid_key" && issue.issues[0]?.message) || issue.message };
+  return { path, message: detailOf(issue) };
 }
 
 /** YAML guesses a value's type by its looks, and a variable is always text. The field knows better. */

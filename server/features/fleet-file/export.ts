@@ -1,8 +1,8 @@
 import { stringify } from "yaml";
 import { exclusively, type Store } from "../../store";
-import { escaped, reference, secretReference } from "./references";
+import { escaped } from "./references";
 import { SCHEMA_PATH } from "./schema";
-import { findSecrets, keyOf } from "./secrets";
+import { findSecrets, keyOf, placeholderOf } from "./secrets";
 import { type Fleet, readStored } from "./stored";
 import { mapLeaves } from "./tree";
 
@@ -12,7 +12,7 @@ export async function exportFleet(store: Store, managerUrl: string) {
   const secrets = findSecrets(stored.fleet, stored.pastSecrets);
   const fleet = mapLeaves(stored.fleet, (value, path) => {
     const secret = secrets.get(keyOf(path));
-    if (secret) return (secret.isOwn ? reference : secretReference)(secret.variable);
+    if (secret) return placeholderOf(secret);
     return typeof value === "string" ? escaped(value, path) : value;
   }) as Fleet;
   // Quoted so that programs which read the older YAML do not take `off` for false.

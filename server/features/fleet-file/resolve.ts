@@ -1,6 +1,6 @@
 import type { FleetDocument, Problem } from "./document";
 import { fillIn, isScript, reference, secretNamedBy, secretReference, VARIABLE_NAME } from "./references";
-import { findSecrets, keyOf, type Secret } from "./secrets";
+import { findSecrets, keyOf, placeholderOf, type Secret } from "./secrets";
 import type { Stored } from "./stored";
 import { mapLeaves, type Path } from "./tree";
 
@@ -46,11 +46,7 @@ export function resolveVariables(document: FleetDocument, variables: Variables, 
       });
     }
     const secret = secrets.get(keyOf(path));
-    if (
-      secret &&
-      !given.has(secret.variable) &&
-      value === (secret.isOwn ? reference : secretReference)(secret.variable)
-    ) {
+    if (secret && !given.has(secret.variable) && value === placeholderOf(secret)) {
       kept.push(secret.variable);
       return unchanged(secret);
     }

@@ -1,4 +1,5 @@
 import { groupBy } from "../../lib/group-by";
+import { reference, secretReference } from "./references";
 import type { Fleet } from "./stored";
 import { mapLeaves, type Path } from "./tree";
 
@@ -13,6 +14,9 @@ export interface Secret {
   /** What an export calls it. */
   variable: string;
 }
+
+/** What an export writes in its place. */
+export const placeholderOf = ({ isOwn, variable }: Secret) => (isOwn ? reference : secretReference)(variable);
 
 function isSecretField(fleet: Fleet, [section, name, field, part]: Path): boolean {
   if (section === "alerts") return field === "url" || field === "secret";
