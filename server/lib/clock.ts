@@ -25,7 +25,7 @@ export function msBetween(from: Date, to: Date): number {
 
 /** Of the times that are known, as dates or Unix milliseconds. With none, the epoch. */
 export function latest(...times: (Date | number | null | undefined)[]): Date {
-  return new Date(Math.max(0, ...times.flatMap((time) => time?.valueOf() ?? [])));
+  return new Date(Math.max(0, ...times.map((time) => time?.valueOf() ?? 0)));
 }
 
 export function dateOf(unixMs: number | null): Date | null {

@@ -1,6 +1,6 @@
 /** Outside text made fit to store: PostgreSQL takes neither NUL nor half a surrogate pair. */
 export function storable(text: string, maxLength = Number.POSITIVE_INFINITY): string {
-  return Buffer.from(text.replaceAll("\0", "").slice(0, maxLength)).toString();
+  return text.replaceAll("\0", "").slice(0, maxLength).toWellFormed();
 }
 
 export function plural(count: number, noun: string): string {

@@ -54,7 +54,7 @@ export interface Symptom {
 
 /** What may explain a worker's trouble, by Vast's figures or its own. None is a verdict. */
 export function symptomsOf({ vitals, diskGb, lastDiskUsedGb, lastGpuTemp }: Examined): Symptom[] {
-  const highest = (...readings: (number | null | undefined)[]) => Math.max(...readings.flatMap((each) => each ?? []));
+  const highest = (...readings: (number | null | undefined)[]) => Math.max(...readings.map((each) => each ?? 0));
   const diskUsed = highest(vitals?.diskUsed, diskGb && lastDiskUsedGb && lastDiskUsedGb / diskGb);
   const celsius = highest(vitals?.gpuTemp, lastGpuTemp);
   const symptoms: Symptom[] = [];

@@ -28,7 +28,7 @@ function lookAt(row: Watched, seen: Seen): Look | null {
   const listed = track?.listing?.status === "running" ? track.listing : null;
   if (!listed && !isBeating) return null;
   const vasts = listed?.gpuUtil ?? null;
-  const readings = [vasts, isBeating ? row.vitals?.gpuUtil : null].flatMap((percent) => percent ?? []);
+  const readings = [vasts, isBeating ? row.vitals?.gpuUtil : null].filter((percent) => typeof percent === "number");
   const isBusy = readings.some((percent) => percent >= GPU_IN_USE);
 
   // An image that never reports stays in `loading`. Its job has begun once it uses the GPU, or long after any boot.
@@ -38,14 +38,14 @@ function lookAt(row: Watched, seen: Seen): Look | null {
 
   // A silent worker's counter is unknown. Its heartbeat deadline ends it, where it has one.
   const needsWorker = vasts === null || row.linkTrouble !== null || (row.counted !== null && row.deadlineAt !== null);
-  const times = [vasts !== null && track?.seenAt, needsWorker && row.lastHeartbeatAt].flatMap((time) => time || []);
+  const times = [vasts !== null && track?.seenAt, needsWorker && row.lastHeartbeatAt].filter(Boolean);
   const at = new Date(Math.min(seen.now.getTime(), ...times.map(Number)));
   return { row, use: readings.length > 0 && !isBusy ? "unused" : "used", at, isWarm: false };
 }
 
 /** A look at each worker that should be working. The warm ones are those that seem to wait, the pinned ones first. */
 export async function lookAtAll(store: Uses<"hooks">, rows: Watched[], seen: Seen): Promise<Map<Watched, Look>> {
-  const looks = rows.flatMap((row) => lookAt(row, seen) ?? []);
+  const looks = rows.map((row) => lookAt(row, seen)).filter((look) => look !== null);
   const isBusy = ({ row, use }: Look) =>
     use === "used" || (row.finishedAt !== null && msBetween(row.finishedAt, seen.now) < LATELY_MS);
   const running = groupBy(
