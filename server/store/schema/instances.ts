@@ -1,5 +1,15 @@
 import { sql } from "drizzle-orm";
-import { boolean, doublePrecision, index, integer, jsonb, pgSequence, pgTable, text } from "drizzle-orm/pg-core";
+import {
+  boolean,
+  doublePrecision,
+  index,
+  integer,
+  jsonb,
+  pgSequence,
+  pgTable,
+  text,
+  uniqueIndex,
+} from "drizzle-orm/pg-core";
 import type { Hardware, Network, VastInstance } from "../../vast/types";
 import type { KillCode } from "../shapes/kill-codes";
 import { type Limits, NO_LIMITS } from "../shapes/limits";
@@ -32,7 +42,7 @@ const life = {
   /** Counts transitions. A change decided on an older version is dropped. */
   version: integer().notNull().default(0),
   stateSince: time().notNull(),
-  runnerId: integer().unique(),
+  runnerId: integer(),
 };
 
 /** What Vast showed, in a quote or a listing. `instances/shown.ts` writes these. */
@@ -195,6 +205,8 @@ const reported = {
 
 export const instances = pgTable("instances", { ...life, ...shown, ...intended, ...reported }, (table) => [
   index("instances_by_state").on(table.state),
+  // Partial, so that it is no key. Setting keys of many rows can deadlock with an insert that refers to those rows.
+  uniqueIndex("instances_by_runner").on(table.runnerId).where(sql`${table.runnerId} is not null`),
   index("instances_by_death").on(table.killedAt).where(sql`${table.killedAt} is not null`),
   index("instances_pending_teardown").on(table.id).where(sql`${table.teardown} = 'pending'`),
   index("instances_on_trial").on(table.workload).where(sql`${table.trial} is not null`),

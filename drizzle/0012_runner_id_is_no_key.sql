@@ -1,0 +1,2 @@
+ALTER TABLE "instances" DROP CONSTRAINT "instances_runnerId_unique";--> statement-breakpoint
+CREATE UNIQUE INDEX "instances_by_runner" ON "instances" USING btree ("runner_id") WHERE "instances"."runner_id" is not null;
