@@ -37,6 +37,9 @@ test("a statement that fails can be run again", async () => {
 test("statements that never repeat do not pile up in the database", async () => {
   const db = await open();
   for (let each = 0; each < 60; each++) await db.execute(sql.raw(`select ${each} -- ${"x".repeat(100_000)}`));
-  const [{ kept }] = await rowsOf(db, sql`select count(*)::int as kept from pg_prepared_statements`);
+  const [{ kept }] = await rowsOf(
+    db,
+    sql`select count(*)::int as kept from pg_prepared_statements where length(statement) > 100000`,
+  );
   expect(kept).toBeLessThan(20);
 });

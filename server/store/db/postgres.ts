@@ -10,6 +10,9 @@ export const LEADER_SESSION_SECONDS = 10;
 /** A frozen replica must not keep the event log's lock from the others. */
 const IDLE_TRANSACTION_SECONDS = 10;
 
+/** A longer one lists its rows, and is seldom sent twice. */
+const LONGEST_PREPARED = 8_192;
+
 // Timeouts are set by statements, since PgBouncer refuses them at connection time, or drops them if told to ignore them.
 const CLIENT = { onnotice: false, connect_timeout: 5, backoff: 0.5 } as const;
 
@@ -23,7 +26,8 @@ export async function openPostgres(url: string): Promise<Database> {
     cancel_timeout: 2,
     connection: { application_name: "vast-manager" },
   });
-  limitIdleTransactions(pool);
+  prepareStatements(pool);
+  setUpTransactions(pool);
   const leaderSession = postgres(url, {
     ...CLIENT,
     max: 1,
@@ -63,8 +67,15 @@ export async function openPostgres(url: string): Promise<Database> {
   };
 }
 
-/** The limit travels with each transaction's first statement, so it costs no round trip. */
-function limitIdleTransactions(pool: postgres.Sql): void {
+/** drizzle would have each statement described and planned every time, which takes longer than running it. */
+function prepareStatements(session: Pick<postgres.Sql, "unsafe">): void {
+  const { unsafe } = session;
+  session.unsafe = ((text: string, values: never[]) =>
+    unsafe(text, values, { prepare: text.length <= LONGEST_PREPARED, simple: false })) as typeof unsafe;
+}
+
+/** The limit on idleness travels with each transaction's first statement, so it costs no round trip. */
+function setUpTransactions(pool: postgres.Sql): void {
   const { begin } = pool;
   const limit = `set local idle_in_transaction_session_timeout = '${IDLE_TRANSACTION_SECONDS}s'`;
   pool.begin = (<Result>(work: (transaction: postgres.TransactionSql) => Promise<Result>) =>
@@ -72,6 +83,7 @@ function limitIdleTransactions(pool: postgres.Sql): void {
       const limited = transaction.unsafe(limit).execute();
       // If it fails, so does the work, which must have ended before the transaction does.
       limited.catch(() => {});
+      prepareStatements(transaction);
       const result = await work(transaction);
       await limited;
       return result;
