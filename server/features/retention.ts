@@ -9,7 +9,7 @@ import { badHosts, batches, events, instances, passes, tasks } from "../store/sc
 
 const BATCH = 1_000;
 
-/** Deletes a little at a time, since the embedded database runs on the event loop. */
+/** Deletes a little at a time, since the embedded database runs one statement at a time. */
 export async function deleteInBatches(db: Db, table: PgTable, key: PgColumn, where: SQL | undefined): Promise<void> {
   const batch = db.select({ key }).from(table).where(where).limit(BATCH);
   while ((await db.delete(table).where(inArray(key, batch)).returning({ key })).length > 0) await yieldToOthers();

@@ -11,6 +11,7 @@ import { SECOND } from "../../server/lib/clock";
 import { startSimulator } from "../../server/simulator";
 import { rowsOf } from "../../server/store/db/database";
 import { wrapEmbedded } from "../../server/store/db/embedded";
+import { backendOf } from "../../server/store/db/pglite-backend";
 import { openPostgres } from "../../server/store/db/postgres";
 import { instances } from "../../server/store/schema";
 import { apiClient } from "../support/client";
@@ -25,7 +26,7 @@ async function upgrade({ statements }) {
   if (!POSTGRES_URL) {
     const client = await PGlite.create({ loadDataDir: await openAsBlob(inject("blankArchive")) });
     await client.exec(statements);
-    return wrapEmbedded(client);
+    return wrapEmbedded(backendOf(client));
   }
   const { url } = await createPostgresDatabase(inject("run"));
   const loader = postgres(url, { max: 1, onnotice: false });

@@ -1,6 +1,7 @@
 import { openAsBlob } from "node:fs";
 import { PGlite } from "@electric-sql/pglite";
 import { wrapEmbedded } from "../../server/store/db/embedded";
+import { backendOf } from "../../server/store/db/pglite-backend";
 import { openPostgres } from "../../server/store/db/postgres";
 import { createPostgresDatabase, POSTGRES_URL } from "./postgres";
 
@@ -19,10 +20,13 @@ const spare = [];
 
 async function open({ url, blankArchive }) {
   if (!url) {
-    const client = await PGlite.create({ loadDataDir: await openAsBlob(blankArchive) });
-    const subscribe = (channel, onNotify) => client.listen(channel, onNotify);
+    // On this thread, which is quicker for a test that waits for each statement.
+    const database = await wrapEmbedded(
+      backendOf(await PGlite.create({ loadDataDir: await openAsBlob(blankArchive) })),
+    );
+    const { listen, exec } = database.db.$client;
     // Past drizzle, where a `do` block would discard the prepared statements.
-    return { ...(await wrapEmbedded(client)), subscribe, empty: () => client.exec(EMPTY_EVERYTHING) };
+    return { ...database, subscribe: listen, empty: () => exec(EMPTY_EVERYTHING) };
   }
   const database = await openPostgres(url);
   const subscribe = async (channel, onNotify, onReconnect) =>

@@ -13,7 +13,7 @@ import { records } from "../../store/schema";
 import { FORMAT, type Header, sealed } from "./format";
 import { LOG_TABLES, readColumns, readMigrations, readSequences, TABLES } from "./tables";
 
-/** Disk pages read at a time. Few, because the embedded database reads on the event loop. */
+/** Disk pages read at a time. Few, because the embedded database runs one statement at a time. */
 const PAGES_PER_READ = 16;
 
 /** All tables as they were at one moment. `source` names the relation that holds a table's rows. */

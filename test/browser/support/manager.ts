@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { createTRPCClient, httpLink } from "@trpc/client";
+import { blankDatabase } from "../../../scripts/blank-database.mjs";
 import type { AppRouter } from "../../../server/api/routers";
 import type { Simulator } from "../../../server/simulator";
-import { blankEmbedded } from "../../support/blank-embedded";
 import { freePort } from "../../support/ports";
 
 const CLI = fileURLToPath(new URL("../../../dist/cli.js", import.meta.url));
@@ -52,7 +52,7 @@ export function accessTo(url: string) {
 /** Runs the built manager (`npm run build`) as a process of its own, as an operator would. */
 export async function startManager(options: ManagerOptions = {}) {
   const { url, dataDir, variables } = await findPlace(options);
-  if (options.brief) await cp((await blankEmbedded()).directory, join(dataDir, "live"), { recursive: true });
+  if (options.brief) await cp((await blankDatabase()).directory, join(dataDir, "live"), { recursive: true });
   const flags = options.brief ? ["--liftoff-only"] : [];
   let running = await launch(url, dataDir, variables, flags);
   return {

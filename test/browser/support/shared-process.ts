@@ -2,8 +2,8 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { blankDatabase } from "../../../scripts/blank-database.mjs";
 import { PACKAGE_ROOT } from "../../../server/lib/package-root";
-import { blankEmbedded } from "../../support/blank-embedded";
 import { bundleForNode } from "../../support/bundle";
 import { dropPostgresDatabases, newDatabasePrefix, POSTGRES_URL } from "../../support/postgres";
 import { accessTo, type ManagerOptions } from "./manager";
@@ -20,7 +20,7 @@ export async function startSharedProcess() {
     outfile,
     alias: { next: join(import.meta.dirname, "shared-next.ts") },
   });
-  const databases = { run: newDatabasePrefix(), blankArchive: (await blankEmbedded()).archive };
+  const databases = { run: newDatabasePrefix(), blankArchive: (await blankDatabase()).archive };
   const child = fork(outfile, [JSON.stringify(databases)], {
     execArgv: ["--unhandled-rejections=warn"],
     env: { ...process.env, NODE_ENV: "production" },
