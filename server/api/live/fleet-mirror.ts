@@ -1,19 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
-import { gt, inArray, type SQL, sql } from "drizzle-orm";
+import { gt, type SQL, sql } from "drizzle-orm";
 import { type InstanceView, isListed, LISTED_AFTER_DEATH_MS, toView, VIEW_COLUMNS } from "../../core/fleet/view";
 import { later, msBetween, SECOND } from "../../lib/clock";
-import type { Store } from "../../store";
+import { anyOf, type Store } from "../../store";
 import { scanInstances } from "../../store/instances";
 import { instances } from "../../store/schema";
 import { type FleetPatch, TELEMETRY_FIELDS, type TelemetryRow } from "./protocol";
 
 /** A write can commit a little after the time that it carries. */
 const OVERLAP_MS = 3 * SECOND;
+const COLUMNS = [...VIEW_COLUMNS, "updatedAt"] as const;
 const isTelemetry = (field: string) => (TELEMETRY_FIELDS as readonly string[]).includes(field);
 
 export function changedFields<Value extends object>(before: Value, after: Value): Partial<Value> {
   const entries = Object.entries(after).filter(
-    ([field, value]) => !isDeepStrictEqual(before[field as keyof Value], value),
+    ([field, value]) =>
+      before[field as keyof Value] !== value && !isDeepStrictEqual(before[field as keyof Value], value),
   );
   return Object.fromEntries(entries) as Partial<Value>;
 }
@@ -42,7 +44,7 @@ export async function mirrorFleet({ db, clock }: Store) {
   }
 
   async function absorb(where: SQL | undefined): Promise<FleetPatch["changed"]> {
-    const rows = await scanInstances(db, [...VIEW_COLUMNS, "updatedAt"], where);
+    const rows = await scanInstances(db, COLUMNS, where);
     return rows.flatMap((row) => {
       const view = toView(row);
       const before = mirrored.get(row.id)?.view;
@@ -57,7 +59,7 @@ export async function mirrorFleet({ db, clock }: Store) {
   }
 
   async function reload(ids: number[]): Promise<FleetPatch["changed"]> {
-    return ids.length === 0 ? [] : absorb(inArray(instances.id, ids));
+    return ids.length === 0 ? [] : absorb(sql`id = ${anyOf(ids)}`);
   }
 
   await absorb(isListed(clock.now()));

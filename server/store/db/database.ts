@@ -21,7 +21,7 @@ export interface Database {
   listen(channel: string, onNotify: (payload: string) => void, onReconnect?: () => void): Promise<void>;
   /** Takes the leader's lock if it is free, or confirms that this process still has it. Null if another does. */
   claimLeadership(): Promise<{ term: number } | null>;
-  /** Rejects within a few seconds unless the database answers. It does not wait in line behind other queries. */
+  /** Rejects within a few seconds unless the database answers. It waits for no open transaction. */
   ping(): Promise<void>;
   close(): Promise<void>;
 }
@@ -50,8 +50,11 @@ export function builtOnce<Statement extends object>(build: (db: Db) => Statement
   };
 }
 
-/** For `column = anyOf(ids)`. Unlike `inArray`, it is the same statement for a list of any length. */
-export const anyOf = (ids: Iterable<number>) => sql`any(${`{${[...ids]}}`}::text::integer[])`;
+/**
+ * For `column = anyOf(ids)`. Unlike `inArray`, it is the same statement for a list of any length. Without the subquery,
+ * a scan would read the list again for each row.
+ */
+export const anyOf = (ids: Iterable<number>) => sql`any((select ${`{${[...ids]}}`}::text::bigint[])::bigint[])`;
 
 /** For a statement that always returns a row. */
 export function only<Row>(rows: Row[]): Row {

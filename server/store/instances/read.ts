@@ -1,4 +1,4 @@
-import { asc, eq, getTableColumns, like, ne, or, type SQL, sql } from "drizzle-orm";
+import { eq, getTableColumns, like, ne, or, type SQL, sql } from "drizzle-orm";
 import { toSnakeCase } from "drizzle-orm/casing";
 import { Refusal } from "../../lib/errors";
 import { type Db, only, rowsOf } from "../db/database";
@@ -13,8 +13,7 @@ export const hasLink = like(instances.managerUrl, linkUrl("%"));
 export const mayBill = or(isLive, isTearingDown);
 
 export async function findInstance(db: Db, where: SQL | undefined): Promise<Instance | undefined> {
-  const [instance] = await db.select().from(instances).where(where).limit(1);
-  return instance;
+  return (await scanInstances(db, ALL_COLUMNS, where, 1))[0];
 }
 
 export const noSuchInstance = (id: number) => new Refusal("NOT_FOUND", `There is no instance ${id}`);
@@ -25,27 +24,39 @@ export async function getInstance(db: Db, id: number): Promise<Instance> {
   return instance;
 }
 
-export function findInstances(db: Db, where: SQL | undefined): Promise<Instance[]> {
-  return db.select().from(instances).where(where).orderBy(asc(instances.id));
+export const findInstances = (db: Db, where: SQL | undefined): Promise<Instance[]> =>
+  scanInstances(db, ALL_COLUMNS, where);
+
+const COLUMNS = getTableColumns(instances);
+const ALL_COLUMNS = Object.keys(COLUMNS) as (keyof Instance)[];
+
+/** For a list of names that is a constant, this is worked out once. */
+const selections = new WeakMap<readonly string[], { fields: SQL; times: string[] }>();
+
+function selectionOf(names: readonly (keyof Instance)[]) {
+  const distinct = [...new Set(names)];
+  const fields = sql.raw(distinct.map((name) => `"${toSnakeCase(name)}" as "${name}"`).join());
+  const selection = { fields, times: distinct.filter((name) => COLUMNS[name].dataType === "date") };
+  selections.set(names, selection);
+  return selection;
 }
 
-/** `findInstances` for a whole fleet. As one JSON value, it is read several times faster than cell by cell. */
+/** In order of id, or any `limit` of them. As one JSON value, they are read several times faster than cell by cell. */
 export async function scanInstances<Name extends keyof Instance>(
   db: Db,
   names: readonly Name[],
   where: SQL | undefined,
+  limit?: number,
 ): Promise<Pick<Instance, Name>[]> {
-  const columns = getTableColumns(instances);
-  const distinct = [...new Set(names)];
-  const fields = sql.raw(distinct.map((name) => `"${toSnakeCase(name)}" as "${name}"`).join());
-  const picked = sql`select ${fields} from ${instances} where ${where ?? sql`true`} order by id`;
+  const { fields, times } = selections.get(names) ?? selectionOf(names);
+  const ending = sql.raw(limit ? `limit ${limit}` : "order by id");
   const { rows } = only(
-    await rowsOf<{ rows: Record<Name, unknown>[] }>(
+    await rowsOf<{ rows: Record<string, unknown>[] }>(
       db,
-      sql`select coalesce(json_agg(picked), '[]') as rows from (${picked}) as picked`,
+      sql`select coalesce(json_agg(picked), '[]') as rows
+        from (select ${fields} from instances where ${where ?? sql`true`} ${ending}) as picked`,
     ),
   );
-  const times = distinct.filter((name) => columns[name].dataType === "date");
   for (const row of rows) for (const name of times) row[name] &&= new Date(row[name] as string);
   return rows as Pick<Instance, Name>[];
 }
