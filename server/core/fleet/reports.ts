@@ -6,13 +6,14 @@ import {
   freshOrder,
   getInstance,
   type Measurement,
+  type Move,
   saveFailure,
   saveHeartbeat,
 } from "../../store/instances";
 import type { Instance } from "../../store/schema";
 import type { State } from "../../store/shapes/states";
 import type { Health } from "../../store/shapes/vitals";
-import { isSuspectRate, type Outcome } from "../market/host-results";
+import { isSuspectRate } from "../market/host-results";
 import { couldBeHeld } from "./hold";
 import { isKept } from "./kept";
 import { type Kill, kill } from "./kill";
@@ -37,8 +38,8 @@ async function settle<Reply>(
 }
 
 /** Like `end`, it gives the reply, or null if the instance has moved on. */
-async function advance(store: Store, instance: Instance, change: Omit<Change, "actor">, outcome?: Outcome) {
-  return (await commitReport(store, instance, { ...change, actor: WORKER }, outcome)) && { state: change.to };
+async function advance(store: Store, instance: Instance, change: Omit<Change, "actor">, benchmark?: Move["benchmark"]) {
+  return (await commitReport(store, instance, { ...change, actor: WORKER }, benchmark)) && { state: change.to };
 }
 
 async function end(store: Store, instance: Instance, how: Omit<Kill, "actor">): Promise<{ state: State } | null> {

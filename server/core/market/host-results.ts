@@ -83,17 +83,11 @@ export async function isSuspectRate(db: Db, instance: Instance, rate: number): P
 
 export type Outcome = Partial<Pick<HostResult, "rate" | "failure" | "suspect" | "inetDown">>;
 
-/** The row that puts an outcome on the machine's record, or null if the instance's machine is unknown. */
-export function hostResultOf(instance: Instance, outcome: Outcome, at: Date) {
-  const rig = rigOf(instance);
-  return (
-    rig && { ...rig, ...outcome, workload: instance.workload, revision: instance.revision, instanceId: instance.id, at }
-  );
-}
-
+/** Nothing is recorded if the instance's machine is unknown. */
 export async function recordHostResult({ db, clock }: Store, instance: Instance, outcome: Outcome): Promise<void> {
-  const result = hostResultOf(instance, outcome, clock.now());
-  if (result) await db.insert(hostResults).values(result);
+  const rig = rigOf(instance);
+  const { id: instanceId, workload, revision } = instance;
+  if (rig) await db.insert(hostResults).values({ ...rig, ...outcome, workload, revision, instanceId, at: clock.now() });
 }
 
 /** For failures that turned out to be the workload's fault. Measured rates stay. */

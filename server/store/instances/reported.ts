@@ -1,18 +1,23 @@
-import { and, eq, inArray, sql } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import { msBetween } from "../../lib/clock";
-import { batched } from "../db/batching";
-import { anyOf, builtOnce, type Db, type Store } from "../db/database";
-import { appendEvent, exclusively, LOCK_EVENT_LOG } from "../events/append";
+import { batched, batchedWrite } from "../db/batching";
+import { anyOf, type Db, type Store } from "../db/database";
+import { appendEvent, exclusively } from "../events/append";
 import { type Instance, type Intended, instances, type Reported } from "../schema";
 import { MONITOR } from "../shapes/events";
-import { hasId } from "./read";
-import { unmoved, type Versioned, writerOf } from "./write";
+import { findInstances, hasId } from "./read";
+import { setFromPatch, toPatch, unmoved, type Versioned, writerOf } from "./write";
 
 // A heartbeat renews its own deadline.
 const write = writerOf<Reported & Pick<Intended, "deadlineAt">>();
 
-export const markTokensUsed = (db: Db, ids: number[]) =>
-  write(db, sql`${LOCK_EVENT_LOG} and ${inArray(instances.id, ids)}`, { tokenUsed: true });
+export const markTokenUsed = batchedWrite<{ id: number }>(
+  instances,
+  ({ json, locked }) => sql`
+    update instances set token_used = true from jsonb_to_recordset(${json}) as used(place integer, id integer)
+    where instances.id = ${locked} and instances.id = used.id
+    returning place`,
+);
 
 export const saveRates = (
   db: Db,
@@ -38,19 +43,36 @@ export type Measurement = Partial<
     | "vitals"
     | "fetchTrend"
     | "scriptVersion"
-  >
+  > & {
+    /** How long its worker may now be silent, which then counts as its rhythm. */
+    restMs: number;
+  }
 >;
+
+const saveBeat = batchedWrite<Versioned & { patch: object }>(
+  instances,
+  ({ json, locked }, beats) => sql`
+    update instances set ${setFromPatch(beats)}
+    from jsonb_to_recordset(${json}) as beat(place integer, id integer, version integer, patch jsonb)
+    where instances.id = ${locked} and instances.id = beat.id and instances.version = beat.version
+    returning place`,
+);
 
 /** Returns false, having changed nothing, if the instance has moved on since it was read. */
 export async function saveHeartbeat(
   store: Store,
   instance: Instance,
-  { degraded, ...beat }: Measurement & { progress?: number; deadlineAt?: Date | null },
+  { degraded, restMs, ...beat }: Measurement & { progress?: number; deadlineAt?: Date | null },
 ): Promise<boolean> {
+  const { id, version, lastHeartbeatAt } = instance;
   const now = store.clock.now();
-  const heartbeatGapMs = instance.lastHeartbeatAt && msBetween(instance.lastHeartbeatAt, now);
-  const saved = await write(store.db, unmoved(instance), { ...beat, lastHeartbeatAt: now, heartbeatGapMs });
-  if (saved.length === 0) return false;
+  const gapMs = lastHeartbeatAt && msBetween(lastHeartbeatAt, now);
+  const patch = toPatch({
+    ...beat,
+    lastHeartbeatAt: now,
+    heartbeatGapMs: restMs ? Math.max(restMs, gapMs ?? 0) : gapMs,
+  });
+  if (!(await saveBeat.together(store.db, { id, version, patch }))) return false;
   if (degraded !== undefined && degraded !== instance.degraded) await noteDegraded(store, instance, degraded, beat);
   return true;
 }
@@ -83,21 +105,15 @@ export async function saveTaskCounts({ db, clock }: Store, workers: { id: number
     where instances.id = ${anyOf(rows.map(({ id }) => id))} and instances.id = worker.id`);
 }
 
-// Every report starts with this query.
-const byTokens = builtOnce((db) =>
-  db
-    .select()
-    .from(instances)
-    .where(sql`${instances.tokenHash} = any(string_to_array(${sql.placeholder("hashes")}, ','))`)
-    .prepare("instances_by_token"),
-);
-
-/** The instance that a worker's token names, by the token's hash. */
-export const instanceOfToken = batched(async (db, hashes: string[]): Promise<(Instance | undefined)[]> => {
-  const found = await byTokens(db).execute({ hashes: hashes.join() });
-
-  const firstUses = found.filter((instance) => !instance.tokenUsed).map((instance) => instance.id);
-  if (firstUses.length > 0) await markTokensUsed(db, firstUses);
+const byToken = batched(async (db, hashes: string[]) => {
+  const found = await findInstances(db, sql`token_hash = any(string_to_array(${hashes.join()}, ','))`);
   const byHash = new Map(found.map((instance) => [instance.tokenHash, instance]));
   return hashes.map((hash) => byHash.get(hash));
 });
+
+/** The instance that a worker's token names, by the token's hash. Every report starts with this. */
+export async function instanceOfToken(db: Db, hash: string): Promise<Instance | undefined> {
+  const instance = await byToken(db, hash);
+  if (instance && !instance.tokenUsed) await markTokenUsed.together(db, { id: instance.id });
+  return instance;
+}

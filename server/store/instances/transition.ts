@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { eq, sql } from "drizzle-orm";
-import { toSnakeCase } from "drizzle-orm/casing";
 import { later, SECOND } from "../../lib/clock";
 import { anyOf, type Db, only, rowsOf, type Store } from "../db/database";
 import { appendEvent, exclusively, TAKE_EVENT_LOG } from "../events/append";
@@ -9,7 +8,7 @@ import { type Actor, actorName, type NewEvent } from "../shapes/events";
 import type { KillCode } from "../shapes/kill-codes";
 import { canMove, type State } from "../shapes/states";
 import { hasId } from "./read";
-import { writerOf } from "./write";
+import { setFromPatch, toPatch, writerOf } from "./write";
 
 export interface Change {
   to: State;
@@ -25,6 +24,8 @@ export interface Move {
   instance: Instance;
   change: Change;
   at: Date;
+  /** Goes on the machine's record if the move is made. */
+  benchmark?: { rate: number; suspect: boolean };
 }
 
 /** Returns false, having changed nothing, if the instance has moved on since `instance` was read. */
@@ -39,23 +40,25 @@ export async function transition({ db, clock }: Store, instance: Instance, chang
  */
 export async function transitionAll(db: Db, moves: Move[]): Promise<({ runnerId: number | null } | null)[]> {
   const rows = moves.map(describe);
-  // Only the columns that some move sets are written. A move that leaves one out keeps the row's value.
-  const columns = [...new Set(rows.flatMap(({ patch }) => Object.keys(patch)))].sort().map((name) => `"${name}"`);
   // The event log's lock depends on no row, so PostgreSQL takes it first, before any row lock.
   const statement = sql`
     with moved as (
-      update instances set
-        (${sql.raw(columns.join())}) = (select ${sql.raw(columns.join())} from jsonb_populate_record(instances, patch)),
-        runner_id = coalesce(runner_id, case when patch->>'state' = 'registered' then nextval('runner_ids') end),
-        updated_at = clock_timestamp()
+      update instances set ${setFromPatch(rows)},
+        runner_id = coalesce(runner_id, case when patch->>'state' = 'registered' then nextval('runner_ids') end)
       from jsonb_to_recordset(${JSON.stringify(rows)}::text::jsonb)
-        as move(place integer, id integer, version integer, patch jsonb, actor text, event jsonb)
+        as move(place integer, id integer, version integer, patch jsonb, actor text, event jsonb, benchmark jsonb)
       where ${TAKE_EVENT_LOG} and instances.id = ${anyOf(moves.map(({ instance }) => instance.id))}
         and instances.id = move.id and instances.version = move.version
-      returning place, instances.id, runner_id, state_since, actor, event
+      returning place, instances.id, runner_id, state_since, actor, event, benchmark,
+        machine_id, gpu_name, num_gpus, workload, revision
     ), logged as (
       insert into events (at, type, actor, instance_id, data)
       select state_since, 'transition', actor, id, event from moved order by place
+    ), recorded as (
+      insert into host_results (machine_id, gpu_name, num_gpus, workload, revision, instance_id, rate, suspect, at)
+      select machine_id, gpu_name, num_gpus, workload, revision, id, (benchmark->'rate')::float8,
+        (benchmark->'suspect')::boolean, state_since
+      from moved where (benchmark, machine_id, gpu_name, num_gpus) is not null order by place
     )
     select place, runner_id from moved`;
   const moved = await rowsOf<{ place: number; runner_id: number | null }>(db, statement);
@@ -63,7 +66,7 @@ export async function transitionAll(db: Db, moves: Move[]): Promise<({ runnerId:
   return moves.map((_, place) => byPlace.get(place) ?? null);
 }
 
-function describe({ instance, change, at }: Move, place: number) {
+function describe({ instance, change, at, benchmark }: Move, place: number) {
   const { id, version, workload, state: from } = instance;
   const { to, actor, reason, code } = change;
   if (!canMove(from, to)) throw new Error(`An instance cannot go from ${from} to ${to}`);
@@ -88,8 +91,6 @@ function describe({ instance, change, at }: Move, place: number) {
     stateSince: at,
     version: version + 1,
   };
-  const given = Object.entries(values).filter(([, value]) => value !== undefined);
-  const patch = Object.fromEntries(given.map(([name, value]) => [toSnakeCase(name), value]));
   const event: Omit<Extract<NewEvent, { type: "transition" }>, "type"> = {
     instanceId: id,
     workload,
@@ -98,7 +99,7 @@ function describe({ instance, change, at }: Move, place: number) {
     reason,
     code,
   };
-  return { place, id, version, patch, actor: actorName(actor), event };
+  return { place, id, version, patch: toPatch(values), actor: actorName(actor), event, benchmark };
 }
 
 export type Newcomer = Omit<NewInstance, "uuid" | "createdAt" | "createdBy" | "stateSince"> &

@@ -9,13 +9,17 @@ test("each report moves the instance once, however often it is sent", async () =
   const worker = await fleet.rent();
 
   for (const [name, input, reply] of [
-    ["register", { bootId: "a", label: `C.${worker.vastId}` }, { id: worker.id, runnerId: 1, state: "registered" }],
+    ["register", { bootId: "a", label: `C.${worker.vastId}` }, { id: worker.id, state: "registered" }],
     ["paramsDone", {}, { state: "params_done" }],
     ["benchDone", { rate: 40 }, { state: "bench_done", passed: true }],
     ["running", {}, { state: "running" }],
     ["heartbeat", {}, { state: "running" }],
   ]) {
-    expect(await Promise.all(all(4).map(() => worker.report(name, input)))).toMatchObject(all(4, reply));
+    const replies = await Promise.all(all(4).map(() => worker.report(name, input)));
+    expect(replies).toMatchObject(all(4, reply));
+    // A write that waited for another may skip a number.
+    if (name === "register")
+      expect(replies).toMatchObject(all(4, { runnerId: (await fleet.instance(worker.id)).runnerId }));
   }
 
   expect((await transitionsOf(fleet, worker)).map(({ from, to, actor }) => [from, to, actor.split(":")[0]])).toEqual([

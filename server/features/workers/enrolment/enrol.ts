@@ -7,7 +7,7 @@ import { Refusal } from "../../../lib/errors";
 import { rateLimit } from "../../../lib/rate-limit";
 import { hashSecret } from "../../../lib/secrets";
 import { appendEvent, exclusively, WORKER } from "../../../store";
-import { findInstance, getInstance, markTokensUsed, setToken } from "../../../store/instances";
+import { findInstance, getInstance, markTokenUsed, setToken } from "../../../store/instances";
 import { type Instance, instances, type Workload } from "../../../store/schema";
 import { lookUpRental, requireVastId } from "./look-up";
 
@@ -54,7 +54,7 @@ export async function enrol(
     if (managed.tokenHash === tokenHash || managed.state === "killed") return managed;
     // It was adopted before its worker called.
     await setToken(locked.db, managed.id, tokenHash);
-    await markTokensUsed(locked.db, [managed.id]);
+    await markTokenUsed.alone(locked.db, { id: managed.id });
     if (managed.workload === null) await joinWorkload(locked.db, managed.id, workload);
     const reason = `Its worker enrolled with the token of ${workload.name}`;
     await appendEvent(locked, WORKER, { type: "note", instanceId: managed.id, reason });
