@@ -1,18 +1,20 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
-import { and, eq, sql } from "drizzle-orm";
 import type { Uses } from "../../../core/fleet/services";
 import { Refusal } from "../../../lib/errors";
 import { batched, type Database, type Store } from "../../../store";
-import { type Instance, type Log, logChunks, logs, type SourceState } from "../../../store/schema";
+import { type Instance, type Log, logs, type SourceState } from "../../../store/schema";
 import { advance } from "./intake";
 import { toChunks, toLines } from "./lines";
 import { isTaskLog, MANAGER_LOG } from "./protocol";
 import { findLog } from "./read";
+import { saveAddition } from "./save";
 import { isOverBound, trim } from "./trim";
 
-const MAX_SOURCES = 32;
+export const MAX_SOURCES = 32;
 /** Roughly what a row and its index entries take, so that many tiny pushes are bounded too. */
 const CHUNK_OVERHEAD_BYTES = 200;
+/** A larger push shares no statement, which would hold up the small ones. */
+const LARGEST_SHARED_BYTES = 64 * 1024;
 
 export interface Output {
   source: string;
@@ -69,29 +71,20 @@ async function write(services: Uses<"redact">, owner: Owner, output: Output): Pr
   const at = clock.now().toISOString();
   const source: SourceState = { name, lines: 0, bytes: 0, dropped: 0, ...known, at, position: fresh.position };
   let { lastLine } = log;
-  const rows = toChunks(toLines(fresh.output, redact)).map((lines) => {
+  const chunks = toChunks(toLines(fresh.output, redact)).map((lines) => {
     const text = lines.join("\n");
     const bytes = Buffer.byteLength(text) + CHUNK_OVERHEAD_BYTES;
     lastLine += lines.length;
     source.lines += lines.length;
     source.bytes += bytes;
-    return sql`(${lastLine}::bigint, ${lines.length}::integer, ${bytes}::integer, ${text}::text)`;
+    return { lastLine, lines: lines.length, bytes, text };
   });
   const sources = known ? log.sources.map((each) => (each === known ? source : each)) : [...log.sources, source];
 
-  // One statement, so that an offset is never saved without its lines.
-  const update = db
-    .update(logs)
-    .set({ version: log.version + 1, lastLine, sources })
-    .where(and(eq(logs.id, log.id), eq(logs.version, log.version)))
-    .returning({ id: logs.id });
-  const saved = db.$with("saved").as(update);
-  const inserted = db.$with("inserted", {}).as(sql`
-    insert into ${logChunks} (log_id, source, at, last_line, lines, bytes, text)
-    select saved.id, ${name}::text, ${at}::timestamptz, chunk.* from saved, (values ${sql.join(rows, sql`, `)}) as chunk`);
-  const statement = rows.length > 0 ? db.with(saved, inserted).select().from(saved) : update;
+  const addition = { id: log.id, version: log.version, lastLine, sources, source: name, at, chunks };
+  const save = data.length > LARGEST_SHARED_BYTES ? saveAddition.alone : saveAddition.together;
   // Another replica wrote first.
-  if ((await statement).length === 0) return write(services, owner, output);
+  if (!(await save(db, addition))) return write(services, owner, output);
 
   if (isOverBound(log.id, sources)) await trim(db, log.id);
   return source.position?.to ?? null;

@@ -1,8 +1,8 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
-import { and, asc, desc, eq, gt, inArray, lt, lte, sql } from "drizzle-orm";
+import { and, asc, desc, eq, gt, lt, lte, sql } from "drizzle-orm";
 import type { Services, Uses } from "../../../core/fleet/services";
 import type { Redactor } from "../../../lib/redact";
-import { batched, type Db } from "../../../store";
+import { batched, builtOnce, type Db } from "../../../store";
 import { type Log, logChunks, logs } from "../../../store/schema";
 import { toLines } from "./lines";
 import { type LogFilter, type LogLine, type LogSource, matches } from "./protocol";
@@ -19,9 +19,17 @@ export interface LogQuery extends LogFilter {
   limit?: number;
 }
 
+const logsById = builtOnce((db) =>
+  db
+    .select()
+    .from(logs)
+    .where(sql`${logs.id} = any(${sql.placeholder("ids")}::text::integer[])`)
+    .prepare("logs_by_id"),
+);
+
 /** Pushes that arrive together share the query. */
 export const findLog = batched(async (db, ids: number[]): Promise<(Log | undefined)[]> => {
-  const found = await db.select().from(logs).where(inArray(logs.id, ids));
+  const found = await logsById(db).execute({ ids: `{${ids}}` });
   return ids.map((id) => found.find((log) => log.id === id));
 });
 
