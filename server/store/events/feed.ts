@@ -1,10 +1,12 @@
+import { gt, sql } from "drizzle-orm";
 import type { Logger } from "pino";
 import { SECOND } from "../../lib/clock";
 import { singleFlight } from "../../lib/single-flight";
 import type { Database } from "../db/database";
+import { events as stored } from "../schema";
 import type { FleetEvent } from "../shapes/events";
 import { EVENTS_CHANNEL } from "./append";
-import { latestSeq, readEvents } from "./read";
+import { latestSeq, toEvent } from "./read";
 
 const PAGE = 500;
 /** Notifications are only a wake-up. This covers one that never arrives. */
@@ -24,6 +26,13 @@ export async function followEvents(database: Database, log: Logger): Promise<Eve
   const listeners = new Set<(events: FleetEvent[]) => void>();
   let seq = await latestSeq(database.db);
   let stopped = false;
+  const pageAfter = database.db
+    .select()
+    .from(stored)
+    .where(gt(stored.seq, sql.placeholder("seq")))
+    .orderBy(stored.seq)
+    .limit(PAGE)
+    .prepare("events_after");
 
   function deliver(events: FleetEvent[]) {
     for (const listener of [...listeners]) {
@@ -38,7 +47,7 @@ export async function followEvents(database: Database, log: Logger): Promise<Eve
   const reader = singleFlight(
     async () => {
       while (!stopped) {
-        const events = await readEvents(database.db, { after: seq, limit: PAGE });
+        const events = (await pageAfter.execute({ seq })).map(toEvent);
         const last = events.at(-1);
         if (!last) return;
         seq = last.seq;

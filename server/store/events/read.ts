@@ -32,7 +32,10 @@ function isFor(db: Db, { scope, tokenId }: NonNullable<EventQuery["reader"]>): S
   );
 }
 
-export async function readEvents(db: Db, query: EventQuery): Promise<FleetEvent[]> {
+/** A search reads this many events in one statement, so that it holds up no report however long the log is. */
+export const SEARCHED_AT_ONCE = 2_000;
+
+function filterOf(db: Db, query: EventQuery): SQL | undefined {
   const filters: (SQL | undefined)[] = [];
   if (query.after !== undefined) filters.push(gt(events.seq, query.after));
   if (query.before !== undefined) filters.push(lt(events.seq, query.before));
@@ -40,14 +43,34 @@ export async function readEvents(db: Db, query: EventQuery): Promise<FleetEvent[
   if (query.instanceId !== undefined) filters.push(eq(events.instanceId, query.instanceId));
   if (query.search) filters.push(matchesSearch(query.search));
   if (query.reader) filters.push(isFor(db, query.reader));
-  const rows = await db
-    .select()
-    .from(events)
-    .where(and(...filters))
-    .orderBy(query.latest ? desc(events.seq) : asc(events.seq))
-    .limit(query.limit);
+  return and(...filters);
+}
+
+const orderOf = ({ latest }: EventQuery) => (latest ? desc(events.seq) : asc(events.seq));
+
+async function readAtOnce(db: Db, query: EventQuery): Promise<FleetEvent[]> {
+  const rows = await db.select().from(events).where(filterOf(db, query)).orderBy(orderOf(query)).limit(query.limit);
   if (query.latest) rows.reverse();
   return rows.map(toEvent);
+}
+
+export async function readEvents(db: Db, query: EventQuery): Promise<FleetEvent[]> {
+  if (!query.search) return readAtOnce(db, query);
+  const [edge] = await db
+    .select({ seq: events.seq })
+    .from(events)
+    .where(filterOf(db, { ...query, search: undefined, types: undefined, reader: undefined }))
+    .orderBy(orderOf(query))
+    .offset(SEARCHED_AT_ONCE)
+    .limit(1);
+  if (!edge) return readAtOnce(db, query);
+  const [near, far] = query.latest
+    ? [{ after: edge.seq }, { before: edge.seq + 1 }]
+    : [{ before: edge.seq }, { after: edge.seq - 1 }];
+  const found = await readAtOnce(db, { ...query, ...near });
+  if (found.length === query.limit) return found;
+  const further = await readEvents(db, { ...query, ...far, limit: query.limit - found.length });
+  return query.latest ? [...further, ...found] : [...found, ...further];
 }
 
 export function toEvent({ seq, at, type, actor, data }: typeof events.$inferSelect): FleetEvent {
