@@ -6,7 +6,7 @@ import { messageOf } from "../lib/errors";
 import type { Redactor } from "../lib/redact";
 import { hashSecret } from "../lib/secrets";
 import { createVastClient, type SessionKeys } from "../vast/client";
-import { createPacer, type Endpoint, type Turns } from "../vast/pacing";
+import { createPacer, ownTurns } from "../vast/pacing";
 import { type Link, NoData, withLink } from "./link";
 
 export type VastAccess = ReturnType<typeof accessVast>;
@@ -53,17 +53,5 @@ export function accessVast(config: Config, redact: Redactor, fetch = globalThis.
     loginAdvice: () => loginAdvice,
     logIn: (proof: { code: string; method?: string }) => stored((link) => link.run("vastLogin", { keyHash, ...proof })),
     sendCode: (method: string) => stored((link) => link.run("vastSendCode", { keyHash, method })),
-  };
-}
-
-function ownTurns(): Turns {
-  const nextAt = new Map<Endpoint, number>();
-  return {
-    async book(endpoint, notBefore, gapMs) {
-      const turnAt = Math.max(notBefore, nextAt.get(endpoint) ?? notBefore);
-      nextAt.set(endpoint, turnAt + gapMs);
-      return turnAt;
-    },
-    peek: async (endpoint) => nextAt.get(endpoint),
   };
 }

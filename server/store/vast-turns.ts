@@ -1,4 +1,4 @@
-import { eq, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import type { Turns } from "../vast/pacing";
 import { type Db, only } from "./db/database";
 import { vastSlots } from "./schema";
@@ -14,5 +14,4 @@ export const sharedTurns = (db: Db): Turns => ({
       .returning();
     return only(rows).nextAt - gapMs;
   },
-  peek: async (endpoint) => (await db.select().from(vastSlots).where(eq(vastSlots.endpoint, endpoint)))[0]?.nextAt,
 });

@@ -61,8 +61,9 @@ export type VastClient = ReturnType<typeof createVastClient>;
 export function createVastClient(options: ClientOptions) {
   const { pacer, session, account, clock, signal, redact } = options;
 
-  async function takeTurn(endpoint: VastRequest["endpoint"]) {
-    if (endpoint !== "search" && endpoint !== "user") await account?.admit(user);
+  async function takeTurn({ endpoint, query }: Pick<VastRequest, "endpoint" | "query">) {
+    // A listing's later pages were let in with its first.
+    if (endpoint !== "search" && endpoint !== "user" && !query?.after_token) await account?.admit(user);
     await pacer.takeTurn(endpoint, signal);
     signal.throwIfAborted();
   }
@@ -76,7 +77,7 @@ export function createVastClient(options: ClientOptions) {
       } catch (error) {
         if (!isVastError(error, "two_factor") || signal.aborted) throw error;
         if (!(await session.recover(sessionKey)) || keysTried === KEYS_TRIED) throw error;
-        await takeTurn(request.endpoint).catch(() => Promise.reject(error));
+        await takeTurn(request).catch(() => Promise.reject(error));
       }
     }
   }
@@ -84,7 +85,7 @@ export function createVastClient(options: ClientOptions) {
   /** A paced call. A read may be repeated; writes are left to their caller's saved intent. */
   async function call<Reply>(request: VastRequest, schema: z.ZodType<Reply>): Promise<{ reply: Reply; askedAt: Date }> {
     for (let attempt = 1; ; attempt++) {
-      await takeTurn(request.endpoint);
+      await takeTurn(request);
       const askedAt = clock.now();
       try {
         return { reply: parseReply(schema, request, await sendWithSession(request, signal)), askedAt };
@@ -163,7 +164,7 @@ export function createVastClient(options: ClientOptions) {
      * its checks are the last thing before the call; it returns null to send nothing.
      */
     async create(offerId: number, prepare: () => Promise<CreateBody | null>) {
-      await takeTurn("create");
+      await takeTurn({ endpoint: "create" });
       const body = await prepare();
       if (!body) return null;
       const request: VastRequest = {

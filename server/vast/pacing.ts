@@ -49,10 +49,21 @@ function limitsOf(endpoint: Endpoint, pacing: boolean) {
 export interface Turns {
   /** Moves the endpoint's next turn to `notBefore` if it is earlier, then `gapMs` further. Returns the turn passed. */
   book(endpoint: Endpoint, notBefore: number, gapMs: number): Promise<number>;
-  peek(endpoint: Endpoint): Promise<number | undefined>;
 }
 
-export function createPacer({ book, peek }: Turns, clock: Clock, pacing: boolean): Pacer {
+/** For a process that shares its turns with no other. */
+export function ownTurns(): Turns {
+  const nextAt = new Map<Endpoint, number>();
+  return {
+    async book(endpoint, notBefore, gapMs) {
+      const turnAt = Math.max(nextAt.get(endpoint) ?? 0, notBefore);
+      nextAt.set(endpoint, turnAt + gapMs);
+      return turnAt;
+    },
+  };
+}
+
+export function createPacer({ book }: Turns, clock: Clock, pacing: boolean): Pacer {
   const lastPenalties = new Map<Endpoint, { at: number; ms: number }>();
 
   function nextPenaltyMs(endpoint: Endpoint): number {
@@ -68,8 +79,7 @@ export function createPacer({ book, peek }: Turns, clock: Clock, pacing: boolean
   return {
     async takeTurn(endpoint, signal) {
       const { gapMs, headStartMs } = limitsOf(endpoint, pacing);
-      const turnAt = pacing ? await book(endpoint, clock.now().getTime(), gapMs) : await peek(endpoint);
-      if (turnAt === undefined) return;
+      const turnAt = await book(endpoint, clock.now().getTime(), gapMs);
       const waitMs = turnAt - headStartMs - clock.now().getTime();
       if (waitMs > 0) await clock.sleep(waitMs, signal);
     },

@@ -14,7 +14,7 @@ import { loginRecord } from "../../store/login-record";
 import { sharedTurns } from "../../store/vast-turns";
 import { logFailedCalls } from "../../vast/call-log";
 import { createVastClient } from "../../vast/client";
-import { createPacer } from "../../vast/pacing";
+import { createPacer, ownTurns } from "../../vast/pacing";
 import { openSession } from "../../vast/session";
 import { parseTotp } from "../../vast/totp";
 import type { VastCalls } from "../../vast/transport";
@@ -59,7 +59,7 @@ export async function createServices(parts: ServiceParts): Promise<Services> {
 
   const vastCalls: VastCalls = new EventEmitter();
   logFailedCalls(vastCalls, log, clock);
-  const pacer = createPacer(sharedTurns(db), clock, config.vast.pacing);
+  const pacer = createPacer(config.vast.pacing ? sharedTurns(db) : ownTurns(), clock, config.vast.pacing);
   const transport = { ...config.vast, pacer, clock, redact, calls: vastCalls, fetch: parts.fetch ?? fetch };
   const record = loginRecord({ db, clock }, config.vast.apiKey);
   const vastSession = await openSession({ ...transport, record, log, totp: parseTotp(config.totpSecret ?? "") });
