@@ -50,6 +50,7 @@ export async function createMonitor(services: MonitorServices, hooks: MonitorHoo
   const review = await hooks.review(services, knowledge);
   let judgedAt = services.clock.now();
   let anyIntent = true;
+  let sweepsAwaited = 0;
 
   // Each step has a lane of its own, so that a slow or throttled endpoint holds up no other.
   const lane = (step: string, task: () => Promise<void>) =>
@@ -86,10 +87,24 @@ export async function createMonitor(services: MonitorServices, hooks: MonitorHoo
     confirm: lane("confirm destroy", () => confirmDestroys(services)),
   };
 
-  async function look(at: "sweep" | "probe") {
-    await lanes[at].runIfIdle();
+  async function lookCloserAndJudge() {
     await Promise.all([lanes.missing.runIfIdle(), lanes.credit.runIfIdle()]);
     await lanes.judge.run();
+  }
+
+  async function sweep() {
+    sweepsAwaited++;
+    await lanes.sweep.runIfIdle();
+    sweepsAwaited--;
+    await lookCloserAndJudge();
+  }
+
+  /** Between the pages of a long sweep, a tick is a probe. Beside a new sweep, one that shows nothing needs no judgement. */
+  async function look() {
+    if (!observer.isProbeWorthwhile()) return sweep();
+    const sweeping = sweepsAwaited > 0 ? undefined : sweep();
+    await lanes.probe.runIfIdle();
+    await Promise.all([sweeping, (!sweeping || observer.probeShowsAny()) && lookCloserAndJudge()]);
   }
 
   // The last leader's waits end with it.
@@ -97,7 +112,7 @@ export async function createMonitor(services: MonitorServices, hooks: MonitorHoo
 
   return {
     async tick() {
-      await Promise.all([look("sweep"), observer.isProbeWorthwhile() && look("probe"), lanes.proposals.runIfIdle()]);
+      await Promise.all([look(), lanes.proposals.runIfIdle()]);
       await lanes.terms.runIfIdle();
     },
     async act() {

@@ -2,7 +2,7 @@ import { and, gte, inArray, isNotNull, lte } from "drizzle-orm";
 import { later, MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { messageOf } from "../../lib/errors";
 import { readSettings } from "../../store";
-import { confirmTeardowns, mayBill } from "../../store/instances";
+import { confirmTeardowns, mayBill, scanInstances } from "../../store/instances";
 import { instances } from "../../store/schema";
 import { NOT_RUNNING } from "../../vast/client";
 import { isVastError, VastError } from "../../vast/errors";
@@ -26,7 +26,7 @@ export function createObserver(
 ) {
   const { db, clock, vast, log } = services;
   const { tracks } = knowledge;
-  const sync = createSync(services);
+  const sync = createSync(services, (listing) => tracks.get(listing.id)?.listing === listing);
   let manyPages = false;
   /** Whether the last whole listing could be of the fleet's account: it showed a rental of ours, or there is none. */
   let showsFleet = false;
@@ -45,11 +45,15 @@ export function createObserver(
   /** Each page is taken in as it comes. `seen` is whole only if this returns. */
   async function readPages(seen: Set<number>, filters?: object): Promise<number> {
     let pages = 0;
-    for await (const page of vast.listPages(filters)) {
-      for (const listing of page.instances) seen.add(listing.id);
-      await take(page.instances, page.askedAt);
-      if (page.nextToken && !filters) manyPages = true;
-      pages += 1;
+    try {
+      for await (const page of vast.listPages(filters)) {
+        for (const listing of page.instances) seen.add(listing.id);
+        await take(page.instances, page.askedAt);
+        if (page.nextToken && !filters) manyPages = true;
+        pages += 1;
+      }
+    } finally {
+      if (!services.signal.aborted) await sync.flush();
     }
     return pages;
   }
@@ -68,10 +72,7 @@ export function createObserver(
   async function sweep() {
     const startedAt = clock.now();
     // Read first: an instance rented during the sweep may sit on a page that has gone by.
-    const expected = await db
-      .select({ vastId: instances.vastId, teardown: instances.teardown })
-      .from(instances)
-      .where(and(mayBill, isNotNull(instances.vastId)));
+    const expected = await scanInstances(db, ["vastId", "teardown"], and(mayBill, isNotNull(instances.vastId)));
     const seen = new Set<number>();
     try {
       manyPages = (await readPages(seen)) > 1;
@@ -145,7 +146,7 @@ export function createObserver(
   async function lookUp(id: number) {
     try {
       const { instance, askedAt } = await vast.show(id);
-      if (instance) await take([instance], askedAt);
+      if (instance) await take([instance], askedAt).then(sync.flush);
       const track = tracks.get(id);
       if (instance && track?.trouble) followedById.add(id);
       else followedById.delete(id);
@@ -181,5 +182,12 @@ export function createObserver(
     }
   }
 
-  return { sweep, probe, confirmMissing, readCredit, isProbeWorthwhile: () => manyPages };
+  return {
+    sweep,
+    probe,
+    confirmMissing,
+    readCredit,
+    isProbeWorthwhile: () => manyPages,
+    probeShowsAny: () => probed.size > 0,
+  };
 }

@@ -1,14 +1,8 @@
 import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
+import { msBetween, SECOND } from "../../lib/clock";
 import { isSimulated } from "../../lib/config";
-import {
-  hasId,
-  hasVastIdIn,
-  idsOf,
-  reopenTeardown,
-  saveListing,
-  saveTelemetry,
-  setManagerUrl,
-} from "../../store/instances";
+import { anyOf } from "../../store";
+import { hasId, reopenTeardown, saveListing, saveTelemetry, scanInstances, setManagerUrl } from "../../store/instances";
 import { instances, unmanaged } from "../../store/schema";
 import { publicHost } from "../../vast/public-host";
 import type { VastInstance } from "../../vast/types";
@@ -16,32 +10,44 @@ import { bind } from "../fleet/bind";
 import { knowsAddress, lastStart } from "../fleet/endpoints";
 import type { Uses } from "../fleet/services";
 
-type Written = { managed: boolean; facts: string; telemetry: string };
+type Print = { facts: string; telemetry: string };
+type Written = Print & { rowId: number | undefined };
+type Sighting = Print & { listing: VastInstance; askedAt: Date };
+
+/** A listing that shows nothing new waits this long for others, to share their statements. */
+const LONGEST_WAIT_MS = 5 * SECOND;
+
+const ROW_COLUMNS = [
+  "id",
+  "vastId",
+  "teardown",
+  "goneAt",
+  "managerUrl",
+  "publicAddress",
+  "bootedAt",
+  "orderSentAt",
+] as const;
+
+function sightingOf(listing: VastInstance, askedAt: Date): Sighting {
+  const { gpuUtil, gpuTemp, memUsedGb, diskUsedGb, ...facts } = listing;
+  return {
+    listing,
+    askedAt,
+    facts: JSON.stringify(facts),
+    telemetry: [gpuUtil, gpuTemp, memUsedGb, diskUsedGb].join(),
+  };
+}
 
 /** Copies what Vast lists into the database. It remembers what it wrote, so that a quiet fleet costs no writes. */
-export function createSync(services: Uses<"config">) {
+export function createSync(services: Uses<"config">, isLatest: (listing: VastInstance) => boolean) {
   const { db, config } = services;
   const onSimulator = isSimulated(config);
   const written = new Map<number, Written>();
 
-  // Run for every page, and building it takes longer than running it.
-  const rowsByVastId = db
-    .select({
-      id: instances.id,
-      vastId: instances.vastId,
-      teardown: instances.teardown,
-      goneAt: instances.goneAt,
-      managerUrl: instances.managerUrl,
-      publicAddress: instances.publicAddress,
-      bootedAt: instances.bootedAt,
-      orderSentAt: instances.orderSentAt,
-    })
-    .from(instances)
-    .where(hasVastIdIn(sql.placeholder("ids")))
-    .prepare("instances_by_vast_id");
+  const waiting: Sighting[] = [];
 
   async function rowsFor(listings: VastInstance[]) {
-    const rows = await rowsByVastId.execute({ ids: idsOf(listings) });
+    const rows = await scanInstances(db, ROW_COLUMNS, sql`vast_id = ${anyOf(listings.map(({ id }) => id))}`);
     return new Map(rows.map((row) => [row.vastId, row]));
   }
 
@@ -56,7 +62,7 @@ export function createSync(services: Uses<"config">) {
       instances.tokenHash,
       strangers.flatMap((listing) => listing.tokenHash ?? []),
     );
-    const waiting = await db
+    const unbound = await db
       .select({
         id: instances.id,
         label: instances.label,
@@ -65,7 +71,7 @@ export function createSync(services: Uses<"config">) {
       })
       .from(instances)
       .where(and(isNull(instances.vastId), or(byLabel, byToken)));
-    for (const row of waiting) {
+    for (const row of unbound) {
       // Labels and variables can be copied to another rental, which would be on another machine.
       const match = strangers.find(
         ({ label, tokenHash, machineId }) =>
@@ -74,7 +80,7 @@ export function createSync(services: Uses<"config">) {
       );
       if (match) await bind(services, row.id, { vastId: match.id, tokenHash: match.tokenHash });
     }
-    return waiting.length > 0;
+    return unbound.length > 0;
   }
 
   function saveUnmanaged(listing: VastInstance, firstSeenAt: Date) {
@@ -84,40 +90,52 @@ export function createSync(services: Uses<"config">) {
       .onConflictDoUpdate({ target: unmanaged.vastId, set: { listing } });
   }
 
-  return {
-    async apply(listings: VastInstance[], askedAt: Date): Promise<void> {
-      if (listings.length === 0) return;
-      let rows = await rowsFor(listings);
-      if (await bindStrangers(listings.filter((listing) => !rows.has(listing.id)))) rows = await rowsFor(listings);
+  async function save(sightings: Sighting[]): Promise<void> {
+    if (sightings.length === 0) return;
+    const listings = sightings.map(({ listing }) => listing);
+    let rows = await rowsFor(listings);
+    if (await bindStrangers(listings.filter((listing) => !rows.has(listing.id)))) rows = await rowsFor(listings);
 
-      const onlyTelemetry = new Map<VastInstance, Written>();
-      for (const listing of listings) {
-        const row = rows.get(listing.id);
-        // A page asked for before the confirmation proves nothing.
-        if (row?.teardown === "confirmed" && (!row.goneAt || askedAt >= row.goneAt)) {
-          await reopenTeardown(services, row.id, listing.id);
-        }
-        const { gpuUtil, gpuTemp, memUsedGb, diskUsedGb, ...facts } = listing;
-        const current = {
-          managed: row !== undefined,
-          facts: JSON.stringify([row?.id, facts]),
-          telemetry: [gpuUtil, gpuTemp, memUsedGb, diskUsedGb].join(),
-        };
-        const last = written.get(listing.id);
-        // After a start, even the same address is news.
-        const isAwaited = row && !knowsAddress(row) && askedAt > lastStart(row);
-        if (current.facts !== last?.facts || isAwaited) {
-          const host = publicHost(listing.network.ip, onSimulator);
-          await (row ? saveListing(db, row.id, listing, askedAt, host) : saveUnmanaged(listing, askedAt));
-          // For a rental that was made by hand, or before addresses were kept.
-          if (row && !row.managerUrl && listing.managerUrl) {
-            await setManagerUrl(db, and(hasId(row.id), isNull(instances.managerUrl)), listing.managerUrl);
-          }
-          written.set(listing.id, current);
-        } else if (row && current.telemetry !== last.telemetry) onlyTelemetry.set(listing, current);
+    const onlyTelemetry = new Map<VastInstance, Written>();
+    for (const { listing, askedAt, facts, telemetry } of sightings) {
+      // Another read has shown it since.
+      if (!isLatest(listing)) continue;
+      const row = rows.get(listing.id);
+      // A page asked for before the confirmation proves nothing.
+      if (row?.teardown === "confirmed" && (!row.goneAt || askedAt >= row.goneAt)) {
+        await reopenTeardown(services, row.id, listing.id);
       }
-      await saveTelemetry(db, [...onlyTelemetry.keys()]);
-      for (const [listing, current] of onlyTelemetry) written.set(listing.id, current);
+      const last = written.get(listing.id);
+      const current = { rowId: row?.id, facts, telemetry };
+      // After a start, even the same address is news.
+      const isAwaited = row && !knowsAddress(row) && askedAt > lastStart(row);
+      if (facts !== last?.facts || row?.id !== last.rowId || isAwaited) {
+        const host = publicHost(listing.network.ip, onSimulator);
+        await (row ? saveListing(db, row.id, listing, askedAt, host) : saveUnmanaged(listing, askedAt));
+        // For a rental that was made by hand, or before addresses were kept.
+        if (row && !row.managerUrl && listing.managerUrl) {
+          await setManagerUrl(db, and(hasId(row.id), isNull(instances.managerUrl)), listing.managerUrl);
+        }
+        written.set(listing.id, current);
+      } else if (row && telemetry !== last.telemetry) onlyTelemetry.set(listing, current);
+    }
+    await saveTelemetry(db, [...onlyTelemetry.keys()]);
+    for (const [listing, current] of onlyTelemetry) written.set(listing.id, current);
+  }
+
+  /** Call it when a read has ended, however it did. */
+  const flush = () => save(waiting.splice(0));
+
+  return {
+    flush,
+
+    /** What is new is saved at once. */
+    async apply(listings: VastInstance[], askedAt: Date): Promise<void> {
+      const oldest = waiting[0]?.askedAt ?? askedAt;
+      const sightings = listings.map((listing) => sightingOf(listing, askedAt));
+      const hasNews = sightings.some(({ listing, facts }) => facts !== written.get(listing.id)?.facts);
+      waiting.push(...sightings);
+      if (hasNews || msBetween(oldest, askedAt) >= LONGEST_WAIT_MS) await flush();
     },
 
     /** After a whole listing: drops what is no longer there, or is managed by now. */
@@ -130,8 +148,8 @@ export function createSync(services: Uses<"config">) {
       if (stale.length > 0) await db.delete(unmanaged).where(inArray(unmanaged.vastId, stale));
       // One that was adopted and let go between two listings has lost its row here.
       const stored = new Set(rows.map((row) => row.vastId));
-      for (const [vastId, { managed }] of written) {
-        if (!isPresent(vastId) || (!managed && !stored.has(vastId))) written.delete(vastId);
+      for (const [vastId, { rowId }] of written) {
+        if (!isPresent(vastId) || (rowId === undefined && !stored.has(vastId))) written.delete(vastId);
       }
     },
   };

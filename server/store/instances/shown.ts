@@ -1,4 +1,4 @@
-import { and, isNotNull, type Placeholder, sql } from "drizzle-orm";
+import { and, isNotNull, sql } from "drizzle-orm";
 import { dateOf } from "../../lib/clock";
 import type { VastInstance } from "../../vast/types";
 import type { Db, Store } from "../db/database";
@@ -8,9 +8,6 @@ import { hasId, isLive, isUnsent } from "./read";
 import { writerOf } from "./write";
 
 const write = writerOf<Shown>();
-
-export const idsOf = (listings: VastInstance[]) => `{${listings.map((listing) => listing.id)}}`;
-export const hasVastIdIn = (ids: string | Placeholder) => sql`${instances.vastId} = any(${ids}::text::bigint[])`;
 
 /** The columns that Vast's listing is the authority on. What it leaves out keeps its value. */
 export function columnsFrom(listing: VastInstance) {
@@ -59,7 +56,7 @@ export async function saveTelemetry(db: Db, listings: VastInstance[]): Promise<v
       last_gpu_temp = coalesce(temp, last_gpu_temp), last_disk_used_gb = coalesce(disk, last_disk_used_gb)
     from json_to_recordset(${JSON.stringify(readings)}::text::json)
       as reading(id bigint, util float8, temp float8, mem float8, disk float8)
-    where ${LOCK_EVENT_LOG} and vast_id = reading.id and ${hasVastIdIn(idsOf(listings))}`);
+    where ${LOCK_EVENT_LOG} and vast_id = reading.id`);
 }
 
 export const saveQuote = ({ db, clock }: Store, id: number, dph: number) =>
