@@ -1,6 +1,10 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { singleFlight } from "../../lib/single-flight";
 import type { FleetEvent } from "../../store";
 import type { Services } from "../fleet/services";
+
+/** A burst of events would otherwise have a job run without a pause. */
+const WAKE_GAP_MS = 100;
 
 /** Recurring work that only the leading replica does. It runs at once, then on its timer, and never overlaps itself. */
 export interface Job {
@@ -38,8 +42,12 @@ export function runJobs(services: Services, jobs: Job[]): { idle(): Promise<void
     );
     if (signal.aborted) return flight;
     timers.push(setInterval(flight.runIfIdle, job.everyMs));
+    const waker = singleFlight(
+      async () => void (await Promise.all([flight.run(), delay(WAKE_GAP_MS, undefined, { ref: false })])),
+      () => {},
+    );
     const unsubscribe = feed.subscribe((events) => {
-      if (job.wakeOn && events.some(job.wakeOn)) void flight.run();
+      if (job.wakeOn && events.some(job.wakeOn)) void waker.run();
     });
     subscriptions.push(unsubscribe);
     void flight.run();
