@@ -6,11 +6,11 @@ import { release } from "../../core/fleet/let-go";
 import { limitsLeft, setLimits } from "../../core/fleet/limits";
 import { pin } from "../../core/fleet/pin";
 import { answerPriceIncrease, priceIncreaseOf } from "../../core/fleet/price-increases";
+import { readSummary } from "../../core/fleet/read-summary";
 import { reboot, restart } from "../../core/fleet/restart";
 import type { Uses } from "../../core/fleet/services";
 import { start } from "../../core/fleet/start";
 import { stop } from "../../core/fleet/stop";
-import { summarize } from "../../core/fleet/summary";
 import { listUnmanaged } from "../../core/fleet/unmanaged";
 import { listInstances, toDetail } from "../../core/fleet/view";
 import { workloadName } from "../../core/workloads/schema";
@@ -57,7 +57,7 @@ export const instancesRouter = router({
     const seq = await latestSeq(ctx.services.db);
     return { seq, instances: await listInstances(ctx.services, ctx.scope) };
   }),
-  summary: scopedViewer().query(async ({ ctx }) => summarize(await listInstances(ctx.services, ctx.scope))),
+  summary: scopedViewer().query(({ ctx }) => readSummary(ctx.services, ctx.scope)),
   get: scopedViewer({ id: "instance" })
     .input(byId)
     .query(async ({ ctx, input }) => {

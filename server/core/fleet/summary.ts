@@ -2,14 +2,16 @@ import { sum } from "../../lib/sum";
 import { STATES, type State } from "../../store/shapes/states";
 import type { InstanceView } from "./view";
 
+type Rated = Pick<InstanceView, "measuredRate" | "benchRate" | "idle" | "fault">;
+
 /** Real output once it is known, else the benchmark. An idle or failing worker makes nothing, whatever it did before. */
-export function currentRate(
-  instance: Pick<InstanceView, "measuredRate" | "benchRate" | "idle" | "fault">,
-): number | null {
+export function currentRate(instance: Rated): number | null {
   return instance.idle || instance.fault ? 0 : (instance.measuredRate ?? instance.benchRate);
 }
 
-export function summarize(instances: readonly InstanceView[]) {
+type Counted = Rated & Pick<InstanceView, "state" | "ready" | "billedDph" | "numGpus" | "teardown">;
+
+export function summarize(instances: readonly Counted[]) {
   const counts = Object.fromEntries(STATES.map((state) => [state, 0])) as Record<State, number>;
   for (const instance of instances) counts[instance.state] += 1;
 
