@@ -28,25 +28,43 @@ function unwrap(schema: Schema): Schema[] {
   return "innerType" in def ? unwrap(def.innerType) : [schema];
 }
 
-function* findStrays(schemas: Schema[], value: unknown, prefix: string): Generator<Stray> {
+/** What a value is checked against. It is worked out once for each place in an input. */
+interface Outline {
+  known: string[];
+  strict: boolean;
+  /** Undefined where no object is expected. */
+  fields: Map<string, Outline> | undefined;
+  element: Outline | undefined;
+}
+
+function outlineOf(schemas: Schema[]): Outline {
   const bare = schemas.flatMap(unwrap);
+  const elements = bare.flatMap((schema) => (schema instanceof z.ZodArray ? [schema.element] : []));
+  const objects = bare.filter((schema) => schema instanceof z.ZodObject);
+  const known = objects.flatMap(({ shape }) => Object.keys(shape));
+  const inner = (name: string) => outlineOf(objects.flatMap(({ shape }) => shape[name] ?? []));
+  return {
+    known,
+    strict: objects.some(({ def }) => def.catchall instanceof z.ZodNever),
+    fields: objects.length > 0 ? new Map(known.map((name) => [name, inner(name)])) : undefined,
+    element: elements.length > 0 ? outlineOf(elements) : undefined,
+  };
+}
+
+const outlines = new WeakMap<Schema[], Outline>();
+
+function* findStrays({ known, strict, fields, element }: Outline, value: unknown, prefix: string): Generator<Stray> {
   if (Array.isArray(value)) {
-    const elements = bare.flatMap((schema) => (schema instanceof z.ZodArray ? [schema.element] : []));
-    if (elements.length > 0) for (const item of value) yield* findStrays(elements, item, `${prefix.slice(0, -1)}[].`);
+    if (element) for (const item of value) yield* findStrays(element, item, `${prefix.slice(0, -1)}[].`);
     return;
   }
-  const objects = bare.filter((schema) => schema instanceof z.ZodObject);
-  if (objects.length === 0 || !isFields(value)) return;
-  const known = objects.flatMap(({ shape }) => Object.keys(shape));
-  const strict = objects.some(({ def }) => def.catchall instanceof z.ZodNever);
+  if (!fields || !isFields(value)) return;
   for (const [name, inner] of Object.entries(value)) {
-    if (known.includes(name)) {
-      const own = objects.flatMap(({ shape }) => shape[name] ?? []);
-      yield* findStrays(own, inner, `${prefix}${name}.`);
-    } else {
+    const outline = fields.get(name);
+    if (!outline) {
       const meant = nearMiss(name, known);
       yield { path: prefix + name.slice(0, LONGEST_NAME), meant: meant && prefix + meant, strict };
-    }
+    } else if (typeof inner === "object") yield* findStrays(outline, inner, `${prefix}${name}.`);
   }
 }
 
@@ -60,7 +78,9 @@ function inWords(strays: Stray[], verdict: string): string[] {
  * An input that forgives bad values with `.catch`, as a heartbeat's does, forgives bad names too.
  */
 export function checkFields(schemas: Schema[], input: unknown, lenient: boolean): string[] {
-  const strays = [...findStrays(schemas.length > 0 ? schemas : [z.object()], input, "")];
+  const outline = outlines.get(schemas) ?? outlineOf(schemas.length > 0 ? schemas : [z.object()]);
+  outlines.set(schemas, outline);
+  const strays = [...findStrays(outline, input, "")];
   const forgiving = lenient && schemas.some((schema) => schema instanceof z.ZodCatch);
   const refused = forgiving ? [] : strays.filter(({ meant, strict }) => meant || strict || !lenient);
   if (refused.length > 0) throw new Refusal("BAD_REQUEST", inWords(refused, "there is no such field").join("; "));
