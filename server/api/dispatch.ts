@@ -10,6 +10,7 @@ import type { Pages } from "./http/pages";
 import type { Route } from "./http/requests";
 import { appRouter } from "./routers";
 import { API_PREFIX, maxBodyMib } from "./routers/trpc";
+import { answerWorkerCall, isWorkerCall } from "./worker-call";
 
 const MAX_BATCH = 100;
 
@@ -51,10 +52,12 @@ export function handleApi(
   response: ServerResponse,
   url: URL,
 ) {
-  // `curl -d` labels JSON as a form. No other site can send this header, so the label is not needed to tell them apart.
-  if (request.headers.authorization && request.method === "POST") request.headers["content-type"] = "application/json";
   const path = url.pathname.slice(API_PREFIX.length);
   let caller: Promise<Caller> | undefined;
+  const context = { services, countCall: access.countCall, identify: () => (caller ??= access.identify(request)) };
+  if (isWorkerCall(request, path, url)) return answerWorkerCall(context, request, response, path);
+  // `curl -d` labels JSON as a form. No other site can send this header, so the label is not needed to tell them apart.
+  if (request.headers.authorization && request.method === "POST") request.headers["content-type"] = "application/json";
   return nodeHTTPRequestHandler({
     router: appRouter,
     req: request,
@@ -62,11 +65,7 @@ export function handleApi(
     path,
     maxBodySize: maxBodyMib(path) * 2 ** 20,
     maxBatchSize: MAX_BATCH,
-    createContext: () => ({
-      services,
-      countCall: access.countCall,
-      identify: () => (caller ??= access.identify(request)),
-    }),
+    createContext: () => context,
     responseMeta: () => ({ headers: { "cache-control": "no-store" } }),
   });
 }
