@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { isOpenDemo } from "../api/auth/access";
 import { anyoneSignedIn, issueSignInLink } from "../api/auth/passes";
 import { oldAddressWarning } from "../core/fleet/moved-address";
@@ -18,6 +19,8 @@ export interface ServeOptions {
 
 /** Runs the manager in the foreground until SIGINT or SIGTERM. */
 export async function serve(config: Config, { dev = false, dashboard = true }: ServeOptions = {}): Promise<void> {
+  // On a machine with memory to spare, V8 lets a heap reach four times what is in use before it collects.
+  setFlagsFromString("--heap-growing-percent=50");
   const pages = !dashboard ? "none" : dev ? "dev" : "built";
   const manager = await (config.demo ? startDemo : startManager)({ config, pages });
   const { log, database } = manager.services;
