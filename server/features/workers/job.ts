@@ -40,6 +40,7 @@ export async function jobFor(services: Uses<"config">, asking: Instance): Promis
   if (!workload) return jobFile(asking, undefined, config.vast.url);
   const isDue = (await revisionDue(services, asking, workload)) !== asking.revision;
   const instance = isDue ? await takeRevision(services, asking.id) : asking;
-  if (isLinked(instance)) await setSelfStop(db, instance.id, selfStopSeconds(workload, instance.managerUrl));
+  const seconds = selfStopSeconds(workload, instance.managerUrl);
+  if (isLinked(instance) && seconds !== instance.selfStopSeconds) await setSelfStop(db, instance.id, seconds);
   return jobFile(instance, await atRevision(db, workload, instance.revision), config.vast.url);
 }
