@@ -7,7 +7,7 @@
 : "${VAST_MANAGER_URL:?is not set}" "${VAST_MANAGER_TOKEN:?is not set}"
 
 # The manager asks a script only for what its version can do.
-VERSION=4
+VERSION=5
 TICK=${VAST_MANAGER_TICK:-1}
 TICKS_PER_HEARTBEAT=5
 TICKS_PER_SYNC=3
@@ -16,6 +16,7 @@ STEADY_SECONDS=60
 LONG_RUN_SECONDS=600
 GPU_IN_USE=2
 CHUNK_BYTES=262144
+REST_BYTES=65536
 SYNC_BYTES=1048576
 STATUS_BYTES=65536
 EXEC_BYTES=65536
@@ -37,6 +38,7 @@ health_command='' health_port='' health_path='' health_seconds='' health_failure
 self_stop_seconds=${VAST_MANAGER_SELF_STOP_SECONDS:-} vast_url=${VAST_MANAGER_VAST_URL:-}
 
 away='' want_status='' body='' obeyed='' obeyed_before='' told='' move_at='' wait_seconds='' keep_bytes=4000
+rest_seconds='' resting='' signs_told=''
 
 # The manager serves one file, with each part in place of the line that names it.
 # shellcheck source=public/worker/text.sh
@@ -57,6 +59,8 @@ away='' want_status='' body='' obeyed='' obeyed_before='' told='' move_at='' wai
 . "${0%/*}/worker/rental.sh"
 # shellcheck source=public/worker/logs.sh
 . "${0%/*}/worker/logs.sh"
+# shellcheck source=public/worker/rest.sh
+. "${0%/*}/worker/rest.sh"
 # shellcheck source=public/worker/tasks.sh
 . "${0%/*}/worker/tasks.sh"
 
@@ -108,7 +112,7 @@ ticks=0
 while [ "$state" != killed ]; do
   due=$((ticks % TICKS_PER_HEARTBEAT == 0))
   ticks=$((ticks + 1))
-  if [ -n "$state" ] && { [ "$due" = 1 ] || [ "$want_status$away" = true ]; }; then heartbeat; fi
+  [ -z "$state" ] || keep_in_touch
   case $state in draining | stopped | killed) update_by='' ;; esac
   if [ -n "$update_by" ] && stand_down; then begin_boot; fi
   # A command that fails because it was told to stand down is no news.
@@ -125,7 +129,7 @@ while [ "$state" != killed ]; do
   end_if_time_is_up
   if [ -n "$away" ]; then
     stop_if_abandoned
-  elif [ $((ticks % 2)) = 0 ]; then
+  elif [ -z "$resting" ] && [ $((ticks % 2)) = 0 ]; then
     ship_logs 3
   fi
   sleep "$TICK"

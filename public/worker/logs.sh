@@ -12,8 +12,13 @@ ship_chunk() {
   [ "$size" -lt "$CHUNK_BYTES" ] || more=yes
   body="{\"source\":\"$1\",\"offset\":$offset,\"base64\":\"$(encoded <"$boot/chunk")\"}"
   post pushLogs || return
-  put "$home/sent/$1" $((offset + size))
-  free_log "$log" "$offset"
+  note_sent "$1" $((offset + size))
+}
+
+# note_sent NAME OFFSET
+note_sent() {
+  put "$home/sent/$1" "$2"
+  free_log "$WORKER_LOG_DIR/$1.log" "$2"
 }
 
 # free_log FILE OFFSET frees the disk behind what was sent long ago. Unlike truncation, it moves no offset and races no writer.
@@ -22,15 +27,22 @@ free_log() {
   [ "$spare" -le 0 ] || fallocate -p -o 0 -l "$spare" "$1" 2>/dev/null || true
 }
 
+# is_source FILE leaves its $name.
+is_source() {
+  name=${1##*/}
+  name=${name%.log}
+  case $name in '' | *[!A-Za-z0-9_.-]*) return 1 ;; esac
+}
+
 # ship_logs SECONDS [flushing] takes the logs in turn, so that a flood in one starves neither the others nor heartbeats.
 ship_logs() {
   until_time=$(($(now) + $1)) flushing=${2:-}
+  end_rest
   while :; do
     more=''
     for file in "$WORKER_LOG_DIR"/*.log; do
-      name=${file##*/}
-      case ${name%.log} in '' | *[!A-Za-z0-9_.-]*) continue ;; esac
-      ship_chunk "${name%.log}" && continue
+      is_source "$file" || continue
+      ship_chunk "$name" && continue
       case $code in
         400) ;;
         429) more=${more:-$flushing} && sleep "$TICK" ;;

@@ -67,11 +67,15 @@ has_job() {
   [ -f "$home/job" ]
 }
 
-heartbeat() {
+heartbeat_fields() {
   completed=$(contents "$COMPLETED_FILE" | number 1e15)
   progress=$(contents "$PROGRESS_FILE" | number 1)
-  fields=\"script\":$VERSION,\"url\":\"$manager\"${obeyed:+,\"done\":$obeyed}${completed:+,\"completed\":$completed}
-  fields=$fields${progress:+,\"progress\":$progress}$(gpu_fields; disk_field; health_fields; exits_field)
+  printf %s "\"script\":$VERSION,\"url\":\"$manager\"${obeyed:+,\"done\":$obeyed}${completed:+,\"completed\":$completed}"
+  printf %s "${progress:+,\"progress\":$progress}$(gpu_fields; disk_field; signs)"
+}
+
+heartbeat() {
+  fields=$(heartbeat_fields) rest_seconds=''
   job_status=''
   if [ "$want_status" = true ] && [ -n "$status_url" ]; then
     job_status=$(curl -fsg -m 2 --noproxy '*' "$status_url" | head -c "$STATUS_BYTES")
@@ -79,7 +83,7 @@ heartbeat() {
   # A status that the manager cannot read must not cost the heartbeat.
   { [ -n "$job_status" ] && deliver heartbeat "\"status\":$job_status,$fields"; } ||
     report heartbeat "$fields" || return
-  want_status=$(field wantStatus)
+  want_status=$(field wantStatus) rest_seconds=$(field restSeconds)
   learn_end "$(field endsInSeconds)"
   case $working:$state$update_by:$reply in
     yes:running:*'"tasks":true'*) live_process run_tasks.id >/dev/null || in_background run_tasks ;;

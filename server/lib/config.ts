@@ -6,6 +6,8 @@ export interface Config {
   vast: { apiKey: string; url: string; pacing: boolean };
   totpSecret?: string;
   searchRows: number;
+  /** Workers rest once the fleet has more instances than this. */
+  restAbove: number;
   host: string;
   port: number;
   publicUrl?: string;

@@ -14,7 +14,7 @@ const commands = {
 describe.skipIf(!canRunScript).each(RELEASES)("a rental made by $name", ({ workerScript, rentals }) => {
   test.each([
     ["its own worker script", `exec sh '${workerScript}'`, null],
-    ["today's script, fetched by its own onstart", rentals.find(({ onstart }) => onstart).onstart, 4],
+    ["today's script, fetched by its own onstart", rentals.find(({ onstart }) => onstart).onstart, 5],
   ])("works until it is drained, on %s", async (_, onstart, scriptVersion) => {
     const fleet = await startFleet({ workload: { commands, minRate: 50, health: { command: "true" } } });
     const { id, vastId } = await fleet.rent();

@@ -13,6 +13,7 @@ export const logTail: Serve = (services) =>
   serveTopics<{ version: number; lastLine: number }>(services, "logs", EVERY_MS, async (topics) => {
     const { db, redact } = services;
     const ids = topics.map((topic) => topic.id);
+    await services.rests.noteWatched(ids);
     const found = await db.select().from(logs).where(inArray(logs.id, ids));
     for (const topic of topics) {
       const log = found.find(({ id }) => id === topic.id);

@@ -19,6 +19,7 @@ export const logsRouter = router({
     .input(logQuery)
     .query(async ({ ctx, input }) => {
       await ownerOfLog(ctx.services, input.id);
+      await ctx.services.rests.noteWatched([input.id]);
       return readLog(ctx.services, input.id, input);
     }),
   fetchContainerLog: scopedOperator({ id: "instance" })

@@ -5,8 +5,9 @@ import { deferIfUnreviewed } from "../../features/backup/review";
 import { hasTasksFor, syncTasks } from "../../features/tasks/sync";
 import { enrol } from "../../features/workers/enrolment/enrol";
 import { saveExecResult } from "../../features/workers/exec";
-import { takeHeartbeat } from "../../features/workers/heartbeat";
+import { MAX_SOURCES } from "../../features/workers/logs/append";
 import { pushLogs, sourceName } from "../../features/workers/logs/push";
+import { answerHeartbeat } from "../../features/workers/rest";
 import { plainText, rowId, vastNumber } from "../../lib/inputs";
 import { storable } from "../../lib/text";
 import { EXEC_LIMITS } from "../../store/shapes/execs";
@@ -47,6 +48,20 @@ const encodedText = z
   .transform((text) => Buffer.from(text, "base64").toString().trim())
   .catch("");
 
+const logPush = z
+  .object({
+    source: sourceName,
+    text: z.string().optional(),
+    base64: z.string().optional(),
+    offset: vastNumber.nullish(),
+  })
+  .refine(({ text, base64 }) => (text === undefined) !== (base64 === undefined), "Send either text or base64")
+  .transform(({ source, text, base64 = "", offset }) => ({
+    source,
+    data: text ?? Buffer.from(base64, "base64"),
+    offset: offset ?? undefined,
+  }));
+
 /** An odd value is left out, because a refused heartbeat would get a healthy worker killed. */
 const beat = z
   .object({
@@ -66,17 +81,10 @@ const beat = z
       .object({ status: figure, endings: figure, crashes: figure, lines: encodedText })
       .optional()
       .catch(undefined),
+    rest: z.boolean().optional().catch(undefined),
+    logs: z.array(logPush).max(MAX_SOURCES).optional().catch(undefined),
   })
   .catch({ healthDetail: "" });
-
-const logPush = z
-  .object({
-    source: sourceName,
-    text: z.string().optional(),
-    base64: z.string().optional(),
-    offset: vastNumber.nullish(),
-  })
-  .refine(({ text, base64 }) => (text === undefined) !== (base64 === undefined), "Send either text or base64");
 
 const execResult = z.object({
   id: rowId,
@@ -125,15 +133,13 @@ export const workerReports = {
   running: workerProcedure
     .input(z.object({ script: scriptVersion, health, healthDetail: encodedText.optional() }).catch({}))
     .mutation(({ ctx, input }) => reports.running(ctx.services, ctx.instance, input.health)),
-  heartbeat: workerProcedure.input(beat).mutation(async ({ ctx: { services, instance }, input }) => ({
-    ...(await takeHeartbeat(services, instance, input)),
-    ...((await hasTasksFor(services, instance)) && { tasks: true }),
-  })),
+  heartbeat: workerProcedure
+    .input(beat)
+    .mutation(({ ctx: { services, instance }, input }) =>
+      answerHeartbeat(services, instance, input, () => hasTasksFor(services, instance)),
+    ),
   syncTasks: workerProcedure.input(taskSync).mutation(({ ctx, input }) => syncTasks(ctx.services, ctx.instance, input)),
-  pushLogs: workerProcedure.input(logPush).mutation(({ ctx, input: { source, text, base64 = "", offset } }) => {
-    const data = text ?? Buffer.from(base64, "base64");
-    return pushLogs(ctx.services, ctx.instance, { source, data, offset: offset ?? undefined });
-  }),
+  pushLogs: workerProcedure.input(logPush).mutation(({ ctx, input }) => pushLogs(ctx.services, ctx.instance, input)),
   execDone: workerProcedure
     .input(execResult)
     .mutation(({ ctx, input: { base64, ...result } }) =>

@@ -39,6 +39,7 @@ const variables = z.object({
     .toLowerCase()
     .pipe(z.enum(["url", "ssh"], "must be url or ssh"))
     .optional(),
+  WORKERS_REST_ABOVE: wholeNumber(0, 1_000_000).default(50),
   TRUST_PROXY: onOff.default(false),
   DATABASE_URL: z
     .string()
@@ -94,6 +95,7 @@ export function readConfig(environment: Record<string, string | undefined>): Con
     port: env.PORT,
     publicUrl: env.PUBLIC_URL,
     workerLink: env.WORKER_LINK ?? (env.PUBLIC_URL ? "url" : "ssh"),
+    restAbove: env.WORKERS_REST_ABOVE,
     trustProxy: env.TRUST_PROXY,
     databaseUrl: env.DATABASE_URL,
     dataDir: resolve(env.DATA_DIR),

@@ -1,4 +1,5 @@
 import { EventEmitter, setMaxListeners } from "node:events";
+import { createRests } from "../../core/fleet/rests";
 import type { Services } from "../../core/fleet/services";
 import { createMarket } from "../../core/market/market";
 import { learnWorkloadSecrets } from "../../core/workloads/secrets";
@@ -79,6 +80,7 @@ export async function createServices(parts: ServiceParts): Promise<Services> {
     vastCalls,
     vastSession,
     market,
+    rests: await createRests({ config, database, db, clock, feed, signal: parts.signal }),
     log,
     logLines,
     redact,

@@ -32,6 +32,22 @@ export interface Hooks {
   guardRemoval(locked: Store, leaving: Instance): Promise<void>;
 }
 
+/**
+ * In a large fleet, the reply to a heartbeat is held while there is nothing to tell its worker. So the worker calls
+ * seldom, and still hears of an order at once. News that is missed waits for the end of one rest.
+ */
+export interface Rests {
+  /** How long this worker may rest. 0 while anything waits on its heartbeats or its logs. */
+  secondsFor(instance: Instance): Promise<number>;
+  /** Gives true after `seconds`, or false as soon as there is news. */
+  begin(instance: Instance, seconds: number): Promise<boolean>;
+  end(id: number): void;
+  /** Nothing waits on a heartbeat that rests, so it can wait for others to share its statements. */
+  gather(): Promise<void>;
+  /** Keeps these workers awake for a while, whichever replica they call. */
+  noteWatched(ids: number[]): Promise<void>;
+}
+
 /** All that the entry sets up. Only wiring takes it whole; a function names what it `Uses`. */
 export interface Services extends Store {
   config: Config;
@@ -43,6 +59,7 @@ export interface Services extends Store {
   vastCalls: VastCalls;
   vastSession: VastSession;
   market: Market;
+  rests: Rests;
   log: Logger;
   logLines: LogLines;
   redact: Redactor;

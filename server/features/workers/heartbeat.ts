@@ -1,10 +1,8 @@
 import { commandsFor } from "../../core/fleet/commands";
 import { trendWith } from "../../core/fleet/download";
-import { endOf } from "../../core/fleet/limits";
 import { followAddress } from "../../core/fleet/moved-address";
 import { heartbeat } from "../../core/fleet/reports";
 import type { Uses } from "../../core/fleet/services";
-import { msBetween, SECOND } from "../../lib/clock";
 import type { Measurement } from "../../store/instances";
 import type { Instance } from "../../store/schema";
 import { isWatched, saveStatus } from "./cuzk/statuses";
@@ -31,24 +29,22 @@ function followProgress(instance: Instance, progress: number | undefined, now: D
 }
 
 /** A heartbeat with all that it may carry, and all that the worker is told in return. */
-export async function takeHeartbeat(services: Uses<"config" | "redact">, instance: Instance, beat: Beat) {
+export async function takeHeartbeat(services: Uses<"config" | "redact">, instance: Instance, beat: Beat, restMs = 0) {
   const now = services.clock.now();
   const { state } = await heartbeat(services, instance, beat.progress, async (current) => ({
     ...(await measure(services, current, beat.completed)),
     ...followProgress(current, beat.progress, now),
     vitals: vitalsWith(current, beat, now.getTime(), services.redact),
     scriptVersion: beat.script,
+    restMs,
   }));
   const isUp = state !== "killed" && state !== "stopped";
   if (isUp && beat.status) await saveStatus(services, instance.id, "heartbeat", beat.status);
-  const end = endOf(instance, now);
   const ordered = isUp && state !== "draining" ? await commandsFor(services, instance, beat.done) : [];
   const execs = isUp ? await nextExec(services, instance, beat.done) : [];
   return {
     state,
     wantStatus: isUp && isWatched(instance, now),
-    // A span, since the host's clock may be wrong.
-    endsInSeconds: end && Math.max(0, Math.ceil(msBetween(now, end.at) / SECOND)),
     // One at a time, which is all that the script reads.
     commands: [...ordered, ...execs].slice(0, 1),
     moveTo: isUp ? await followAddress(services, instance, beat.url) : undefined,

@@ -1,5 +1,5 @@
 /** The first version of the worker script that can do each. */
-const SINCE_VERSION = { restart: 2, update: 3, exec: 3, move: 3, tasks: 4 };
+const SINCE_VERSION = { restart: 2, update: 3, exec: 3, move: 3, tasks: 4, rest: 5 };
 export type Ability = keyof typeof SINCE_VERSION;
 
 type Scripted = { scriptVersion: number | null };

@@ -32,7 +32,7 @@ describe.skipIf(!canRunScript)("the worker script", () => {
     await reaches("running");
     expect(await instance()).toMatchObject({ ready: false, health: "starting" });
     touch("listen");
-    await expect.poll(instance).toMatchObject({ ready: true, scriptVersion: 4 });
+    await expect.poll(instance).toMatchObject({ ready: true, scriptVersion: 5 });
 
     touch("broken");
     await expect.poll(instance).toMatchObject({ ready: false, fault: "unhealthy" });

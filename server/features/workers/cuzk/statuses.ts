@@ -16,7 +16,7 @@ export function isWatched({ watchedUntil }: Instance, now: Date): boolean {
   return watchedUntil !== null && watchedUntil > now;
 }
 
-export async function markWatched({ db, clock }: Store, ids: number[]): Promise<void> {
+export async function markWatched({ db, clock, rests }: Uses<"rests">, ids: number[]): Promise<void> {
   const watchedUntil = later(clock.now(), LEASE_MS);
   const isDue = or(isNull(instances.watchedUntil), lt(instances.watchedUntil, later(watchedUntil, -RENEW_AFTER_MS)));
   // Row by row, since an update of several could deadlock with the monitor's.
@@ -25,6 +25,7 @@ export async function markWatched({ db, clock }: Store, ids: number[]): Promise<
     .from(instances)
     .where(and(inArray(instances.id, ids), isLive, isDue));
   for (const { id } of due) await setWatchedUntil(db, id, watchedUntil);
+  await rests.noteWatched(ids);
 }
 
 const schemas = new WeakMap<Redactor, ReturnType<typeof statusSchema>>();

@@ -1,6 +1,7 @@
 import { eq } from "drizzle-orm";
 import { isDeafToDrain } from "../../../core/fleet/drain";
 import { kill } from "../../../core/fleet/kill";
+import type { Uses } from "../../../core/fleet/services";
 import type { Feature } from "../../../core/monitor/jobs";
 import { msBetween, SECOND } from "../../../lib/clock";
 import { exclusively, MONITOR, type Store } from "../../../store";
@@ -37,7 +38,7 @@ async function proofOfIdleness(store: Store, { id, workload, stateSince }: Insta
 }
 
 /** These workers never report `drained`, so they would bill until the deadline with nothing to do. */
-async function endIdleDrains(store: Store, readDemand: ReadDemand): Promise<void> {
+async function endIdleDrains(store: Uses<"rests">, readDemand: ReadDemand): Promise<void> {
   const deaf = (await findInstances(store.db, eq(instances.state, "draining"))).filter(isDeafToDrain);
   if (deaf.length === 0) return;
   // With an SSH key, a watched instance has its daemon's status read.
