@@ -1,6 +1,6 @@
 import type { Clock } from "../../lib/clock";
 import type { VastClient } from "../../vast/client";
-import { brokenClauses } from "../../vast/filter/match";
+import { matches } from "../../vast/filter/match";
 import type { OfferQuery } from "../../vast/filter/parse";
 import { narrowByPrice, parseRows } from "../../vast/narrow";
 import type { Offer } from "../../vast/types";
@@ -18,7 +18,7 @@ export async function cheapestOffers(vast: VastClient, clock: Clock, query: Offe
     { diskGb, wanted: WANTED },
   );
   const lastsOut = ({ endsAt }: Offer) => endsAt === null || endsAt > clock.now().getTime() + LONGEST_BILLED_MS;
-  const offers = listed.filter(({ offer, row }) => brokenClauses(query, row).length === 0 && lastsOut(offer));
+  const offers = listed.filter(({ offer, row }) => matches(query, row) && lastsOut(offer));
   return { offers: offers.map(({ offer }) => offer), narrowed: complete || through !== null };
 }
 

@@ -8,7 +8,7 @@ import { MINUTE, msBetween, SECOND } from "../../lib/clock";
 import { perHour } from "../../lib/text";
 import type { Rollout } from "../../store/schema";
 import { CLEARLY_SLOWER } from "../../store/shapes/rollouts";
-import { brokenClauses, within } from "../../vast/filter/match";
+import { matches, within } from "../../vast/filter/match";
 import type { OfferQuery } from "../../vast/filter/parse";
 import { toCandidates } from "../autopilot/scaler/candidates";
 import type { Candidate } from "../autopilot/scaler/plan-types";
@@ -45,7 +45,7 @@ async function soundOffers(services: Deploying, scene: Scene, need: Need, narrow
   });
   const unwanted = new Set([...need.rollout.avoided, ...(await activeBans(services)).keys()]);
   // `narrower` overrules the filter's own word on the same field.
-  const offers = found.quotes.flatMap(({ offer, row }) => (brokenClauses(filter, row).length > 0 ? [] : offer));
+  const offers = found.quotes.flatMap(({ offer, row }) => (matches(filter, row) ? offer : []));
   const candidates = toCandidates(offers, scene.situation);
   return candidates.filter(({ machineId, estimate }) => !unwanted.has(machineId) && estimate.warnings.length === 0);
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { comparableValue } from "../../vast/filter/match";
+import { comparableValue, ROUNDING_ERROR } from "../../vast/filter/match";
 import type { Constraints, Scalar } from "../../vast/filter/parse";
 import type { Account } from "../model/account";
 import type { Call } from "../model/faults";
@@ -21,7 +21,9 @@ const optionsSchema = z.looseObject({
   allocated_storage: z.coerce.number().nonnegative().default(DEFAULT_DISK_GB),
 });
 
-export function searchOffers(account: Account, call: Call): Reply {
+type Searched = Pick<Account, "quirks" | "market" | "now">;
+
+export function searchOffers(account: Searched, call: Pick<Call, "body">): Reply {
   const options = optionsSchema.safeParse(call.body);
   if (!options.success) return invalid("bad_request", options.error);
   const { order, limit, type, allocated_storage, ...rest } = options.data;
@@ -40,8 +42,11 @@ export function searchOffers(account: Account, call: Call): Reply {
   const read = reader(account, quirks.priceFilterIgnoresDisk ? { ...terms, diskGb: DEFAULT_DISK_GB } : terms);
   const filters = quirks.searchIgnoresFilter ? {} : parsed.data;
   const vacantOnly = filters.rentable?.eq === true;
+  // A price costs more to work out than anything else, and most offers are too dear even without their disk.
+  const dearest = Number(filters.dph_total?.lte ?? Number.POSITIVE_INFINITY) + ROUNDING_ERROR;
   // Ids are looked up directly, so that quoting a batch does not scan a large market.
   const matches = (quoted?.flatMap((id) => market.open.get(id) ?? []) ?? [...market.open.values()])
+    .filter(({ fields }) => (terms.bid ? fields.min_bid : fields.dph_base) <= dearest)
     .filter(({ fields }) => (fields.rentable || !vacantOnly) && hasExactName(fields.gpu_name, filters.gpu_name))
     .filter(matcher(Object.assign({}, ...NARROWEST_FIRST.map((field) => ({ [field]: {} })), filters), read));
 
@@ -64,10 +69,10 @@ function idsIn(constraints: Constraints | undefined): number[] | undefined {
 /** The comparison that the simulator shares with the manager forgives case, and Vast does not. */
 function hasExactName(name: string, constraints: Constraints | undefined): boolean {
   const wanted = constraints?.eq ?? constraints?.in;
-  return wanted === undefined || [wanted].flat().includes(name);
+  return wanted === undefined || (Array.isArray(wanted) ? wanted.includes(name) : wanted === name);
 }
 
-function reader({ market, quirks }: Account, terms: QuoteTerms) {
+function reader({ market, quirks }: Searched, terms: QuoteTerms) {
   return (offer: Offer, field: string): Scalar | undefined => {
     const { fields } = offer;
     if (field === "verified") return fields.verification === "verified";

@@ -28,6 +28,15 @@ export function brokenClauses(query: OfferQuery, row: OfferRow): string[] {
   });
 }
 
+/** Whether it breaks no clause. Far quicker than putting them in words. */
+export function matches(query: OfferQuery, row: OfferRow): boolean {
+  return Object.entries(query).every(([field, constraints]) => {
+    const actual = comparableValue(row, field);
+    if (actual === null || SWITCH_FIELDS.includes(field)) return true;
+    return Object.entries(constraints).every(([operator, wanted]) => satisfies(actual, operator as Operator, wanted));
+  });
+}
+
 /** A row's value in the form that filters use, or null if it has none. */
 export function comparableValue(row: OfferRow, field: string): Scalar {
   const value = field === "reliability" ? (row.reliability ?? row.reliability2) : row[field];
@@ -61,7 +70,7 @@ export function satisfies(actual: Scalar, operator: Operator, wanted: Scalar | S
 }
 
 /** Vast's prices are float sums: 0.1 + 0.2 must not break `dph<=0.3`. */
-const ROUNDING_ERROR = 1e-9;
+export const ROUNDING_ERROR = 1e-9;
 
 function compare(a: Scalar, b: Scalar): number {
   if (a === null || b === null) return a === b ? 0 : Number.NaN;
