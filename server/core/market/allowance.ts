@@ -31,7 +31,7 @@ export class RowsSpent extends Refusal {
 
 const resetAfter = (now: Date) => new Date((Math.floor(now.getTime() / DAY) + 1) * DAY);
 const resetInWords = (now: Date) => `00:00 UTC on ${dayOf(resetAfter(now))}`;
-const reachOf = (purpose: Purpose, rowsLimit: number) => Math.ceil(SHARES[purpose] * rowsLimit);
+export const reachOf = (purpose: Purpose, rowsLimit: number) => Math.ceil(SHARES[purpose] * rowsLimit);
 
 export async function readAllowance({ db, clock }: Store, rowsLimit: number): Promise<Allowance> {
   const now = clock.now();

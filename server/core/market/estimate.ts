@@ -3,12 +3,9 @@ import { groupBy } from "../../lib/group-by";
 import { median } from "../../lib/median";
 import { DEFAULT_DEADLINES, type Deadlines } from "../../store/shapes/states";
 import { benchmarkGate } from "../workloads/benchmark-gate";
+import { type GpuKind, hardwareKey, type MeasuredKind } from "./hardware";
+import { flukesAmong } from "./rate-fit";
 import { restate } from "./restate";
-
-export interface GpuKind {
-  gpuName: string;
-  numGpus: number;
-}
 
 type Rig = GpuKind & { machineId: number };
 
@@ -88,17 +85,13 @@ export function hardwareName({ gpuName, numGpus }: GpuKind): string {
   return `${numGpus}× ${gpuName}`;
 }
 
-function hardwareKey({ gpuName, numGpus }: GpuKind): string {
-  return `${numGpus}:${gpuName.toLowerCase().replaceAll("_", " ").trim()}`;
-}
-
 function indexResults(results: readonly PastResult[], revision: number | undefined) {
   const trusted = results.filter((result) => !result.suspect);
   const measured = trusted.flatMap(({ rate, ...rest }) => (rate === null ? [] : [{ ...rest, rate }]));
   const machines = new Map<string, ExpectedRate>();
   const hardware = new Map<string, ExpectedRate>();
   const perGpuRates: number[] = [];
-  const kinds: (GpuKind & { machines: number })[] = [];
+  const measuredKinds: MeasuredKind[] = [];
   const standouts: Rig[] = [];
   for (const [kind, ofKind] of restate(groupBy(measured, hardwareKey), revision)) {
     // Each machine gets one vote, however often it was rented.
@@ -112,11 +105,12 @@ function indexResults(results: readonly PastResult[], revision: number | undefin
     const typical = median([...votes.values()]);
     hardware.set(kind, { rate: typical, basis: "hardware", samples: votes.size });
     const { gpuName, numGpus } = ofKind[0];
-    kinds.push({ gpuName, numGpus, machines: votes.size });
+    measuredKinds.push({ gpuName, numGpus, rate: typical ?? 0, machines: votes.size });
     for (const [machineId, rate] of votes)
       if (rate > (typical ?? rate)) standouts.push({ machineId, gpuName, numGpus });
   }
-  kinds.sort((a, b) => b.machines - a.machines);
+  for (const fluke of flukesAmong(measuredKinds)) hardware.delete(hardwareKey(fluke));
+  const kinds = measuredKinds.filter((kind) => hardware.has(hardwareKey(kind))).sort((a, b) => b.machines - a.machines);
   const attempts = new Map<number, { tried: number; failed: number }>();
   const slowLinks = new Map<number, number>();
   for (const [machineId, runs] of groupBy(trusted, (result) => result.machineId)) {
@@ -174,7 +168,7 @@ export const downloadCostOf = ({ inetDownCost }: Pick<OfferFacts, "inetDownCost"
 
 export interface Estimator {
   /** The hardware with a known rate, the most measured first. */
-  kinds: GpuKind[];
+  kinds: MeasuredKind[];
   /** The machines that measured better than their kind. */
   standouts: Rig[];
   expectedRate(machine: Rig): ExpectedRate;

@@ -3,9 +3,9 @@ import type { Config } from "../../lib/config";
 import { Refusal } from "../../lib/errors";
 import type { Store } from "../../store";
 import { BULK_LIMIT, type Pricing, type VastClient } from "../../vast/client";
-import { brokenClauses, within } from "../../vast/filter/match";
+import { matches, within } from "../../vast/filter/match";
 import type { OfferQuery } from "../../vast/filter/parse";
-import { type Aim, narrowByPrice, parseRows } from "../../vast/narrow";
+import { type Aim, type Ask, type Cheapest, narrowByPrice, parseRows } from "../../vast/narrow";
 import { type Purpose, RowsSpent, rationedSearch } from "./allowance";
 import type { Found, Quote } from "./stored";
 import { dropQuotes, lastQuote, pricingKey, readQuote, readSearch, saveQuotes, saveSearch } from "./stored";
@@ -49,6 +49,15 @@ interface QuoteBatch {
   quotes: Promise<Quote[]>;
 }
 
+/** The cheapest offers that pass `query` and can be rented with that disk. */
+export async function cheapestUsable(ask: Ask, query: OfferQuery, aim: Aim): Promise<Cheapest> {
+  // Every row counts against the day, so offers that cannot be rented must not be returned.
+  const roomy = within(query, { disk_space: { gte: aim.diskGb } });
+  const found = await narrowByPrice(ask, { ...roomy, rentable: { eq: true } }, aim);
+  // Vast sometimes returns offers that break the filter.
+  return { ...found, listed: found.listed.filter(({ row }) => matches(roomy, row)) };
+}
+
 export function createMarket(vast: VastClient, store: Store, rowsLimit: number): Market {
   const { clock } = store;
   const askFor = rationedSearch(vast, store, rowsLimit);
@@ -57,14 +66,11 @@ export function createMarket(vast: VastClient, store: Store, rowsLimit: number):
   let lastBatch: Promise<unknown> = Promise.resolve();
 
   const fetch: Market["fetch"] = async (query, pricing, purpose, aim) => {
-    const { diskGb } = pricing;
-    // Every row counts against the day, so offers that cannot be rented must not be returned.
-    const roomy = within(query, { disk_space: { gte: diskGb } });
-    const usable = { ...roomy, rentable: { eq: true } };
-    const { listed, ...reach } = await narrowByPrice(askFor(pricing, purpose), usable, { ...aim, diskGb });
-    // Vast sometimes returns offers that break the filter.
-    const matching = listed.filter(({ row }) => brokenClauses(roomy, row).length === 0);
-    return { ...reach, quotes: await saveQuotes(store, matching, pricing), at: clock.now() };
+    const { listed, ...reach } = await cheapestUsable(askFor(pricing, purpose), query, {
+      ...aim,
+      diskGb: pricing.diskGb,
+    });
+    return { ...reach, quotes: await saveQuotes(store, listed, pricing), at: clock.now() };
   };
 
   async function fetchQuotes(ids: number[], pricing: Pricing): Promise<Quote[]> {

@@ -1,6 +1,8 @@
-import { brokenClauses } from "../../vast/filter/match";
+import { matches } from "../../vast/filter/match";
 import type { OfferQuery } from "../../vast/filter/parse";
-import { ANY_MACHINE, type Estimator, type GpuKind, type OfferFacts } from "./estimate";
+import { ANY_MACHINE, type Estimator, type OfferFacts } from "./estimate";
+import type { GpuKind, MeasuredKind } from "./hardware";
+import { familiarModels } from "./rate-fit";
 import type { Quote } from "./stored";
 
 /** The highest price at which an offer like this one would matter; 0 if it would at none. */
@@ -17,6 +19,7 @@ export interface Stratum {
 const RUNG = 1.5;
 const LADDER = Array.from({ length: 24 }, (_, step) => Math.round(4 * RUNG ** step));
 const MAX_MACHINES = 200;
+const MOST_GPUS = 16;
 
 /** It boots as fast and as cheaply as any offer can, so no real one is worth a higher price. */
 function ideal(facts: GpuKind & Partial<OfferFacts>): OfferFacts {
@@ -25,16 +28,25 @@ function ideal(facts: GpuKind & Partial<OfferFacts>): OfferFacts {
 }
 
 /** With GPUs enough for any gate that an offer could pass. */
-export const unmeasured = (dlperf: number | null) => ideal({ gpuName: "", numGpus: 16, dlperf });
+export const unmeasured = (dlperf: number | null) => ideal({ gpuName: "", numGpus: MOST_GPUS, dlperf });
 
-/** Hardware with a known rate, and the machines that beat their kind. */
+/** Familiar GPUs in half, twice and four times the numbers that have been measured. */
+function otherSizes(kinds: readonly MeasuredKind[]): GpuKind[] {
+  return familiarModels(kinds).flatMap((sizes) => {
+    const counts = new Set(sizes.flatMap(({ numGpus }) => [Math.ceil(numGpus / 2), 2 * numGpus, 4 * numGpus]));
+    for (const { numGpus } of sizes) counts.delete(numGpus);
+    return [...counts].filter((count) => count <= MOST_GPUS).map((numGpus) => ({ gpuName: sizes[0].gpuName, numGpus }));
+  });
+}
+
+/** Hardware with a known rate, its other sizes, and the machines that beat their kind. */
 function measuredStrata(filter: OfferQuery, { kinds, standouts }: Estimator, ceiling: Ceiling): Stratum[] {
   const passes = ({ gpuName, numGpus, machineId }: GpuKind & { machineId?: number }) =>
-    brokenClauses(filter, { gpu_name: gpuName, num_gpus: numGpus, machine_id: machineId }).length === 0;
+    matches(filter, { gpu_name: gpuName, num_gpus: numGpus, machine_id: machineId });
   const machines = standouts.filter(passes).map((rig) => ({ id: rig.machineId, upTo: ceiling(ideal(rig)) }));
   const promising = machines.filter(({ upTo }) => upTo > 0).slice(0, MAX_MACHINES);
   return [
-    ...kinds.filter(passes).map(({ gpuName, numGpus }) => ({
+    ...[...kinds, ...otherSizes(kinds)].filter(passes).map(({ gpuName, numGpus }) => ({
       name: `${numGpus} ${gpuName}`,
       query: { gpu_name: { eq: gpuName }, num_gpus: { eq: numGpus } },
       upTo: ceiling(ideal({ gpuName, numGpus })),
@@ -52,7 +64,8 @@ function measuredStrata(filter: OfferQuery, { kinds, standouts }: Estimator, cei
  * per dollar than the one below. The ladder ends where no offer seen has that much.
  */
 function ladder(known: readonly Quote[], ceiling: Ceiling): Stratum[] {
-  const priceFor = (dlperf: number) => ceiling(unmeasured(dlperf));
+  const prices = new Map(LADDER.map((dlperf) => [dlperf, ceiling(unmeasured(dlperf))]));
+  const priceFor = (dlperf: number) => prices.get(dlperf) ?? 0;
   const lowestPrice = Math.min(...known.map(({ offer }) => offer.dphTotal));
   const bestPerDollar = Math.max(
     0,
@@ -76,5 +89,11 @@ export function strataOf(
   known: readonly Quote[],
   ceiling: Ceiling,
 ): Stratum[] {
-  return [...measuredStrata(filter, estimator, ceiling), ...ladder(known, ceiling)].filter(({ upTo }) => upTo > 0);
+  // Familiar GPUs have strata of their own, and would crowd the others out of a reply.
+  const familiar = familiarModels(estimator.kinds).map(([{ gpuName }]) => gpuName);
+  const notin = [...[filter.gpu_name?.notin ?? []].flat(), ...familiar];
+  const rungs = ladder(known, ceiling).map((rung) =>
+    familiar.length > 0 ? { ...rung, query: { ...rung.query, gpu_name: { notin } } } : rung,
+  );
+  return [...measuredStrata(filter, estimator, ceiling), ...rungs].filter(({ upTo }) => upTo > 0);
 }

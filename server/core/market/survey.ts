@@ -1,6 +1,6 @@
 import { type Clock, HOUR, MINUTE, msBetween, SECOND } from "../../lib/clock";
 import type { Pricing } from "../../vast/client";
-import { brokenClauses, within } from "../../vast/filter/match";
+import { matches, within } from "../../vast/filter/match";
 import type { OfferQuery } from "../../vast/filter/parse";
 import { type Aim, byPrice } from "../../vast/narrow";
 import type { Offer } from "../../vast/types";
@@ -8,7 +8,7 @@ import type { Purpose } from "./allowance";
 import type { Estimator } from "./estimate";
 import { type Market, QUOTE_LIFE_MS } from "./market";
 import type { Found, Quote } from "./stored";
-import { type Ceiling, strataOf } from "./strata";
+import { type Ceiling, type Stratum, strataOf } from "./strata";
 
 /** What a decision wants of the market, given the offers known so far. */
 export interface Appetite {
@@ -19,6 +19,11 @@ export interface Appetite {
   lacking: boolean;
   /** The highest price at which unmeasured hardware could fill such a place; otherwise 0. */
   anyUpTo: number;
+}
+
+export interface Surveying {
+  market: Pick<Market, "fetch" | "quote">;
+  clock: Clock;
 }
 
 export interface Brief {
@@ -58,7 +63,7 @@ export class Survey {
   private complete = false;
   private readonly covered = new Map<string, { at: Date; kind: keyof typeof LOOK_LIFE_MS; upTo: number }>();
 
-  constructor(private readonly services: { market: Market; clock: Clock }) {}
+  constructor(private readonly services: Surveying) {}
 
   get found(): Found {
     const quotes = [...this.known.values()].sort(byPrice);
@@ -91,19 +96,24 @@ export class Survey {
     }
     if (this.complete) return;
 
+    const strataNow = () => strataOf(brief.query, brief.estimator, [...this.known.values()], appetite.ceiling);
+    let strata = strataNow();
     const looksAt = new Map<string, number>();
+    const looksOf = ({ name }: Stratum) => looksAt.get(name) ?? 0;
     for (let fruitful = 0; fruitful < FRUITFUL_LOOKS[appetite.anyUpTo > 0 ? "unsated" : "sated"]; ) {
-      // Every find lowers the ceilings of the other strata.
-      const next = strataOf(brief.query, brief.estimator, [...this.known.values()], appetite.ceiling).find(
-        ({ name, upTo }) => (looksAt.get(name) ?? 0) < LOOKS_PER_STRATUM && !this.isCovered(name, upTo),
-      );
+      // Once some offer will do, each stratum has its first look before any has a second, lest a few use them all up.
+      const [next] = strata
+        .filter((stratum) => looksOf(stratum) < LOOKS_PER_STRATUM && !this.isCovered(stratum.name, stratum.upTo))
+        .sort((a, b) => (appetite.anyUpTo > 0 ? 0 : looksOf(a) - looksOf(b)));
       if (!next) break;
-      looksAt.set(next.name, (looksAt.get(next.name) ?? 0) + 1);
+      looksAt.set(next.name, looksOf(next) + 1);
       const wanted = ROWS_PER_LOOK + appetite.favourites(0).length;
       const aim = { wanted, upTo: next.upTo * HEADROOM, firstRows: appetite.anyUpTo > 0 ? undefined : FIRST_ROWS };
       if ((await this.look(brief, next.name, next.query, aim, REFETCH_MS.usual)).quotes.length > 0) {
         fruitful += 1;
         appetite = judge();
+        // Every find lowers the ceilings of the other strata.
+        strata = strataNow();
       }
       yield;
     }
@@ -128,7 +138,7 @@ export class Survey {
     const { upTo = Number.POSITIVE_INFINITY } = aim;
     const skipped = [...this.known.values()]
       .filter(({ offer, at }) => offer.dphTotal <= upTo && this.ageOf(at) < refetchMs)
-      .filter(({ row }) => brokenClauses(stratum, row).length === 0)
+      .filter(({ row }) => matches(stratum, row))
       .map(({ offer }) => offer.id);
     const query = within(brief.query, stratum);
     const notin = [...[query.ask_contract_id?.notin ?? []].flat(), ...skipped];
@@ -155,7 +165,7 @@ export class Survey {
       const quotes = await Promise.all(ids.map((id) => this.services.market.quote(id, brief.pricing)));
       for (const id of ids) this.known.delete(id);
       for (const quote of quotes) {
-        if (quote && brokenClauses(brief.query, quote.row).length === 0) this.known.set(quote.offer.id, quote);
+        if (quote && matches(brief.query, quote.row)) this.known.set(quote.offer.id, quote);
       }
       appetite = judge();
     }

@@ -1,4 +1,4 @@
-import type { GpuKind } from "../../../core/market/estimate";
+import type { GpuKind } from "../../../core/market/hardware";
 import { sum } from "../../../lib/sum";
 import { BOOTING_STATES, type State } from "../../../store/shapes/states";
 
