@@ -1,109 +1,109 @@
 /**
- * The market model. Its numbers are assumptions shaped on the CuZK workload (100 GB of data, a 30-minute benchmark,
- * 25-60 proofs an hour per GPU), not measurements of Vast. Everything is drawn up front from the seed, so every
- * strategy meets the same prices, vacancies, outages and lulls.
+ * The simulator's full-size market, and what befalls its machines. The numbers are assumptions shaped on the CuZK
+ * workload, not measurements of Vast. All is drawn from the seed, so every strategy meets the same week.
  */
-export const STEP_MINUTES = 5;
-export const STEPS_PER_HOUR = 60 / STEP_MINUTES;
-export const HOURS = 7 * 24;
-export const STEPS = HOURS * STEPS_PER_HOUR;
+import { PRESETS } from "../../server/core/workloads/presets";
+import { queryOf } from "../../server/core/workloads/query";
+import { DAY, HOUR } from "../../server/lib/clock";
+import { groupBy } from "../../server/lib/group-by";
+import { generateOffers, REAL_MARKET_MACHINES } from "../../server/simulator/model/machines";
+import { buildOffer, type Offer } from "../../server/simulator/model/offer";
+import { matches } from "../../server/vast/filter/match";
+import { luck, type Spell, spells } from "./random";
 
-export const WORKLOAD = { dataGb: 100, minRate: null, maxCostPerUnit: 0.008 };
+export const START_MS = Date.parse("2026-03-02T00:00:00Z");
+export const timeAt = (hours: number) => new Date(START_MS + Math.round(hours * HOUR));
+
+const { name, filter, diskGb, dataGb, maxCostPerUnit } = PRESETS.cuzk.workload;
+export const WORKLOAD = { name, filter, diskGb, dataGb, maxCostPerUnit, minRate: null, bid: null };
 export const TARGET_RATE = 500;
 export const MAX_DPH = 6;
 
-/** Typical $/hour with disk, and typical rate. `dlperf` is only loosely related to the rate. */
-const HARDWARE = [
-  { gpuName: "RTX A4000", numGpus: 1, dph: 0.19, rate: 25, dlperf: 20 },
-  { gpuName: "RTX 3090", numGpus: 1, dph: 0.25, rate: 35, dlperf: 44 },
-  { gpuName: "RTX A5000", numGpus: 1, dph: 0.28, rate: 33, dlperf: 36 },
-  { gpuName: "RTX 4080", numGpus: 1, dph: 0.3, rate: 43, dlperf: 58 },
-  { gpuName: "RTX 4090", numGpus: 1, dph: 0.38, rate: 54, dlperf: 96 },
-  { gpuName: "RTX 5090", numGpus: 1, dph: 0.5, rate: 60, dlperf: 150 },
-  { gpuName: "RTX 3090", numGpus: 2, dph: 0.44, rate: 58, dlperf: 86 },
-  { gpuName: "A100 PCIE", numGpus: 1, dph: 0.8, rate: 50, dlperf: 100 },
-];
-const MACHINES = 160;
-const HOSTS = 70;
-const PRICE_SPREAD = 0.25;
-const RATE_SPREAD = 0.15;
-const SLOW_MACHINES = 0.1;
-const BROKEN_MACHINES = 0.06;
-const DAILY_PRICE_DRIFT = 0.05;
-const MEAN_VACANT_HOURS = 12;
-const MEAN_LET_HOURS = 12;
-const MEAN_HOURS_TO_HOST_OUTAGE = 1000;
-const MEAN_HOURS_TO_SLOWDOWN = 500;
+/** How well the workload suits a GPU model, beyond the simulator's typical rate. Nothing that Vast publishes shows it. */
+const FIT_SPREAD = 0.2;
+/** The rate grows as this power of the number of GPUs. */
+const GPU_SCALING = [0.7, 1] as const;
+const DAILY_PRICE_SPREAD = 0.05;
+/** The lowest bid, as a share of the price on demand. */
+const BID_FLOOR = [0.4, 0.8] as const;
+const VACANT_SHARE = 0.28;
+/** Another renter then takes the machine, and so ends an interruptible rental on it. Markets and machines differ. */
+const VACANT_HOURS = { typical: 12, marketSpread: 0.5, machineSpread: 0.7 };
+/** A machine of reliability 0.99 drops out about every ten days. */
+const hoursToOutage = (reliability: number) => 2.4 / (1 - reliability);
+const HOST_OUTAGES = { off: 1000, on: 4 };
+const SLOWDOWNS = { off: 500, on: 24 };
+/** A host whose contract ends within the week offers another as short. */
+const RENEWAL_DAYS = [0.5, 3] as const;
 const LULLS = 2;
 const LULL_HOURS = 8;
-export const BENCHMARK_NOISE = 0.04;
-export const BOOT_FAILURE_CHANCE = 0.04;
 
-export function seededRandom(seed: number) {
-  let state = Math.imul(seed, 0x9e3779b1);
-  const next = () => {
-    state = (state + 0x6d2b79f5) | 0;
-    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
-    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
-    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
-  };
-  return {
-    next,
-    between: (low: number, high: number) => low + next() * (high - low),
-    /** A log-normal factor around 1. */
-    factor: (spread: number) =>
-      Math.exp(spread * Math.sqrt(-2 * Math.log(1 - next())) * Math.cos(2 * Math.PI * next())),
-  };
+export interface Machine {
+  id: number;
+  /** Its offers of 1, 2, 4 and 8 GPUs. Renting one takes them all off the market. */
+  slices: Offer[];
+  dphPerGpuByDay: number[];
+  bidFloor: number;
+  /** In hours. */
+  contractEnds: number[];
+  vacant: Spell[];
+  down: Spell[];
+  halved: Spell[];
 }
-type Random = ReturnType<typeof seededRandom>;
 
-/** Hour by hour, whether a condition that comes and goes is on. */
-function spells(random: Random, meanOffHours: number, meanOnHours: number): boolean[] {
-  let on = random.next() < meanOnHours / (meanOnHours + meanOffHours);
-  return Array.from({ length: HOURS }, () => {
-    if (random.next() < 1 / (on ? meanOnHours : meanOffHours)) on = !on;
-    return on;
+/** Every search carries the workload's filter, so offers that could never pass it are dropped to save time. */
+function mayPassFilter(): (offer: Offer) => boolean {
+  const { dph_total: _price, rentable: _vacancy, ...lasting } = queryOf(filter);
+  return ({ fields }) => fields.verification === "verified" && matches(lasting, fields);
+}
+
+export function createMarket(seed: number, days = 7, machineCount = REAL_MARKET_MACHINES) {
+  const hours = (days * DAY) / HOUR;
+  const random = luck(seed);
+  const gpuScaling = random.between(...GPU_SCALING);
+  const vacantHours = VACANT_HOURS.typical * random.factor(VACANT_HOURS.marketSpread);
+  const offers = generateOffers(machineCount, seed, START_MS).map((spec) =>
+    buildOffer({ id: 0, machine_id: 0, ...spec }),
+  );
+  const models = [...new Set(offers.map(({ fields }) => fields.gpu_name))].sort();
+  const fits = new Map(models.map((model) => [model, random.factor(FIT_SPREAD)]));
+  const passes = mayPassFilter();
+
+  function toMachine([id, all]: [number, [Offer, ...Offer[]]]): Machine[] {
+    // V8 keeps a parsed object compact, which makes searches several times quicker.
+    const slices: Offer[] = all.filter(passes).map((slice) => JSON.parse(JSON.stringify(slice)));
+    if (slices.length === 0) return [];
+    const own = luck(seed, id);
+    const [{ fields, traits }] = all;
+    const oneGpu = traits.trueRate * (fits.get(fields.gpu_name) ?? 1);
+    const bidFloor = own.between(...BID_FLOOR);
+    for (const slice of slices) slice.traits.trueRate = oneGpu * slice.fields.num_gpus ** gpuScaling;
+    const contractEnds: number[] = [];
+    let end = ((fields.end_date ?? Number.POSITIVE_INFINITY) * 1000 - START_MS) / HOUR;
+    for (; end < hours; end += 24 * own.between(...RENEWAL_DAYS)) contractEnds.push(end);
+    const on = vacantHours * own.factor(VACANT_HOURS.machineSpread);
+    return [
+      {
+        id,
+        slices,
+        bidFloor,
+        dphPerGpuByDay: Array.from({ length: days }, () => fields.dph_base * own.factor(DAILY_PRICE_SPREAD)),
+        contractEnds: [...contractEnds, end],
+        vacant: spells(own, { on, off: (on * (1 - VACANT_SHARE)) / VACANT_SHARE }, hours),
+        down: [
+          ...spells(own, { off: hoursToOutage(fields.reliability2), on: 4 }, hours),
+          ...spells(luck(seed, -fields.host_id), HOST_OUTAGES, hours),
+        ],
+        halved: spells(own, SLOWDOWNS, hours),
+      },
+    ];
+  }
+
+  const machines = [...groupBy(offers, ({ fields }) => fields.machine_id)].flatMap(toMachine);
+  const lulls = Array.from({ length: hours > 48 ? LULLS : 0 }, (): Spell => {
+    const from = Math.floor(random.between(24, hours - 2 * LULL_HOURS));
+    return [from, from + LULL_HOURS];
   });
-}
-
-function createMachine(random: Random, machineId: number, hostOutages: boolean[][]) {
-  const hardware = HARDWARE[Math.floor(random.next() * HARDWARE.length)] as (typeof HARDWARE)[number];
-  const hostId = Math.floor(random.next() ** 1.5 * HOSTS);
-  const reliability = 1 - Math.min(0.1, 0.01 * random.factor(0.8));
-  const inetDown = Math.max(100, 600 * random.factor(0.7));
-  // A machine of reliability 0.99 drops out about every ten days.
-  const outages = spells(random, 2.4 / (1 - reliability), 4);
-  let dph = hardware.dph * random.factor(PRICE_SPREAD);
-  return {
-    machineId,
-    hostId,
-    gpuName: hardware.gpuName,
-    numGpus: hardware.numGpus,
-    dlperf: hardware.dlperf * random.factor(0.08),
-    reliability,
-    inetDown,
-    inetDownCost: random.next() < 0.3 ? 0 : 0.004 * random.factor(0.9),
-    trueMegabits: inetDown * random.between(0.5, 1),
-    trueRate:
-      hardware.rate * random.factor(RATE_SPREAD) * (random.next() < SLOW_MACHINES ? random.between(0.4, 0.7) : 1),
-    broken: random.next() < BROKEN_MACHINES,
-    dphByDay: Array.from({ length: HOURS / 24 }, () => {
-      dph *= random.factor(DAILY_PRICE_DRIFT);
-      return dph;
-    }),
-    vacant: spells(random, MEAN_LET_HOURS, MEAN_VACANT_HOURS),
-    down: outages.map((down, hour) => down || Boolean(hostOutages[hostId]?.[hour])),
-    halved: spells(random, MEAN_HOURS_TO_SLOWDOWN, 24),
-  };
-}
-export type Machine = ReturnType<typeof createMachine>;
-
-export function createMarket(seed: number) {
-  const random = seededRandom(seed);
-  const hostOutages = Array.from({ length: HOSTS }, () => spells(random, MEAN_HOURS_TO_HOST_OUTAGE, 4));
-  const machines = Array.from({ length: MACHINES }, (_, index) => createMachine(random, index + 1, hostOutages));
-  const lulls = Array.from({ length: LULLS }, () => Math.floor(random.between(24, HOURS - 2 * LULL_HOURS)));
-  const hasWork = Array.from({ length: HOURS }, (_, hour) => !lulls.some((at) => hour >= at && hour < at + LULL_HOURS));
-  return { seed, machines, hasWork };
+  return { seed, hours, machines, lulls };
 }
 export type Market = ReturnType<typeof createMarket>;

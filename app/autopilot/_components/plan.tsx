@@ -24,6 +24,7 @@ function ActionRow({ action, byAgent, children }: { action: Action; byAgent?: bo
       <div className="wrap-anywhere min-w-0 grow basis-64">
         <p className="font-medium">
           {actionInWords(action)} {byAgent && <Badge tone="violet">Agent</Badge>}
+          {action.kind === "rent" && action.trial && <Badge>Trial</Badge>}
         </p>
         <p className="text-muted text-xs">{action.reason}</p>
       </div>

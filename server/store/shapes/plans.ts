@@ -7,6 +7,8 @@ export interface RentAction {
   rate: number | null;
   /** The dear worker that it is to replace; otherwise it fills a gap. */
   replaces?: number;
+  /** It is rented to measure its hardware. */
+  trial?: boolean;
   reason: string;
 }
 

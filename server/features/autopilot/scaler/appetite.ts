@@ -1,15 +1,16 @@
 import type { OfferFacts } from "../../../core/market/estimate";
 import { unmeasured } from "../../../core/market/strata";
 import type { Appetite } from "../../../core/market/survey";
-import { deliberate, type Opening } from "./plan";
+import type { Opening } from "./basket";
+import { deliberate } from "./plan";
 import type { PlanInput } from "./plan-types";
 import { shortlister } from "./shortlist";
-import type { Situation } from "./situation";
+import type { Outlook } from "./situation";
 
 /** What the plan for this input takes from the market, and what would beat that. */
-export function appetiteOf(input: PlanInput, { estimator, workload }: Situation): Appetite {
+export function appetiteOf(input: PlanInput, { estimator, workload }: Outlook): Appetite {
   const { openings } = deliberate(input);
-  const toChoice = shortlister(input.candidates);
+  const toChoice = shortlister(input);
 
   function ceilingAmong(places: Opening[], ideal: OfferFacts): number {
     const [choice] = toChoice({ ...ideal, offerId: 0, hostId: null, estimate: estimator.estimate(ideal) });

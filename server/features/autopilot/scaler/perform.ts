@@ -16,7 +16,7 @@ import { guardAddition } from "./guard";
 import { keyOf, rejectedActions } from "./rejections";
 
 /** A quote may be this much above the price that the decision was made on. */
-const PRICE_RISE_ALLOWED = 1.02;
+export const PRICE_RISE_ALLOWED = 1.02;
 
 /** Runs in the action's own transaction, and throws if the action lacks the operator's consent. */
 export type Consent = (locked: Store) => Promise<void>;

@@ -16,7 +16,7 @@ import {
 import { ratePerHour, unitCost } from "./words";
 
 /** Booting workers insure each other, so only a plain excess is cancelled. */
-const BOOTING_SLACK = 1.5;
+export const BOOTING_SLACK = 1.5;
 
 export function dearestFirst(workers: readonly Worker[]): Worker[] {
   return workers.toSorted(
@@ -31,15 +31,36 @@ export function dearestFirst(workers: readonly Worker[]): Worker[] {
 
 const wobbles = (worker: Worker) => worker.rateSource === "live";
 
+const withSlack = (need: Need, spareRate: number, slack: number) =>
+  Math.max(need.rate * slack, need.rate + spareRate * slack);
+
+/** What must remain of these workers' output for a running one to be drained. */
+export const rateToKeep = (workers: readonly Worker[], need: Need, spareRate: number) =>
+  withSlack(need, spareRate, workers.some(wobbles) ? LIVE_RATE_SLACK : 1);
+
 function canSpare(worker: Worker, workers: readonly Worker[], need: Need, spareRate: number): boolean {
   if (takesNoTask(worker)) return true;
   const rest = remainingWithout(workers, worker);
   if (isOutgoing(worker)) return meets(rest, need);
   // A trial is left to finish: its measurement is what it was rented for.
   if (isBooting(worker) && worker.rateSource === "guess" && need.rate > 0) return false;
-  const slack = isBooting(worker) ? BOOTING_SLACK : rest.some(wobbles) ? LIVE_RATE_SLACK : 1;
+  const rate = isBooting(worker) ? withSlack(need, spareRate, BOOTING_SLACK) : rateToKeep(rest, need, spareRate);
   const healthy = rest.filter((other) => !isOutgoing(other));
-  return meets(healthy, { ...need, rate: Math.max(need.rate * slack, need.rate + spareRate * slack) });
+  return meets(healthy, { ...need, rate });
+}
+
+/** Whether a worker is plainly needed, from sums that are taken once. `canSpare` reads the whole fleet for each. */
+function plainlyNeededAmong(workers: readonly Worker[], need: Need, spareRate: number) {
+  const counts = (worker: Worker) => !worker.doubted && !isOutgoing(worker) && worker.rateSource !== "guess";
+  const counted = workers.filter(counts);
+  const running = counted.filter(isRunning);
+  const slack = running.filter(wobbles).length > 1 ? LIVE_RATE_SLACK : 1;
+  const runningSurplus = totalRate(running) - withSlack(need, spareRate, slack);
+  const bootingSurplus = totalRate(counted) - withSlack(need, spareRate, BOOTING_SLACK);
+  return (worker: Worker) =>
+    counts(worker) &&
+    (workers.length <= need.instances ||
+      (worker.rate ?? 0) > (isRunning(worker) ? runningSurplus : bootingSurplus) + 1e-6);
 }
 
 /** A dearer worker stays only for the margin on rates. Were the cheaper to go instead, noise would have chosen. */
@@ -80,12 +101,14 @@ export function planRemovals(all: readonly Worker[], need: Need, spareRate: numb
   let kept = all.filter(isActive);
   const actions: PlannedAction[] = [];
   const [booting, running] = [dearestFirst(kept.filter(isBooting)), dearestFirst(kept.filter(isRunning))];
+  let isPlainlyNeeded = plainlyNeededAmong(kept, need, spareRate);
   for (const worker of need.rate === 0 ? [...booting, ...running] : [...running, ...booting]) {
-    if (worker.pinned || worker.held || !canSpare(worker, kept, need, spareRate)) continue;
+    if (worker.pinned || worker.held || isPlainlyNeeded(worker) || !canSpare(worker, kept, need, spareRate)) continue;
     if (need.rate > 0 && waitsBehindDearer(worker, kept, need, spareRate)) continue;
     const reason = explain(worker, remainingWithout(kept, worker), need);
     actions.push({ kind: isRunning(worker) ? "drain" : "cancel", instanceId: worker.id, reason });
     kept = kept.filter((other) => other !== worker);
+    isPlainlyNeeded = plainlyNeededAmong(kept, need, spareRate);
   }
   return { actions, kept };
 }

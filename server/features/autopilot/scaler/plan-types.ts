@@ -1,5 +1,6 @@
 import type { Budget } from "../../../core/fleet/budgets";
 import type { Estimate, OfferFacts } from "../../../core/market/estimate";
+import type { MeasuredKind } from "../../../core/market/hardware";
 import type { Need, Worker } from "./capacity";
 import type { CrewSize } from "./crew-size";
 
@@ -16,6 +17,8 @@ export interface PlanInput {
   workers: readonly Worker[];
   /** Offers that pass the workload's filter, on machines that may be rented. */
   candidates: readonly Candidate[];
+  /** The hardware that the workload has measured. */
+  kinds: readonly MeasuredKind[];
   /** What to say if none of them will do, where the search knows better. */
   whyNoOffers?: string;
   /** What the tightest of the workload's and the account's caps leaves. */

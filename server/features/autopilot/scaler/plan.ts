@@ -1,121 +1,18 @@
-import { type Budget, type Outlay, shortOf } from "../../../core/fleet/budgets";
-import { hardwareName } from "../../../core/market/estimate";
 import { plural } from "../../../lib/text";
-import type { Plan, RentAction } from "../../../store/shapes/plans";
-import type { Need, Worker } from "./capacity";
-import {
-  BENCHMARK_ERROR,
-  costPerUnit,
-  isActive,
-  isBooting,
-  isDependable,
-  isRunning,
-  meets,
-  totalRate,
-} from "./capacity";
-import { dearestFirst, planRemovals } from "./plan-removals";
+import type { Plan } from "../../../store/shapes/plans";
+import { Basket, type Opening } from "./basket";
+import { isActive, isBooting, isRunning, meets, type Need, totalRate, type Worker } from "./capacity";
+import { planRemovals } from "./plan-removals";
+import { swapOne } from "./plan-swaps";
 import type { PlanInput } from "./plan-types";
-import { asWorker, type Choice, inOrder, MAX_TRIALS, type Rank, ranking, shortlister } from "./shortlist";
-import { dollarsPerHour, ratePerHour, unitCost } from "./words";
+import { type Choice, MAX_TRIALS, ranking } from "./shortlist";
+import { dollarsPerHour, ratePerHour } from "./words";
 
 const MAX_RENTALS_PER_PLAN = 20;
 /** Output past the gap still counts as wanted up to this share of the target. */
 const WELCOME_OVERSHOOT = 0.1;
-/** A swap must save this share of the dear worker's cost per unit, after paying for the new one's boot. */
-const SWAP_SAVING = 0.1;
 /** A queue of tasks wants all that a worker makes, so the lowest cost per task wins. */
 const ANY_RATE = 1e15;
-export const MAX_BOOTING_FOR_SWAPS = 2;
-
-function rentalOf({ candidate, rate, costPerUnit, trial }: Choice, why: string): RentAction {
-  const { offerId, machineId, dphTotal: dph, estimate } = candidate;
-  const hardware = hardwareName(candidate);
-  const basis = estimate.basis === "machine" ? "this machine's history" : `the median for ${hardware}`;
-  const merit =
-    trial || !rate || !costPerUnit
-      ? `${hardware} is unmeasured, so this is a trial.`
-      : `Expect ${ratePerHour(rate)} from ${basis}, at ${unitCost(costPerUnit)} all in.`;
-  return { kind: "rent", offerId, machineId, hardware, dph, rate: estimate.rate, reason: `${why} ${merit}` };
-}
-
-/** A place in the fleet that the plan looked to fill. */
-export interface Opening {
-  /** The offers that could fill it, best first. The plan took the first. */
-  takers: Choice[];
-  /** The highest price at which this offer would have been taken instead. */
-  ceiling(choice: Choice): number;
-  fillsGap: boolean;
-}
-
-/** The fleet as it will be once this plan's rentals are made, and the money left for more. */
-class Basket {
-  readonly actions: RentAction[] = [];
-  readonly workers: Worker[];
-  readonly room: PlanInput["room"];
-  readonly openings: Opening[] = [];
-  private unused: Choice[];
-  private readonly budgets: readonly Budget[];
-  private outlay: Outlay = { download: 0, dph: 0, automatic: true };
-
-  constructor(workers: readonly Worker[], input: PlanInput) {
-    this.workers = [...workers];
-    this.room = { ...input.room };
-    this.budgets = input.budgets ?? [];
-    this.unused = input.candidates.flatMap(shortlister(input.candidates));
-  }
-
-  get dependable(): Worker[] {
-    return this.workers.filter(isDependable);
-  }
-
-  get sound(): Choice[] {
-    return this.unused;
-  }
-
-  get affordable(): Choice[] {
-    return this.unused.filter(({ candidate }) => candidate.dphTotal <= this.room.dph + 1e-9);
-  }
-
-  private outlayWith({ candidate }: Choice): Outlay {
-    const { download, dph } = this.outlay;
-    return { ...this.outlay, download: download + candidate.estimate.downloadCost, dph: dph + candidate.dphTotal };
-  }
-
-  /** The budget that could not pay for this offer's start as well, if any. */
-  budgetShortOf(choice: Choice) {
-    return shortOf(this.budgets, this.outlayWith(choice));
-  }
-
-  /** The best offer within the room left, and within `worth`, which gives the most that an offer may cost. */
-  choose(rank: Rank, worth?: (choice: Choice) => number): Choice | undefined {
-    if (this.room.instances < 1) return undefined;
-    const { dph } = this.room;
-    const most = (choice: Choice) => Math.min(dph, worth ? worth(choice) : dph);
-    const fitting = this.unused.filter(
-      (choice) => choice.candidate.dphTotal <= most(choice) + 1e-9 && !this.budgetShortOf(choice),
-    );
-    const ranked = inOrder(fitting, rank);
-    const bar = ranked[0]?.cost ?? Number.POSITIVE_INFINITY;
-    this.openings.push({
-      takers: ranked.map(({ choice }) => choice),
-      ceiling(choice) {
-        const cost = rank(choice);
-        return cost === null ? 0 : Math.min(most(choice), (choice.candidate.dphTotal * bar) / cost);
-      },
-      fillsGap: !worth,
-    });
-    return ranked[0]?.choice;
-  }
-
-  rent(choice: Choice, why: string, replaces?: number): void {
-    this.actions.push({ ...rentalOf(choice, why), replaces });
-    this.workers.push(asWorker(choice));
-    this.unused = this.unused.filter((other) => other !== choice);
-    this.room.dph -= choice.candidate.dphTotal;
-    this.room.instances -= 1;
-    this.outlay = this.outlayWith(choice);
-  }
-}
 
 function whyRent(workers: readonly Worker[], need: Need, replacing: boolean, { backlog }: PlanInput): string {
   if (backlog) return `${backlog.why} The fleet is to have ${plural(need.instances, "worker")}.`;
@@ -125,7 +22,7 @@ function whyRent(workers: readonly Worker[], need: Need, replacing: boolean, { b
   }
   return workers.length < need.instances
     ? `The fleet is below its minimum of ${plural(need.instances, "worker")}.`
-    : `${have}, but workers keep getting lost, so one is kept spare.`;
+    : `${have}, but some is kept spare, since workers get lost and rates wobble.`;
 }
 
 /** Whether a task will still be queued once this offer's worker is up. */
@@ -174,44 +71,6 @@ function fillGap(basket: Basket, input: PlanInput, need: Need, goal: Need): stri
   return null;
 }
 
-/** The fleet once every booting worker runs and the surplus has been drained. */
-function settled(workers: readonly Worker[], goal: Need): Worker[] {
-  let kept = [...workers];
-  for (const worker of dearestFirst(workers)) {
-    const rest = kept.filter((other) => other !== worker);
-    if (!worker.pinned && meets(rest, goal)) kept = rest;
-  }
-  return kept;
-}
-
-/** Only rents. The dear worker goes in a later plan, as surplus, once the new one is running. */
-function swapOne(basket: Basket, goal: Need): boolean {
-  if (basket.workers.filter(isBooting).length >= MAX_BOOTING_FOR_SWAPS) return false;
-  const fleet = settled(basket.dependable, goal);
-  const surplus = Math.max(0, totalRate(fleet) - goal.rate * (1 + BENCHMARK_ERROR));
-  for (const dear of dearestFirst(fleet.filter(isRunning))) {
-    if (dear.pinned || !dear.rate || dear.rateSource === "guess") continue;
-    const limit = costPerUnit(dear) * (1 - SWAP_SAVING);
-    const toCover = dear.rate - surplus;
-    const wantedRate = dear.rate + WELCOME_OVERSHOOT * goal.rate;
-    const rank = ranking(basket.workers, { targetRate: goal.rate, wantedRate, urgent: false });
-    const choice = basket.choose(rank, ({ candidate, rate, costPerUnit: cost }) => {
-      if (cost === null || rate === null || rate < toCover) return 0;
-      const saving = (candidate.dphTotal * limit) / cost;
-      // One that makes more than is wanted must also cost less an hour.
-      return rate <= wantedRate ? saving : Math.min(saving, dear.dph - 1e-6);
-    });
-    if (!choice) continue;
-    basket.rent(
-      choice,
-      `It replaces ${dear.name}, which costs ${unitCost(costPerUnit(dear))}, once it is running.`,
-      dear.id,
-    );
-    return true;
-  }
-  return false;
-}
-
 /** What rentals must cover, and that plus the spare. */
 export function rentingGoal(input: Pick<PlanInput, "need" | "grow" | "spareRate">): { need: Need; goal: Need } {
   const need = input.grow ? input.need : { ...input.need, rate: 0 };
@@ -243,7 +102,7 @@ export function deliberate(input: PlanInput): Plan & { openings: Opening[] } {
   // A rollout is choosing new machines already.
   const maySwap = !removalsBlocked && !input.rollingOut;
   if (maySwap && need.rate > 0 && meets(basket.dependable, goal)) {
-    while (swapOne(basket, goal));
+    while (swapOne(basket, input));
   }
   const actions = [...removals.actions, ...basket.actions];
   return {

@@ -5,6 +5,7 @@ import { requireCredit, requireMayRent } from "../../../core/fleet/may-spend";
 import { anyBudgetBlock } from "../../../core/fleet/money-gate";
 import type { Uses } from "../../../core/fleet/services";
 import { activeBans } from "../../../core/market/bans";
+import { readSearch, saveSearch } from "../../../core/market/stored";
 import { asTrusted } from "../../../core/workloads/revisions";
 import { findWorkload } from "../../../core/workloads/workloads";
 import { MINUTE, msBetween } from "../../../lib/clock";
@@ -17,17 +18,15 @@ import type { Offer } from "../../../vast/types";
 import { toCandidates } from "./candidates";
 import { recordSample } from "./history";
 import { autoMode, perform } from "./perform";
-import { plan } from "./plan";
 import type { PlanInput } from "./plan-types";
 import { rejectedActions } from "./rejections";
 import { readRoom } from "./room";
-import { Scout } from "./scout";
+import { Scout, type Scouting } from "./scout";
 import { readSituation, type Situation } from "./situation";
 import { expireSuggestions, syncSuggestions } from "./suggestions";
 import { actionInWords } from "./words";
 
 const SCALER: Actor = { kind: "scaler" };
-const SEARCHING = "Searching Vast for the best offers, which can take a few minutes.";
 const SKIP_REFUSED_OFFER_MS = 5 * MINUTE;
 /** Rounds of planning in one run. A further round replaces offers that turned out to be gone. */
 const MAX_ROUNDS = 3;
@@ -80,7 +79,11 @@ function saveReport(services: Store, workload: string, latest: Plan, logObstacle
 
 /** Plans for one workload and, in auto mode, carries the plan out. Its runs must not overlap. */
 export function createRunner(services: Deploying & Uses<"redact" | "signal">, name: string) {
-  const { clock } = services;
+  const { clock, market, redact } = services;
+  const searches: Scouting["searches"] = {
+    read: (key, pricing) => readSearch(services, key, pricing),
+    save: (key, found) => saveSearch(services, key, found),
+  };
   const refusedOffers = new Map<number, Date>();
   let scouting: { terms: string; scout: Scout } | undefined;
   let refusals = new Set<string>();
@@ -88,7 +91,7 @@ export function createRunner(services: Deploying & Uses<"redact" | "signal">, na
   /** What was seen under another filter, disk or bid is of no use. */
   function scoutFor({ filter, diskGb, bid }: Workload): Scout {
     const terms = JSON.stringify([filter, diskGb, bid]);
-    if (scouting?.terms !== terms) scouting = { terms, scout: new Scout(services) };
+    if (scouting?.terms !== terms) scouting = { terms, scout: new Scout({ clock, market, redact, searches }) };
     return scouting.scout;
   }
 
@@ -138,14 +141,7 @@ export function createRunner(services: Deploying & Uses<"redact" | "signal">, na
       // Read again: the search may have waited its turn at Vast.
       const situation = await readSituation(services, workload);
       const inputFor = await inputReader(services, situation, refusedOffers);
-      const latest = plan({
-        ...inputFor(scout.offers),
-        rentalsBlocked: searching ? SEARCHING : blocked,
-        whyNoOffers: scout.whyNoOffers,
-      });
-      // One at a time, so that each rental gets another try at the search.
-      const firstRental = latest.actions.findIndex(({ kind }) => kind === "rent");
-      if (scout.isUnsure && firstRental >= 0) latest.actions.splice(firstRental + 1);
+      const latest = scout.plan(inputFor, blocked);
       if (situation.policy.mode === "suggest") await syncSuggestions(services, name, latest.actions);
       const refusedBefore = refusedOffers.size;
       const auto = situation.policy.mode === "auto";

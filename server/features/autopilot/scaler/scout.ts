@@ -1,18 +1,20 @@
-import type { Uses } from "../../../core/fleet/services";
-import { cheapestKey, resolveSearch } from "../../../core/market/offers";
-import { readSearch, saveSearch, searchKey } from "../../../core/market/stored";
-import { Survey } from "../../../core/market/survey";
+import { cheapestKey } from "../../../core/market/offers";
+import { type Found, searchKey } from "../../../core/market/stored";
+import { Survey, type Surveying } from "../../../core/market/survey";
+import { queryOf } from "../../../core/workloads/query";
 import { HOUR, later, MINUTE, msBetween, SECOND } from "../../../lib/clock";
 import { Refusal } from "../../../lib/errors";
+import type { Plan } from "../../../store/shapes/plans";
+import type { Pricing } from "../../../vast/client";
 import { isVastError } from "../../../vast/errors";
 import { filterHints } from "../../../vast/filter/hints";
 import { within } from "../../../vast/filter/match";
 import type { Offer } from "../../../vast/types";
 import { appetiteOf } from "./appetite";
 import { isDependable } from "./capacity";
-import { deliberate } from "./plan";
+import { deliberate, plan } from "./plan";
 import type { PlanInput } from "./plan-types";
-import type { Situation } from "./situation";
+import type { Outlook } from "./situation";
 
 /** The wait before a survey is repeated for the same need grows from this, up to what the last one cost. */
 const FIRST_REPEAT_MS = 30 * SECOND;
@@ -24,6 +26,17 @@ const BARGAIN_HUNT = { leastMs: 5 * MINUTE, rests: 3 };
 const SLICE_MS = 5 * SECOND;
 /** The longest that a short fleet waits for the best offer. Half a survey can cost twice as much a unit, for days. */
 const PATIENCE_MS = 15 * MINUTE;
+
+const SEARCHING = "Searching Vast for the best offers, which can take a few minutes.";
+
+export interface Scouting extends Surveying {
+  redact(text: string): string;
+  /** Where finds outlive a restart. */
+  searches: {
+    read(key: string, pricing: Pricing): Promise<Found | undefined>;
+    save(key: string, found: Found): Promise<void>;
+  };
+}
 
 type InputFor = (offers: Offer[]) => PlanInput;
 
@@ -38,14 +51,14 @@ interface Errand {
 
 /** Keeps the offers that one workload plans from, and searches only when a decision needs it. One serves one filter. */
 export class Scout {
-  offers: Offer[] = [];
-  whyNoOffers: string | undefined;
+  private offers: Offer[] = [];
+  private whyNoOffers: string | undefined;
   private readonly survey: Survey;
   private failed = false;
   private last: (Errand & { repeats: number; repeatAt: Date; huntAt: Date }) | undefined;
   private active: (Errand & { since: Date; holds: boolean; advance(): Promise<boolean> }) | undefined;
 
-  constructor(private readonly services: Uses<"market" | "redact">) {
+  constructor(private readonly services: Scouting) {
     this.survey = new Survey(services);
   }
 
@@ -55,12 +68,17 @@ export class Scout {
     return !this.active.short || msBetween(this.active.since, this.services.clock.now()) < PATIENCE_MS;
   }
 
-  /** Part of the market is unread, since the survey has failed or is still going on. */
-  get isUnsure(): boolean {
-    return this.failed || this.active?.holds === true;
+  /** The plan for the offers known now. `blocked` says why nothing may be rented. */
+  plan(inputFor: InputFor, blocked: string | null): Plan {
+    const rentalsBlocked = blocked ?? (this.isSearching ? SEARCHING : null);
+    const planned = plan({ ...inputFor(this.offers), rentalsBlocked, whyNoOffers: this.whyNoOffers });
+    // While part of the market is unread, one at a time, so that each rental gets another try at the search.
+    const firstRental = planned.actions.findIndex(({ kind }) => kind === "rent");
+    if ((this.failed || this.active?.holds) && firstRental >= 0) planned.actions.splice(firstRental + 1);
+    return planned;
   }
 
-  async refresh(situation: Situation, inputFor: InputFor): Promise<void> {
+  async refresh(situation: Outlook, inputFor: InputFor): Promise<void> {
     const now = this.services.clock.now();
     const { policy, workers } = situation;
     const { openings } = deliberate(inputFor(this.offers));
@@ -101,18 +119,19 @@ export class Scout {
   }
 
   /** Gives a function that takes the survey one slice further, and says whether it has ended. */
-  private async begin(situation: Situation, inputFor: InputFor, short: boolean) {
+  private async begin(situation: Outlook, inputFor: InputFor, short: boolean) {
     const { services, survey } = this;
     const { workload, estimator } = situation;
-    const { query: filter, pricing } = await resolveSearch(services, {
-      workload: workload.name,
-      diskGb: workload.diskGb,
-    });
+    const filter = queryOf(workload.filter);
+    const pricing = { diskGb: workload.diskGb, interruptible: workload.bid !== null };
     const query = workload.bid === null ? filter : within(filter, { min_bid: { lte: workload.bid } });
     const key = searchKey(`scaler of ${workload.name}`, query, pricing);
     const purpose = short ? "replacements" : "bargains";
     const judge = (offers: Offer[]) => appetiteOf(inputFor(offers), situation);
-    const steps = survey.steps({ query, pricing, purpose, estimator, judge }, await readSearch(services, key, pricing));
+    const steps = survey.steps(
+      { query, pricing, purpose, estimator, judge },
+      await services.searches.read(key, pricing),
+    );
 
     return async (): Promise<boolean> => {
       const pauseAt = later(services.clock.now(), SLICE_MS);
@@ -125,12 +144,12 @@ export class Scout {
         failure = error;
       }
       const { found } = survey;
-      await saveSearch(services, key, found);
+      await services.searches.save(key, found);
 
       // What an operator saw may be all that there is to rent from.
       const operators = cheapestKey(filter, pricing);
       const quotes = [
-        ...((failure && (await readSearch(services, operators, pricing)))?.quotes ?? []),
+        ...((failure && (await services.searches.read(operators, pricing)))?.quotes ?? []),
         ...found.quotes,
       ];
       this.offers = [...new Map(quotes.map(({ offer }) => [offer.id, offer])).values()];

@@ -1,8 +1,7 @@
 import { hardwareName } from "../../../core/market/estimate";
-import { groupBy } from "../../../lib/group-by";
-import { median } from "../../../lib/median";
+import { fitRates, type Guesses } from "../../../core/market/rate-fit";
 import { isBooting, totalRate, type Worker } from "./capacity";
-import type { Candidate } from "./plan-types";
+import type { Candidate, PlanInput } from "./plan-types";
 
 /** Unmeasured workers allowed at once. It bounds the loss from a wrong guess, so it does not apply to a head count. */
 export const MAX_TRIALS = 3;
@@ -10,6 +9,11 @@ export const MAX_TRIALS = 3;
 const HOST_CROWDING_PENALTY = 0.5;
 /** While the fleet is short, an offer looks this much dearer for each hour that it is expected to take to work. */
 const WAITING_PENALTY = 0.2;
+/** A lost worker costs a boot, an hour under the target and a spare. An offer looks 5% dearer for each 1% of downtime. */
+const DOWNTIME_PENALTY = 5;
+const USUAL_RELIABILITY = 0.99;
+/** And this much dearer if it is sure to fail, as judged by its record with us. */
+const FAILURE_PENALTY = 0.3;
 const REPEATED_TRIAL_PENALTY = 1.5;
 /** It puts an offer with no cost per unit after all that have one. */
 const UNKNOWN_COST_PENALTY = 1e9;
@@ -20,29 +24,26 @@ export interface Choice {
   rate: number | null;
   costPerUnit: number | null;
   trial: boolean;
+  guesses: Guesses;
 }
 
-/**
- * Gives an offer's choice, or none if it is not worth renting. Unmeasured hardware gets a rate guessed from Vast's
- * `dlperf`, only to place its trial. Each measured kind has one vote in that, however many of its offers are known.
- */
-export function shortlister(candidates: readonly Candidate[]): (candidate: Candidate) => Choice[] {
-  const ratios = candidates.flatMap((candidate) => {
-    const { estimate, dlperf } = candidate;
-    return estimate.rate && dlperf ? { kind: hardwareName(candidate), ratio: estimate.rate / Math.sqrt(dlperf) } : [];
-  });
-  const ratePerRootDlperf = median(
-    [...groupBy(ratios, ({ kind }) => kind).values()].flatMap(
-      (ofKind) => median(ofKind.map(({ ratio }) => ratio)) ?? [],
-    ),
-  );
-  return (candidate) => {
-    const { estimate, dlperf } = candidate;
+/** Gives an offer's choice, or none if it is not worth renting. Unmeasured hardware gets a guessed rate. */
+export function shortlister({ kinds, candidates }: Pick<PlanInput, "kinds" | "candidates">) {
+  const guessesAt = fitRates(kinds, candidates);
+  return (candidate: Candidate): Choice[] => {
+    const { estimate } = candidate;
     if (estimate.warnings.length > 0 || estimate.rate === 0) return [];
-    if (estimate.rate) return [{ candidate, rate: estimate.rate, costPerUnit: estimate.costPerUnit, trial: false }];
-    const guess = ratePerRootDlperf && dlperf ? ratePerRootDlperf * Math.sqrt(dlperf) : null;
-    return [{ candidate, rate: guess ?? estimate.gate, costPerUnit: guess && estimate.dphAllIn / guess, trial: true }];
+    const guesses = guessesAt(candidate);
+    const guess = guesses.byCount ?? guesses.byDlperf;
+    const costPerUnit = estimate.costPerUnit ?? (guess && estimate.dphAllIn / guess);
+    return [{ candidate, rate: estimate.rate ?? guess ?? estimate.gate, costPerUnit, trial: !estimate.rate, guesses }];
   };
+}
+
+/** How much dearer an offer looks for the chance of losing it. */
+export function riskOf({ candidate: { reliability, estimate } }: Choice): number {
+  const downtime = 1 - (reliability ?? USUAL_RELIABILITY);
+  return 1 + DOWNTIME_PENALTY * downtime + FAILURE_PENALTY * estimate.failureChance;
 }
 
 export function asWorker({ candidate, rate, trial }: Choice): Worker {
@@ -66,6 +67,25 @@ export function asWorker({ candidate, rate, trial }: Choice): Worker {
 /** Lower is better, and it grows in step with the price. Null for a choice that may not be rented now. */
 export type Rank = (choice: Choice) => number | null;
 
+/** How much dearer an offer looks beside the workers that we have. Null if it may not be rented now. */
+export function hindrance(workers: readonly Worker[], aim: { targetRate: number; forHeadCount?: boolean }): Rank {
+  const trials = workers.filter((worker) => worker.rateSource === "guess");
+  const onTrial = new Set(trials.map(hardwareName));
+  // Offers on one machine may share its GPUs.
+  const justRented = new Set(workers.filter(isBooting).map((worker) => worker.machineId));
+  const fleetRate = Math.max(aim.targetRate, totalRate(workers), 1);
+  const hostShare = new Map<number | null, number>();
+  for (const { hostId, rate } of workers) {
+    if (hostId !== null) hostShare.set(hostId, (hostShare.get(hostId) ?? 0) + (rate ? rate / fleetRate : 1));
+  }
+
+  return ({ candidate, trial }) => {
+    if (justRented.has(candidate.machineId) || (trial && !aim.forHeadCount && trials.length >= MAX_TRIALS)) return null;
+    const crowding = 1 + HOST_CROWDING_PENALTY * (hostShare.get(candidate.hostId) ?? 0);
+    return crowding * (trial && onTrial.has(hardwareName(candidate)) ? REPEATED_TRIAL_PENALTY : 1);
+  };
+}
+
 /**
  * Ranks by cost per wanted unit, given the workers that we have. Output beyond `wantedRate` is paid for but counts as
  * nothing, so a small gap is not filled with a huge machine.
@@ -74,28 +94,19 @@ export function ranking(
   workers: readonly Worker[],
   aim: { targetRate: number; wantedRate: number; urgent: boolean; forHeadCount?: boolean },
 ): Rank {
-  const { targetRate, wantedRate, urgent, forHeadCount } = aim;
-  const trials = workers.filter((worker) => worker.rateSource === "guess");
-  const onTrial = new Set(trials.map(hardwareName));
-  // Offers on one machine may share its GPUs.
-  const justRented = new Set(workers.filter(isBooting).map((worker) => worker.machineId));
-  const fleetRate = Math.max(targetRate, totalRate(workers), 1);
-  const hostShare = new Map<number | null, number>();
-  for (const { hostId, rate } of workers) {
-    if (hostId !== null) hostShare.set(hostId, (hostShare.get(hostId) ?? 0) + (rate ? rate / fleetRate : 1));
-  }
-
-  return ({ candidate, rate, costPerUnit, trial }) => {
-    if (justRented.has(candidate.machineId) || (trial && !forHeadCount && trials.length >= MAX_TRIALS)) return null;
+  const { targetRate, wantedRate, urgent } = aim;
+  const hindranceOf = hindrance(workers, aim);
+  return (choice) => {
+    const factor = hindranceOf(choice);
+    if (factor === null) return null;
+    const { candidate, rate, costPerUnit } = choice;
     const { bootHours, failureChance, dphAllIn } = candidate.estimate;
     const cost =
       costPerUnit !== null && rate
         ? (costPerUnit * Math.max(wantedRate, rate)) / (wantedRate > 0 ? wantedRate : 1)
         : (UNKNOWN_COST_PENALTY * dphAllIn) / Math.sqrt(candidate.dlperf || 1);
-    const crowding = 1 + HOST_CROWDING_PENALTY * (hostShare.get(candidate.hostId) ?? 0);
-    const repeated = trial && onTrial.has(hardwareName(candidate)) ? REPEATED_TRIAL_PENALTY : 1;
     const waiting = urgent ? 1 + (WAITING_PENALTY * bootHours) / (1 - failureChance) : 1;
-    return cost * crowding * repeated * waiting;
+    return cost * factor * waiting * (targetRate > 0 ? riskOf(choice) : 1);
   };
 }
 

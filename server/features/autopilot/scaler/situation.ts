@@ -6,27 +6,23 @@ import { machinesThatDidNoWork } from "../../../core/fleet/no-work";
 import { createEstimator, handoverHours } from "../../../core/market/estimate";
 import { listHostResults } from "../../../core/market/host-results";
 import { findRollout } from "../../../core/workloads/rollout-state";
-import { DAY, HOUR, later, MINUTE, msBetween } from "../../../lib/clock";
+import { HOUR, later } from "../../../lib/clock";
 import { sum } from "../../../lib/sum";
 import type { Store } from "../../../store";
 import { readPolicy } from "../../../store";
 import { mayBill, scanInstances } from "../../../store/instances";
 import { instances, type Workload } from "../../../store/schema";
-import { KILL_KINDS, NOT_SENT } from "../../../store/shapes/kill-codes";
 import { findDemandRow } from "../demand/demand";
 import { describeDemand } from "../demand/status";
-import { LOSS_MEMORY_MS, spareRate } from "./spare";
+import { LOSS_MEMORY_MS, lessonsOf } from "./losses";
+import { spareRate } from "./spare";
 import { stanceOf } from "./stance";
 import { TASK_COLUMNS, taskStance } from "./task-stance";
 import { areMostUseless, liveResults, toWorkers, WORKER_COLUMNS, withoutUnderstudies } from "./workers";
 
 const COLUMNS = [...WORKER_COLUMNS, ...BILLED_COLUMNS, ...TASK_COLUMNS, "offerId"] as const;
 const RESULTS_CONSIDERED = 2_000;
-const AVOID_DEGRADED_MS = DAY;
-/** For rentals that fell through without a mark on the machine's record. Without it they would repeat at once. */
-const AVOID_UNRENTABLE_MS = 30 * MINUTE;
 const MOST_DO_NO_WORK = "Most workers do no work, so nothing is rented: replacements would most likely do none either.";
-const UNRENTABLE = ["not_rented", "not_started", "over_cap", "outbid"];
 
 async function readRecentDeaths({ db, clock }: Store, workload: string) {
   const now = clock.now();
@@ -35,18 +31,7 @@ async function readRecentDeaths({ db, clock }: Store, workload: string) {
     .select({ machineId, killCode, killedAt, provenAt, degraded, failureCause })
     .from(instances)
     .where(and(eq(instances.workload, workload), gt(killedAt, later(now, -LOSS_MEMORY_MS))));
-  const lostAtMs: number[] = [];
-  const avoidedMachines = new Set<number | null>();
-  for (const row of dead) {
-    if (!row.killedAt || !row.killCode || row.failureCause === NOT_SENT) continue;
-    const age = msBetween(row.killedAt, now);
-    const lost = row.degraded || row.killCode === "outbid" || KILL_KINDS[row.killCode].health;
-    if (row.provenAt && lost) lostAtMs.push(row.killedAt.getTime());
-    if ((row.degraded && age < AVOID_DEGRADED_MS) || (UNRENTABLE.includes(row.killCode) && age < AVOID_UNRENTABLE_MS)) {
-      avoidedMachines.add(row.machineId);
-    }
-  }
-  return { lostAtMs, avoidedMachines };
+  return lessonsOf(dead, now);
 }
 
 /** Everything stored that bears on scaling one workload. It never calls Vast, so it can run inside a transaction. */
@@ -86,6 +71,7 @@ export async function readSituation(store: Store, workload: Workload) {
     demand,
     workers,
     estimator,
+    kinds: estimator.kinds,
     avoidedMachines,
     busyMachines,
     takenOffers: new Set(rows.map((row) => row.offerId)),
@@ -101,6 +87,12 @@ export async function readSituation(store: Store, workload: Workload) {
   };
 }
 export type Situation = Awaited<ReturnType<typeof readSituation>>;
+
+/** The part of it that choosing offers depends on. */
+export type Outlook = Pick<
+  Situation,
+  "policy" | "workers" | "need" | "backlog" | "estimator" | "avoidedMachines" | "busyMachines" | "takenOffers"
+> & { workload: Pick<Workload, "name" | "filter" | "diskGb" | "bid"> };
 
 /** What the workload's own limits leave. */
 export function roomOf({ policy, used }: Situation) {

@@ -14,7 +14,7 @@ import { brokenClauses } from "../../../../server/vast/filter/match";
 import { parseRows } from "../../../../server/vast/narrow";
 import { startFleet } from "../../../support/fleet";
 
-// The figures in docs/offers-and-hosts.md come from Vast's pace, finer steps and more markets:
+// For Vast's pace, finer steps and more markets:
 //   DAY_PACING=on DAY_STEP_SECONDS=120 DAY_SEEDS=21,22,23 npm run test:long
 const STEP_MS = Number(process.env.DAY_STEP_SECONDS ?? 1_200) * SECOND;
 const env = { VAST_PACING: process.env.DAY_PACING ?? "off" };
@@ -54,7 +54,9 @@ async function excessOf(fleet, situation, rentals) {
   const workers = [...situation.workers];
   return rentals.map((rental) => {
     const { openings } = deliberate({ ...situation, workers, candidates, room: { dph: 1_000, instances: 1 } });
-    const [choice] = shortlister(candidates)(candidates.find(({ offerId }) => offerId === rental.offerId));
+    const [choice] = shortlister({ ...situation, candidates })(
+      candidates.find(({ offerId }) => offerId === rental.offerId),
+    );
     workers.push(asWorker(choice));
     const opening = openings.find(({ takers }) => takers.length > 0);
     return opening ? rental.dph / opening.ceiling(choice) - 1 : Number.POSITIVE_INFINITY;

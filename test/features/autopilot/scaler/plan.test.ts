@@ -31,12 +31,13 @@ const offer = (id, more = {}) => ({
 const market = (length = 12) => Array.from({ length }, (_, index) => offer(index + 1));
 
 function decide({ target, min = 0, offers = market(), results = history, ...more }) {
-  const { estimate } = createEstimator(results, workload);
+  const { estimate, kinds } = createEstimator(results, workload);
   return plan({
     need: { rate: target, instances: min },
     workers: [],
     candidates: offers.map((each) => ({ ...each, estimate: estimate(each) })),
     room: { dph: 100, instances: 100 },
+    kinds,
     spareRate: 0,
     grow: true,
     rentalsBlocked: null,
@@ -143,6 +144,45 @@ describe("removing", () => {
   });
 });
 
+describe("swapping", () => {
+  const double = { ...rtx, numGpus: 2 };
+  const results = [...history, ...[911, 912].map((machineId) => ({ ...double, machineId, rate: 100 }))];
+  const workers = [1, 2, 3, 4].map((id) => worker(id));
+
+  it("replaces several small workers by a larger one that is cheaper per unit", () => {
+    const offers = [offer(1, { ...double, dphTotal: 0.6 })];
+    expect(decide({ target: 200, workers, offers, results }).actions).toMatchObject([
+      { offerId: 1, reason: expect.stringMatching(/replaces #4, .* and instance 3, once/) },
+    ]);
+    const after = [...workers, worker(5, { dph: 0.6, rate: 100 })];
+    expect(steps({ target: 200, workers: after, offers: [], results })).toEqual(["drain 4", "drain 3"]);
+  });
+
+  it("does not where the head count would keep them", () => {
+    const offers = [offer(1, { ...double, dphTotal: 0.6 })];
+    expect(steps({ target: 200, min: 4, workers, offers, results })).toEqual([]);
+  });
+
+  it("rents nothing that the next plan would cancel", () => {
+    const offers = [1, 2].map((id) => offer(id, { ...double, dphTotal: 0.5 }));
+    const fleet = [...workers, booting(5, { dph: 0.1, rate: 10, pinned: true })];
+    expect(steps({ target: 200, workers: fleet, offers, results })).toEqual([]);
+  });
+
+  it("pays a little more for a machine that stays up", () => {
+    const offers = [offer(1, { reliability: 0.95 }), offer(2, { reliability: 0.999, dphTotal: 0.44 })];
+    expect(steps({ target: 50, offers })).toEqual(["rent 2"]);
+  });
+});
+
+it("fills a gap with an unmeasured GPU whose dlperf promises more, and says so", () => {
+  const offers = (dphTotal) => [offer(1, { dlperf: 96 }), offer(2, { gpuName: "RTX 5090", dlperf: 160, dphTotal })];
+  expect(decide({ target: 70, offers: offers(0.45) }).actions).toMatchObject([
+    { offerId: 2, trial: true, reason: expect.stringMatching(/Its dlperf suggests 71\/h/) },
+  ]);
+  expect(steps({ target: 50, offers: offers(0.7) })).toEqual(["rent 1"]);
+});
+
 describe("the spare", () => {
   const ten = Array.from({ length: 10 }, (_, id) => worker(id));
   const policy = { targetRate: 500, maxSparePercent: 15 };
@@ -151,6 +191,16 @@ describe("the spare", () => {
     expect(spareRate(ten, [0, 5 * HOUR], policy)).toBe(50);
     expect(spareRate(ten, [0, 1000, 2000], policy)).toBe(0);
     expect(steps({ target: 500, workers: ten, spareRate: 50 })).toEqual(["rent 1"]);
+  });
+
+  it("is a typical worker's output, and a small margin while rates only wobble", () => {
+    expect(spareRate([...ten, worker(10, { rate: 200 })], [0, 5 * HOUR], policy)).toBe(50);
+    expect(spareRate([...ten, worker(10, { rateSource: "live" })], [], policy)).toBe(15);
+  });
+
+  it("is the whole limit while most of a fleet that has lost a worker is booting", () => {
+    const starting = ten.map(({ id }) => booting(id));
+    expect([[], [0]].map((losses) => spareRate(starting, losses, policy))).toEqual([0, 75]);
   });
 
   it("is not kept when one worker is more than the limit", () => {
@@ -170,7 +220,10 @@ describe("any plan", () => {
   const anyInput = fc.record({
     target: fc.integer({ min: 0, max: 400 }),
     workers: fc.array(anyWorker, { maxLength: 12 }).map((all) => all.map((each, id) => worker(id, each))),
-    offers: fc.array(price, { maxLength: 12 }).map((all) => all.map((dphTotal, id) => offer(id + 1, { dphTotal }))),
+    offers: fc
+      .array(fc.record({ dphTotal: price, numGpus: fc.constantFrom(1, 1, 2) }), { maxLength: 12 })
+      .map((all) => all.map((each, id) => offer(id + 1, each))),
+    results: fc.constant([...history, ...history.map((run) => ({ ...run, numGpus: 2, rate: 90 }))]),
     room: fc.record({ dph: price.map((dph) => dph * 3), instances: fc.nat(6) }),
   });
   const sum = (items, key) => items.reduce((total, item) => total + item[key], 0);
@@ -194,17 +247,22 @@ describe("any plan", () => {
   });
 
   it("settles on a market that holds still", () => {
-    const property = fc.property(anyInput, ({ target, workers, offers }) => {
+    const property = fc.property(anyInput, ({ target, workers, offers, results }) => {
       let fleet = workers.map((each) => ({ ...each, state: "running" }));
       let left = offers;
       const drained = [];
       for (let round = 0; round < 30; round++) {
-        const { actions } = decide({ target, workers: fleet, offers: left });
+        const { actions } = decide({ target, workers: fleet, offers: left, results });
         if (actions.length === 0) return;
         for (const action of actions) {
           if (action.kind === "rent") {
             fleet.push(
-              worker(100 + action.offerId, { dph: action.dph, machineId: action.offerId, hostId: action.offerId }),
+              worker(100 + action.offerId, {
+                dph: action.dph,
+                rate: action.rate,
+                machineId: action.offerId,
+                hostId: action.offerId,
+              }),
             );
             left = left.filter((each) => each.offerId !== action.offerId);
           } else {
@@ -219,13 +277,11 @@ describe("any plan", () => {
     fc.assert(property, { seed: 6, numRuns: 400 });
   });
 
-  it("buys work more cheaply than cheapest-first over a simulated week", () => {
-    const week = createMarket(1);
-    const [ours, naive] = [STRATEGIES.scaler(), STRATEGIES["cheapest $/hour first"]()].map((each) =>
-      simulate(week, each),
-    );
+  it("buys work more cheaply than cheapest-first over a simulated day", async () => {
+    const day = createMarket(1, 1, 600);
+    const [ours, naive] = [await simulate(day, STRATEGIES.scaler), await simulate(day, STRATEGIES.cheapest)];
     expect(ours.costPerUnit).toBeLessThan(naive.costPerUnit);
-    expect(ours.timeAtTarget).toBeGreaterThan(naive.timeAtTarget);
+    expect(ours.timeAtTarget).toBeGreaterThan(0.85);
   });
 });
 
