@@ -1,8 +1,3 @@
-import { execFileSync } from "node:child_process";
-
-export const residentMb = (pid: number | undefined) =>
-  Math.round(Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)])) / 1024);
-
 export function spread(samples: number[]) {
   const sorted = samples.toSorted((a, b) => a - b);
   const at = (share: number) => Math.round(sorted[Math.ceil(share * sorted.length) - 1] ?? Number.NaN);

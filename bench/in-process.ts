@@ -8,7 +8,7 @@ import { createServices } from "../server/cli/wiring/services";
 import { createMonitor } from "../server/core/monitor/monitor";
 import { later, MINUTE, SECOND } from "../server/lib/clock";
 import { createSimulator } from "../server/simulator";
-import type { Database } from "../server/store/db/database";
+import type { Database, Db } from "../server/store/db/database";
 import { openEmbedded } from "../server/store/db/embedded";
 import { openPostgres } from "../server/store/db/postgres";
 import { instances } from "../server/store/schema";
@@ -18,7 +18,7 @@ import { createPostgresDatabase } from "../test/support/postgres";
 import { ratePerSecond, spread } from "./figures";
 import type { DatabaseKind } from "./rig";
 
-async function withDatabase<Result>(kind: DatabaseKind, use: (database: Database) => Promise<Result>) {
+export async function withDatabase<Result>(kind: DatabaseKind, use: (database: Database) => Promise<Result>) {
   const directory = await mkdtemp(join(tmpdir(), "vast-manager-bench-"));
   const server = kind === "postgres" ? await createPostgresDatabase() : undefined;
   const database = server ? await openPostgres(server.url) : await openEmbedded(join(directory, "data"));
@@ -29,6 +29,17 @@ async function withDatabase<Result>(kind: DatabaseKind, use: (database: Database
     await server?.drop();
     await rm(directory, { recursive: true });
   }
+}
+
+export async function addRunning(db: Db, size: number, now: Date, vastIdOf: (index: number) => number) {
+  const rows = Array.from({ length: size }, (_, index) => ({
+    uuid: `bench-${index}`,
+    vastId: vastIdOf(index),
+    ...({ origin: "deployed", state: "running", createdBy: "system", deadlines: DEFAULT_DEADLINES } as const),
+    ...{ createdAt: now, stateSince: now, lastHeartbeatAt: now, deadlineAt: later(now, 10 * MINUTE) },
+    ...{ dphTotal: 0.3, dphStorage: 0.01 },
+  }));
+  for (let from = 0; from < size; from += 500) await db.insert(instances).values(rows.slice(from, from + 500));
 }
 
 /** A transaction of one update and one insert, 32 at a time, with no HTTP and no lock. */
@@ -48,20 +59,11 @@ export function bareTransactionsPerSecond(kind: DatabaseKind) {
 }
 
 /** One tick over a running fleet whose telemetry has all changed: parse and store every page, probe, and judge. */
-export function monitorPassMs(kind: DatabaseKind, size: number) {
+export function monitorPass(kind: DatabaseKind, size: number) {
   return withDatabase(kind, async (database) => {
     const clock = virtualClock();
     const sim = createSimulator({ clock, machines: 0 });
-    const now = clock.now();
-    const rows = Array.from({ length: size }, (_, index) => ({
-      uuid: `bench-${index}`,
-      vastId: sim.addRental().id,
-      ...({ origin: "deployed", state: "running", createdBy: "system", deadlines: DEFAULT_DEADLINES } as const),
-      ...{ createdAt: now, stateSince: now, lastHeartbeatAt: now, deadlineAt: later(now, 10 * MINUTE) },
-      ...{ dphTotal: 0.3, dphStorage: 0.01 },
-    }));
-    for (let from = 0; from < size; from += 500)
-      await database.db.insert(instances).values(rows.slice(from, from + 500));
+    await addRunning(database.db, size, clock.now(), () => sim.addRental().id);
 
     // Vast's time is left out by fetching its pages beforehand.
     const pages = new Map<string, string>();
@@ -74,18 +76,21 @@ export function monitorPassMs(kind: DatabaseKind, size: number) {
     const monitor = await createMonitor(services, MONITOR_HOOKS, 20 * SECOND);
 
     const times = [];
+    let queries = 0;
+    Reflect.get(database.db, "session").logger.logQuery = () => queries++;
     for (let pass = 0; pass < 10; pass++) {
       clock.advance(20 * SECOND);
       pages.clear();
       let token: string | null = null;
       do token = (await services.vast.listPage(token)).nextToken;
       while (token);
+      queries = 0;
       const startedAt = performance.now();
       await monitor.tick();
       times.push(performance.now() - startedAt);
     }
     await services.feed.stop();
     // The first pass stores every field, and the next two warm the JIT.
-    return spread(times.slice(3)).median;
+    return { ms: spread(times.slice(3)).median, queries };
   });
 }

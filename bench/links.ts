@@ -1,5 +1,3 @@
-import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,20 +6,14 @@ import { startSimulator } from "../server/simulator";
 import { startManager } from "../test/browser/support/manager";
 import { createPostgresDatabase } from "../test/support/postgres";
 import { runSshd } from "../test/support/sshd";
-import { ratePerSecond, residentMb, spread } from "./figures";
-import { bootReports, type DatabaseKind, sendReport } from "./rig";
+import { bootReports, sendReport, type Worker } from "./calls";
+import { ratePerSecond } from "./figures";
+import type { DatabaseKind } from "./rig";
+import { cpuPercents, residentMb } from "./usage";
+import { keepWorking, WARM_UP_MS } from "./workers";
 
 const LINKS = 200;
-const WARM_UP_MS = 30_000;
 const WINDOW_MS = 60_000;
-/** The worker script's pace. */
-const EVERY_MS = { heartbeat: 5_000, pushLogs: 2_000 };
-const INPUTS = { heartbeat: {}, pushLogs: { source: "run", text: "proved one partition in 12.3 s\n" } };
-
-function cpuSeconds(pid: number | undefined): number {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").slice(11) ?? [];
-  return (Number(user) + Number(system)) / Number(execFileSync("getconf", ["CLK_TCK"]));
-}
 
 /** What 200 workers cost the manager when they come by this way. With `ssh`, each has a session on a real sshd. */
 export async function costOfWorkers(kind: DatabaseKind, link: "ssh" | "url") {
@@ -44,44 +36,30 @@ export async function costOfWorkers(kind: DatabaseKind, link: "ssh" | "url") {
     const ports = { "22/tcp": [{ HostPort: String(sshd.port) }] };
     for (const { id } of rentals) sim.patch(id, { public_ipaddr: "127.0.0.1", ports });
 
-    // As curl does, each call has a connection of its own.
-    const report = ({ env }: (typeof rentals)[number], name: string, input: object) =>
-      sendReport(`${env.VAST_MANAGER_URL}`, `${env.VAST_MANAGER_TOKEN}`, name, input, false);
+    const workers = rentals.map(({ id, env }) => ({
+      ...{ id, vastId: id },
+      ...{ url: `${env.VAST_MANAGER_URL}`, token: `${env.VAST_MANAGER_TOKEN}` },
+    }));
+    const report = (worker: Worker, name: string, input: object) => sendReport(worker, name, input, { agent: false });
     const hearAll = () =>
-      ratePerSecond(rentals, 32, async (rental) => {
-        while (!(await report(rental, "checkAddress", {}).catch(() => null))) await sleep(100);
+      ratePerSecond(workers, 32, async (worker) => {
+        while (!(await report(worker, "checkAddress", {}).catch(() => null))) await sleep(100);
       });
     await hearAll();
-    for (const [name, input] of bootReports("first")) await ratePerSecond(rentals, 32, (r) => report(r, name, input));
+    for (const [name, input] of bootReports("first")) await ratePerSecond(workers, 32, (w) => report(w, name, input));
 
     await manager.stop();
     await manager.start();
     const secondsToHearAll = Math.round((10 * LINKS) / (await hearAll())) / 10;
 
-    let waits: number[] = [];
-    let failed = 0;
-    const timers = (["heartbeat", "pushLogs"] as const).map((name) => {
-      const began = performance.now();
-      let sent = 0;
-      return setInterval(() => {
-        // Timers run late, so the count is from the clock.
-        while (sent < ((performance.now() - began) / EVERY_MS[name]) * LINKS) {
-          const sentAt = performance.now();
-          report(rentals[sent++ % LINKS] as (typeof rentals)[number], name, INPUTS[name]).then(
-            () => waits.push(performance.now() - sentAt),
-            () => failed++,
-          );
-        }
-      }, 10);
-    });
+    const load = keepWorking(workers);
     await sleep(WARM_UP_MS);
-    waits = [];
-    const before = cpuSeconds(manager.pid());
-    await sleep(WINDOW_MS);
-    const cpuPercent = Math.round((100 * 1000 * (cpuSeconds(manager.pid()) - before)) / WINDOW_MS);
-    timers.forEach(clearInterval);
-    const calls = { perSecond: Math.round((1000 * waits.length) / WINDOW_MS), failed, ms: spread(waits) };
-    return { residentMb: residentMb(manager.pid()), cpuPercent, secondsToHearAll, calls };
+    load.takeTally();
+    const pid = manager.pid() as number;
+    const [cpuPercent] = await cpuPercents([pid], WINDOW_MS);
+    const calls = load.takeTally();
+    load.stop();
+    return { residentMb: residentMb(pid), cpuPercent, secondsToHearAll, calls };
   } finally {
     await manager.close();
     await Promise.all([sim.close(), sshd.stop(), database?.drop()]);

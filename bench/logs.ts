@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { report, type Worker } from "./calls";
 import { ratePerSecond, spread } from "./figures";
-import type { Rig, Worker } from "./rig";
+import type { Rig } from "./rig";
 
 const LINE = "2026-03-02T12:00:00.000Z INFO cuzk_core::pipeline: partition proved job=job-24d3ebf5 gpu_ms=12145\n";
 const LINES_A_PUSH = 100;
@@ -12,7 +13,7 @@ export async function logIntake(rig: Rig) {
 }
 
 /** Every worker pushes five times in turn, with offsets. */
-async function linesPerSecond({ workers, report }: Rig) {
+async function linesPerSecond({ workers }: Rig) {
   const text = LINE.repeat(LINES_A_PUSH);
   const pushes = [0, 1, 2, 3, 4].flatMap((turn) => workers.map((worker) => ({ worker, offset: turn * text.length })));
   const send = ({ worker, offset }: (typeof pushes)[number]) =>
@@ -21,7 +22,7 @@ async function linesPerSecond({ workers, report }: Rig) {
 }
 
 /** One worker pushes on eight connections, as fast as it is answered or refused, while others send heartbeats. */
-async function heartbeatsDuringFlood({ workers, report }: Rig) {
+async function heartbeatsDuringFlood({ workers }: Rig) {
   const [flooder, ...others] = workers as [Worker, ...Worker[]];
   const push = { source: "flood", text: LINE.repeat(FLOOD_LINES_A_PUSH) };
   const endsAt = performance.now() + FLOOD_MS;

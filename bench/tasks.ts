@@ -1,11 +1,18 @@
+import { bootReports, report, type Worker } from "./calls";
 import { ratePerSecond, spread } from "./figures";
-import type { Rig, Worker } from "./rig";
+import type { Rig } from "./rig";
 
 const ROUNDS = 7;
 const OUTPUT = btoa("frame rendered in 12.1 s\n");
 
 /** In each round every worker reports a result and claims its next task, and the queue is filled up before. */
-export async function claimsPerSecond({ manager: { api }, workers, report }: Rig, bootId: string) {
+export async function claimsPerSecond({ manager: { api }, workers: all }: Rig) {
+  const { instances } = await api.instances.list.query();
+  const workers = all.filter(({ id }) => instances.some((row) => row.id === id && row.state === "running"));
+  const bootId = "tasks";
+  await ratePerSecond(workers, 32, async (worker) => {
+    for (const [name, input] of bootReports(bootId)) await report(worker, name, input);
+  });
   const held = new Map<Worker, object[]>();
   async function finishAndClaim(worker: Worker, base64: string) {
     const ended = { exitCode: 0, seconds: 1 };
