@@ -14,21 +14,20 @@ const WORDS: Record<Operator, string> = {
   notin: "none of ",
 };
 
-/** The clauses that a raw Vast offer breaks, in words. A field that the row lacks breaks nothing. */
+/** The clauses that a raw Vast offer breaks, in words. */
 export function brokenClauses(query: OfferQuery, row: OfferRow): string[] {
-  return Object.entries(query).flatMap(([field, constraints]) => {
-    const actual = comparableValue(row, field);
-    if (actual === null || SWITCH_FIELDS.includes(field)) return [];
-    return (Object.entries(constraints) as [Operator, Scalar | Scalar[]][])
-      .filter(([operator, wanted]) => !satisfies(actual, operator, wanted))
+  return Object.entries(query).flatMap(([field, constraints]) =>
+    (Object.entries(constraints) as [Operator, Scalar | Scalar[]][])
+      .filter(([operator, wanted]) => !matches({ [field]: { [operator]: wanted } }, row))
       .map(([operator, wanted]) => {
+        const actual = display(field, comparableValue(row, field));
         const limit = [wanted].flat().map((value) => display(field, value));
-        return `${field} is ${display(field, actual)}, but must be ${WORDS[operator]}${limit.join(", ")}`;
-      });
-  });
+        return `${field} is ${actual}, but must be ${WORDS[operator]}${limit.join(", ")}`;
+      }),
+  );
 }
 
-/** Whether it breaks no clause. Far quicker than putting them in words. */
+/** Whether a raw Vast offer breaks no clause. A field that the row lacks breaks nothing. */
 export function matches(query: OfferQuery, row: OfferRow): boolean {
   return Object.entries(query).every(([field, constraints]) => {
     const actual = comparableValue(row, field);
