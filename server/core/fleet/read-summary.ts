@@ -1,7 +1,5 @@
-import { and } from "drizzle-orm";
-import { type Scope, type Store, withinScope } from "../../store";
+import type { Scope, Store } from "../../store";
 import { scanInstances } from "../../store/instances";
-import { instances } from "../../store/schema";
 import { BILLED_COLUMNS, billedDph } from "./billing";
 import { isReady } from "./faults";
 import { summarize } from "./summary";
@@ -11,7 +9,7 @@ const COLUMNS = [...BILLED_COLUMNS, ...RATE_COLUMNS, "numGpus"] as const;
 
 /** Of what `listInstances` gives, from a quarter of its columns. */
 export async function readSummary({ db, clock }: Store, scope: Scope = null) {
-  const rows = await scanInstances(db, COLUMNS, and(isListed(clock.now()), withinScope(instances.workload, scope)));
+  const rows = await scanInstances(db, COLUMNS, isListed(clock.now(), scope));
   return summarize(
     rows.map((row) => Object.assign(row, toRateView(row), { ready: isReady(row), billedDph: billedDph(row) })),
   );

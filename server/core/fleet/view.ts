@@ -150,12 +150,12 @@ export type InstanceDetail = ReturnType<typeof toDetail>;
 /** How long a killed instance stays in the fleet's list. */
 export const LISTED_AFTER_DEATH_MS = DAY;
 
-export function isListed(now: Date): SQL | undefined {
-  return or(mayBill, gt(instances.killedAt, later(now, -LISTED_AFTER_DEATH_MS)));
+export function isListed(now: Date, scope: Scope = null): SQL | undefined {
+  const diedLately = gt(instances.killedAt, later(now, -LISTED_AFTER_DEATH_MS));
+  return and(or(mayBill, diedLately), withinScope(instances.workload, scope));
 }
 
 /** Every instance that may bill or was killed in the last day. */
 export async function listInstances({ db, clock }: Store, scope: Scope = null): Promise<InstanceView[]> {
-  const listed = and(isListed(clock.now()), withinScope(instances.workload, scope));
-  return (await scanInstances(db, VIEW_COLUMNS, listed)).map(toView);
+  return (await scanInstances(db, VIEW_COLUMNS, isListed(clock.now(), scope))).map(toView);
 }
